@@ -1,0 +1,1 @@
+"""The `odds` command and the served page. Private."""

@@ -1,0 +1,1 @@
+"""Processes as Markov chains: state graphs, waits, best play and export. Private."""

@@ -1,0 +1,94 @@
+"""Every error that the project raises on purpose, and how one is printed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_QUOTED_WIDTH = 110
+
+
+def printable(text: str) -> str:
+    """Replace characters that would steer a terminal or reorder a line, so that users' text stays text."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Place:
+    """A stretch of one line in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int = 1
+    width: int = 1
+    source: str = field(default="", compare=False, repr=False)
+    """The whole line, as written."""
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+    @property
+    def text(self) -> str:
+        """The stretch itself."""
+        return self.source[self.column - 1 : self.column - 1 + self.width]
+
+    def quoted(self) -> str:
+        """The line in a numbered gutter, with carets under the stretch."""
+        start = max(0, self.column - 40) if len(self.source) > _QUOTED_WIDTH else 0
+        shown = printable(self.source[start : start + _QUOTED_WIDTH]).replace("\t", " ").rstrip()
+        indent = self.column - 1 - start
+        carets = "^" * max(1, min(self.width, len(shown) - indent))
+        gutter = " " * len(str(self.line))
+        return f"{gutter} |\n{self.line} | {shown}\n{gutter} | {' ' * indent}{carets}"
+
+
+class OddsError(Exception):
+    """Bad input of any kind. `str()` gives the whole message: place, cause, caret and help."""
+
+    def __init__(self, message: str, place: Place | None = None, help: str | None = None) -> None:
+        super().__init__(message, place, help)
+        self.message = message
+        self.place = place
+        self.help = help
+
+    def __str__(self) -> str:
+        lines = [f"{self.place}: {self.message}" if self.place else self.message]
+        if self.place and self.place.source:
+            lines.append(self.place.quoted())
+        if self.help:
+            lines.append(f"help: {self.help}")
+        return printable("\n".join(lines))
+
+
+class RulebookError(OddsError):
+    """A rulebook or a dice expression cannot be read, or has no answer for the case at hand."""
+
+
+class InputError(OddsError):
+    """A question, input, reading or character sheet is unknown, malformed or out of range."""
+
+
+class Refused(OddsError):
+    """A rule of the game forbids what was asked."""
+
+
+class OverBudget(OddsError):
+    """The work would pass one of the stated limits."""
+
+
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    matches = get_close_matches(word[:100], sorted(known), n=1)
+    return matches[0] if matches else None
+
+
+def suggest(word: str, known: Iterable[str]) -> str | None:
+    """A line of help for an unknown word: the nearest known one, or all of them when they are few."""
+    known = sorted(known)
+    if match := nearest(word, known):
+        return f"did you mean `{match}`?"
+    return f"choose from {', '.join(known)}" if 0 < len(known) <= 12 else None

@@ -1,0 +1,1 @@
+"""Distributions, dice and the evaluator. Private."""

@@ -1,0 +1,31 @@
+"""The one door to python-flint. Its numbers never leave the engine: they do not mix with `Fraction`."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+
+__all__ = ["fmpq", "fmpq_poly", "fmpz", "fmpz_poly", "from_field", "ratio", "to_field"]
+
+
+def ratio(weight: Any, total: int) -> Any:
+    """`weight / total` as a number that the solver can work with."""
+    return fmpq(weight, total) if type(weight) is int else weight / total
+
+
+def to_field(value: Any) -> Any:
+    return fmpq(value.numerator, value.denominator) if isinstance(value, int | Fraction) else value
+
+
+def from_field(value: Any) -> Any:
+    """A solver's number as a `Fraction`. A rational function stays as it is."""
+    if isinstance(value, int):
+        return Fraction(value)
+    if type(value) is not fmpq:
+        return value
+    # Already in lowest terms, and Python's gcd is slow on thousands of digits.
+    fraction = Fraction(1)
+    fraction._numerator, fraction._denominator = int(value.p), int(value.q)  # type: ignore[attr-defined]
+    return fraction

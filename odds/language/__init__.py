@@ -1,0 +1,1 @@
+"""Markdown to syntax tree to checked model. Private."""

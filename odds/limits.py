@@ -1,0 +1,82 @@
+"""The stated budgets, and the meter that holds work to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from odds.errors import OverBudget, Place
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Limits:
+    """Budgets for one question or one verification. They count work, never time, so results repeat."""
+
+    file_size: int = 2_000_000
+    """Bytes in one file."""
+    nesting: int = 100
+    """Depth of brackets, operators, blocks or rule calls."""
+    dice: int = 10_000
+    """Dice in one roll."""
+    outcomes: int = 1_000_000
+    """Different values, or combinations of values, held at once."""
+    states: int = 250_000
+    """States of one process or loop."""
+    digits: int = 100_000
+    """Digits in one number."""
+    work: int = 20_000_000
+    """Elementary steps for one result; a step is about half a microsecond."""
+    horizon: int = 10_000
+    """Steps searched for the median and 90th percentile of a wait."""
+    sweep: int = 2_500
+    """Rows in a sweep."""
+    solver: int = 5_000_000
+    """z3 resource units for one query."""
+
+    def enforce(self, name: str, amount: int, what: str, place: Place | None = None) -> None:
+        """Refuse when `amount` is past the named limit. `what` starts the message: "this roll has"."""
+        limit: int = getattr(self, name)
+        if amount > limit:
+            raise OverBudget(
+                f"{what} more than {limit:,} {_UNITS.get(name, name)}, the `{name}` limit",
+                place,
+                f"to go on regardless, raise it: --limit {name}={limit * 10}",
+            )
+
+
+_UNITS = {
+    "file_size": "bytes",
+    "nesting": "levels of nesting",
+    "work": "steps of work",
+    "sweep": "rows",
+}
+_REPORT_EVERY = 200_000
+
+
+class Meter:
+    """Counts steps of work against the limit, and reports now and then that work goes on."""
+
+    __slots__ = ("_next_look", "_progress", "_started", "limits", "spent")
+
+    def __init__(self, limits: Limits, progress: Callable[[int], None] | None = None) -> None:
+        self.limits = limits
+        self.spent = 0
+        self._progress = progress
+        self.restart()
+
+    def restart(self) -> None:
+        """Give the next result a whole budget of its own."""
+        self._started = self._next_look = self.spent
+
+    @property
+    def left(self) -> int:
+        return self.limits.work - (self.spent - self._started)
+
+    def spend(self, steps: int) -> None:
+        """Call this before doing the work, so that a refusal is quick."""
+        self.spent += steps
+        if self.spent > self._next_look:
+            self.limits.enforce("work", self.spent - self._started, "this needs")
+            self._next_look = self.spent + min(_REPORT_EVERY, self.left)
+            if self._progress:
+                self._progress(self.spent)

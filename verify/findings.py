@@ -1,0 +1,104 @@
+"""What a verification reports."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from odds.errors import Place
+
+Severity = Literal["error", "warning", "note"]
+Verdict = Literal["proved", "refuted", "vacuous", "unknown", "bounded"]
+WitnessValue = int | bool | str | None
+
+CHECKS: dict[str, tuple[Severity, str]] = {
+    "example-mismatch": ("error", "A worked example or a printed average disagrees with its rule"),
+    "contradiction": ("error", "Statements cannot all hold"),
+    "dead-end": ("error", "The rules allow starting something that no rolls or choices can finish"),
+    "gap": ("error", "No case or row applies"),
+    "overlap": ("error", "Several cases or rows apply"),
+    "out-of-range": ("error", "A quantity can leave its declared range, or a divisor can be 0"),
+    "broken-claim": ("error", "A claim is false"),
+    "unknown": ("error", "A check could not be decided within its budget"),
+    "unreachable": ("warning", "No input and roll reaches an outcome, row or level, or meets a premise"),
+    "trap": ("warning", "Paying more gives worse odds and nothing in return"),
+    "undefined": ("warning", "The rules rely on a term that they never define"),
+    "ambiguity": ("note", "The readings of a ruling give different answers"),
+    "near-duplicate": ("note", "A name is not in the table it refers to, or two rows say the same"),
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """One fault in a rulebook."""
+
+    check: str
+    subject: str
+    """The rulebook's name for the thing at fault; in plain Markdown, the heading above it."""
+    place: Place
+    message: str
+    book: str = ""
+    """The rulebook's name; in plain Markdown, the file's name without its folders."""
+    detail: str = ""
+    """Tells apart findings of one check on one subject. It holds no line number."""
+    verdict: Verdict = "refuted"
+    witness: Mapping[str, WitnessValue] = field(default_factory=dict)
+    extent: str | None = None
+    """For whom else it goes wrong, or which grid was searched."""
+    command: str | None = None
+    """A command that shows the fault."""
+    help: str | None = None
+    suggestion: str | None = None
+    """The smallest change to one number that removes the finding, when one was asked for and found."""
+    related: tuple[tuple[Place, str], ...] = ()
+    """Other lines that take part, each with a few words on how."""
+
+    @property
+    def severity(self) -> Severity:
+        return CHECKS[self.check][0]
+
+    @property
+    def fingerprint(self) -> str:
+        """Names the fault across edits: it depends on no line number, folder or witness."""
+        key = "\n".join((self.book, self.check, self.subject, self.detail))
+        return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:20]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proof:
+    """Something that holds: over whole ranges (`proved`), or at every point of a grid (`bounded`)."""
+
+    check: str
+    subject: str
+    place: Place
+    message: str
+    over: str = ""
+    """The ranges or the grid."""
+    verdict: Verdict = "proved"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Remark:
+    """A file, table or section that was not checked, and why."""
+
+    place: Place
+    message: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Report:
+    findings: tuple[Finding, ...] = ()
+    proved: tuple[Proof, ...] = ()
+    bounded: tuple[Proof, ...] = ()
+    """Searched on a grid without finding a fault. Never counted as proved."""
+    skipped: tuple[Remark, ...] = ()
+    """Tables that look like roll tables but could not be read."""
+    informal: tuple[Remark, ...] = ()
+    """Sections of a rulebook that have no formal rule; the message is the heading."""
+    unreadable: tuple[Remark, ...] = ()
+    """Files and rulebooks that could not be read at all."""
+    files: int = 0
+    readings: Mapping[str, str] = field(default_factory=dict)
+    """The rulings and settings in force."""
