@@ -34,8 +34,8 @@ def add(first: Spread, second: Spread, meter: Meter) -> Spread:
     else:
         sums = _pair_by_pair(listed, other_listed, meter)
     pairs = _pairs_with_a_tail(listed, tails, other_listed, other_tails, meter)
-    sums.update(_merged([(one + other, weight) for one, other, weight in pairs]))
-    return Spread(sums, total)
+    merged = _merged([(one + other, weight) for one, other, weight in pairs])
+    return Spread(sums | dict(merged) if merged else sums, total)
 
 
 def subtract(first: Spread, second: Spread, meter: Meter) -> Spread:

@@ -20,7 +20,12 @@ def make_room(outcomes: int, bits: int, meter: Meter) -> None:
     """Refuse a result with too many outcomes, too long a total, or too much of both to hold."""
     meter.limits.enforce("outcomes", outcomes, "this roll has")
     meter.limits.enforce("digits", bits * 3 // 10, "the chances of this roll have")
-    meter.spend(outcomes * (_ENTRY_BYTES + bits // 7) // _BYTES_A_STEP)
+    meter.spend(holding(outcomes, bits))
+
+
+def holding(weights: int, bits: int) -> int:
+    """Steps charged for the memory that so many weights of this size take."""
+    return weights * (_ENTRY_BYTES + bits // 7) // _BYTES_A_STEP
 
 
 def products(count: int, bits: int, other_bits: int = 0) -> int:

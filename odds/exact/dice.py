@@ -24,6 +24,9 @@ def total(roll: Roll, meter: Meter, depth: int = 1) -> Spread:
     twice as far.
     """
     check(roll, meter)
+    if isinstance(roll.faces, int) and not roll.reroll and not roll.successes:
+        # Known without building the die, which for a million sides is slow in itself.
+        meter.limits.enforce("outcomes", kept_dice(roll)[0] * (roll.faces - 1) + 1, "this roll has")
     die = one_die(roll)
     if roll.explode:
         top = roll.faces if isinstance(roll.faces, int) else max(roll.faces)

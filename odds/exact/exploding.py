@@ -19,7 +19,7 @@ _LOG_REST = log(1e-6)
 
 @dataclass(frozen=True, slots=True)
 class Exploding:
-    """A die that, with weight `again`, scores `step` (above 0) and is rolled again, or else ends on `last`."""
+    """A die that scores `step` (above 0) and rolls on, with weight `again`, or else ends on `last`."""
 
     last: Weights
     step: int
@@ -141,7 +141,7 @@ def _alternating(degree: int, ranks: int) -> int:
 
 
 def _stretches(one: Spread, after: int, through: int) -> Spread:
-    """For each chance (a weight over the total) of reaching a value, how many in `after+1..through` have it."""
+    """For each chance of reaching a value, as a weight, how many values in `after+1..through` have it."""
     lengths, reaching = {}, one.total
     for value, weight in one.weights.items():
         if (upto := min(value, through)) > after:

@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from math import comb
 from operator import itemgetter
 
-from odds.exact.costs import bits_of, make_room, multisets, products
+from odds.exact.costs import bits_of, holding, make_room, multisets, products
 from odds.exact.sums import Weights, grid, on_grid, power, times
 from odds.limits import Meter
 
@@ -25,7 +25,7 @@ def kept_sum(ranking: Ranking, count: int, kept: int, meter: Meter, ceiling: int
     if kept == 1:
         sums = nth_best(ranking, count, 1, meter)
     else:
-        meter.spend(len(ranking) * (8 + 2 * min(kept, count - kept)))
+        meter.spend(2 * len(ranking))
         ranking = [(score, sum(w for _, w in run)) for score, run in groupby(ranking, itemgetter(0))]
         low, stride, span = grid(score for score, _ in ranking)
         top = kept * span if ceiling is None else min(kept * span, (ceiling - kept * low) // stride)
@@ -36,23 +36,27 @@ def kept_sum(ranking: Ranking, count: int, kept: int, meter: Meter, ceiling: int
 
 
 def _cheapest(ranking: Ranking, count: int, kept: int, top: int, meter: Meter) -> Weights:
+    """The totals up to `top`, for scores that start at 0, by whichever way costs least."""
     faces, sides = len(ranking), sum(weight for _, weight in ranking)
     bits, kept_bits = bits_of(sides, count), bits_of(sides, kept)
     outcomes = multisets(faces, kept, top + 1)
     make_room(outcomes, bits, meter)
-    by_dropped = 2 * faces * (count - kept + 1) * (products(8 * outcomes, bits) + outcomes * bits // 140 + 40)
-    by_runs = products(kept * (top + 1) // 2, bits)
-    runs = by_runs < by_dropped and top < 4 * outcomes
-    if runs and by_runs + _cost_by_kept(ranking, kept, top, bits, kept_bits, True) > (
-        plain := _cost_by_kept(ranking, kept, top, bits, kept_bits, False)
-    ):
-        runs, by_kept = False, plain
-    else:
-        by_kept = by_runs * runs + _cost_by_kept(ranking, kept, top, bits, kept_bits, runs)
-    by_kept += faces * products(3, bits, bits)
-    meter.spend(min(by_kept, by_dropped // 2))
-    if by_dropped // 2 < by_kept:
+    # The least that any way costs, charged first because the closer estimates visit every face.
+    meter.spend(faces * (8 + 2 * min(kept, count - kept) + products(3, bits, bits)))
+    plain, _ = _cost_by_kept(ranking, kept, top, bits, kept_bits, runs=False)
+    by_runs, terms = _cost_by_kept(ranking, kept, top, bits, kept_bits, runs=True)
+    by_runs += products(kept * top // 2, bits)
+    # Runs are quick, but all their terms are held until the end.
+    held = holding(min(terms, kept * top) + top, bits)
+    runs = by_runs < plain and held < meter.left // 2
+    powers = 2 * faces * (count - kept + 1)
+    by_dropped = powers * (20 + products(4 * outcomes, bits) + holding(outcomes // 4, bits))
+    if by_dropped < (by_runs if runs else plain):
+        # Each power is charged when its turn comes; refuse now if they cannot all be afforded.
+        meter.limits.enforce("work", by_dropped, "this needs")
+        meter.spend(powers * products(outcomes, bits))
         return _by_dropped(ranking, count, kept, meter)
+    meter.spend(max(by_runs, held) if runs else plain)
     return _by_kept(ranking, count, kept, top, runs)
 
 
@@ -72,7 +76,10 @@ def _better_faces(ranking: Ranking, runs: bool) -> Iterator[tuple[int, int, int,
                 del better[at]
 
 
-def _cost_by_kept(ranking: Ranking, kept: int, top: int, bits: int, kept_bits: int, runs: bool) -> int:
+def _cost_by_kept(
+    ranking: Ranking, kept: int, top: int, bits: int, kept_bits: int, runs: bool
+) -> tuple[int, int]:
+    """Roughly the steps that `_by_kept` takes, and the terms that it makes."""
     terms = pairs = 0
     low = high = ranking[0][0]
     for score, _, _, better in _better_faces(ranking, runs):
@@ -82,7 +89,7 @@ def _cost_by_kept(ranking: Ranking, kept: int, top: int, bits: int, kept_bits: i
             made = multisets(len(better) + 1, kept - 1, width)
             terms += made + 6 * kept
             pairs += len(better) * multisets(len(better) + 1, kept - 2, width)
-    return products(terms, bits, kept_bits // 4) + products(pairs, kept_bits)
+    return products(terms, bits, kept_bits // 4) + products(pairs, kept_bits), terms
 
 
 def ways_to_finish(count: int, kept: int, weight: int, worse: int) -> list[int]:
@@ -137,7 +144,7 @@ def _fill_runs(layers: list[Weights], top: int) -> Weights:
 
 
 def _by_dropped(ranking: Ranking, count: int, kept: int, meter: Meter) -> Weights:
-    """For few dropped dice: rolls with enough dice at least as good as a face, less those with enough better."""
+    """For few dropped: rolls with enough dice as good as a face, less those with enough that beat it."""
     sums: Weights = {}
     for score, weight, worse, better in _better_faces(ranking, False):
         as_good = {**better, score: better.get(score, 0) + weight}

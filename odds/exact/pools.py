@@ -64,7 +64,7 @@ def set_sizes(roll: Roll, meter: Meter) -> Spread:
     shapes = _count_shapes(kept, faces, meter)
     make_room(shapes[kept], bits, meter)
     if kept == roll.count and die.total == faces:
-        meter.spend(shapes[kept] * (8 + min(kept, faces)) + products(3 * shapes[kept], bits, bits // 2))
+        meter.spend(shapes[kept] * (8 + min(kept, faces)) + products(10 * shapes[kept], bits, bits))
         return Spread(dict(_fair_shapes((), kept, faces, 1)), faces**kept)
     moves = sum(number * (kept - dealt) for dealt, number in enumerate(shapes)) * max(1, faces - 2)
     meter.spend(2 * moves + _dealing_cost(die, roll.count, kept, moves))
@@ -131,7 +131,7 @@ def _count_shapes(dice: int, faces: int, meter: Meter) -> list[int]:
 
 
 def _fair_shapes(sizes: Hand, dice: int, faces: int, ways: int) -> Iterator[tuple[Hand, int]]:
-    """Every way to go on from `sizes` with smaller groups. On a fair die, which faces they show is a count."""
+    """Every way to go on from `sizes` with smaller groups. On a fair die, their faces need only counting."""
     if dice == 0:
         yield sizes, ways
         return
