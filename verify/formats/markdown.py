@@ -1,0 +1,94 @@
+"""The report as Markdown, to keep in a repository or post as a job summary."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from odds.errors import Place
+from verify.findings import Finding, Proof, Remark
+from verify.formats.view import SEVERITIES, View, by_place, count, headline, one_line, particulars
+
+# Besides CommonMark's own marks: GitHub's tables, maths, mentions and bare links, and Homebrewery's braces.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~#$@{}]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
+
+
+def render(view: View) -> str:
+    report = view.report
+    blocks = ["# Verification report", view.summary]
+    if view.readings:
+        blocks.append("Readings: " + ", ".join(map(_code, view.readings)))
+    for severity in SEVERITIES:
+        title = f"New {severity}s" if view.comparison else f"{severity.title()}s"
+        blocks += _section(title, _findings(f for f in view.new if f.severity == severity))
+    mended = (f"{_code(entry.check)} {_text(headline(entry))} ({_code(entry.file)})" for entry in view.mended)
+    blocks += _section("Mended since the baseline", _list(mended))
+    blocks += _section("Could not be read", _remarks(report.unreadable))
+    blocks += _section("Known, in the baseline", _findings(view.known))
+    counted = [f"{count(len(report.proved), 'check')}; `--verbose` lists them."]
+    blocks += _section("Proved", _proofs(report.proved) if view.lists_proofs else counted)
+    blocks += _section("Searched on a grid, not proved", _proofs(report.bounded))
+    blocks += _section("Skipped", _remarks(report.skipped))
+    blocks += _section("No formal rule", _remarks(report.informal))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _text(text: str) -> str:
+    """Text that renders as itself, except that `names` in a message stay code. It must not start a line."""
+    parts = _CODE_SPAN.split(one_line(text))
+    # Two spans that touch would read as one with a longer fence.
+    return "".join(
+        _code(part) if n % 2 else _MARKUP.sub(r"\\\g<0>", part) or " " * (0 < n < len(parts) - 1)
+        for n, part in enumerate(parts)
+    )
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(text: str) -> str:
+    text = one_line(text) or " "
+    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    return f"{ticks}{pad}{text}{pad}{ticks}"
+
+
+def _place(place: Place) -> str:
+    return _code(f"{place.file}:{place.line}")
+
+
+def _section(title: str, blocks: Iterable[str]) -> list[str]:
+    body = list(blocks)
+    return [f"## {title}", *body] if body else []
+
+
+def _list(items: Iterable[str]) -> list[str]:
+    text = "\n".join(f"- {item}" for item in items)
+    return [text] if text else []
+
+
+def _findings(findings: Iterable[Finding]) -> Iterator[str]:
+    for finding in findings:
+        yield f"### {_code(finding.check)} {_text(finding.subject)}"
+        yield f"**{finding.severity.title()}** at {_place(finding.place)}: {_text(finding.message)}"
+        if finding.place.source:
+            quoted = finding.place.quoted().partition("\n")[2]
+            fence = _ticks(quoted, 3)
+            yield f"{fence}text\n{quoted}\n{fence}"
+        yield from _list(
+            f"{label.title()}: {_code(text) if label == 'command' else _text(text)}"
+            for label, text in particulars(finding)
+        )
+
+
+def _proofs(proofs: Iterable[Proof]) -> list[str]:
+    return _list(
+        f"{_place(proof.place)} {_text(headline(proof))}"
+        + (f" (over {_text(proof.over)})" * bool(proof.over))
+        for proof in by_place(proofs)
+    )
+
+
+def _remarks(remarks: Iterable[Remark]) -> list[str]:
+    return _list(f"{_place(remark.place)} {_text(remark.message)}" for remark in by_place(remarks))
