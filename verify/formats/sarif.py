@@ -42,7 +42,6 @@ def _rule(check: str) -> _Object:
     severity, meaning = CHECKS[check]
     return {
         "id": check,
-        "name": check.title().replace("-", ""),
         "shortDescription": {"text": meaning},
         "fullDescription": {"text": f"{meaning}."},
         "help": {"text": f"{meaning}. Run `odds verify` on the rulebook to see the lines concerned."},
