@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -52,6 +53,8 @@ class Document:
     grids: list[Grid] = field(default_factory=list)
     headings: list[Passage] = field(default_factory=list)
     paragraphs: list[Passage] = field(default_factory=list)
+    html: list[Passage] = field(default_factory=list)
+    """Blocks of raw HTML, comments included."""
 
     def place(self, line: int, text: str = "") -> Place:
         """Where `text` first stands on a line, or the whole line."""
@@ -61,7 +64,8 @@ class Document:
         return Place(self.file, line, source.find(text) + 1, max(1, len(text)), source)
 
     def heading_above(self, line: int) -> Passage | None:
-        return next((heading for heading in reversed(self.headings) if heading.line <= line), None)
+        above = bisect_right(self.headings, line, key=lambda heading: heading.line)
+        return self.headings[above - 1] if above else None
 
 
 @cache
@@ -81,6 +85,8 @@ def read_markdown(text: str, file: str) -> Document:
         line = token.map[0] + 1 if token.map else line
         if token.type == "fence" and _ODDS_FENCE.match(token.info):
             document.blocks.append(Passage(line + 1, token.content))
+        elif token.type == "html_block":
+            document.html.append(Passage(line, token.content))
         elif token.type == "table_open":
             document.grids.append(Grid())
         elif token.type == "tr_close":
