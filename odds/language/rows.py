@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from functools import lru_cache
 
 Stretch = tuple[int | None, int | None]
 """The whole numbers from the first to the second, both included. None is an open end."""
@@ -79,6 +80,7 @@ _ONE_ENDED: tuple[tuple[re.Pattern[str], int | None, int | None], ...] = tuple(
 )
 
 
+@lru_cache(maxsize=4096)  # the same few keys make up most tables
 def read_row_key(text: str, percentile: bool = False) -> tuple[Stretch, ...] | None:
     """The stretches of whole numbers that a key such as `01-20`, `2, 3` or `7 or more` covers.
 
