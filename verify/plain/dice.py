@@ -91,13 +91,21 @@ def roll(dice: str, limits: Limits) -> Roll | str:
         return _reason(dice, error)
 
 
-@lru_cache(maxsize=8192)
 def average(dice: str, limits: Limits) -> Fraction | str:
-    """The mean of the dice, or why that cannot be said."""
+    """The mean of tidied dice, or why that cannot be said."""
+    # A bestiary has few pools of dice and many bonuses, so the pools are what is worth caching.
+    bonus = re.search(r" ([+-]) (\d+)$", dice)
+    mean = _mean(dice[: bonus.start()] if bonus else dice, limits)
+    return mean + int(bonus[1] + bonus[2]) if bonus and not isinstance(mean, str) else mean
+
+
+@lru_cache(maxsize=4096)
+def _mean(dice: str, limits: Limits) -> Fraction | str:
     try:
-        return odds.roll(dice, limits=_share(limits)).mean
+        mean = odds.roll(dice, limits=_share(limits)).mean
     except OddsError as error:
         return _reason(dice, error)
+    return f"`{dice}` has no exact average" if mean is None else mean
 
 
 def _share(limits: Limits) -> Limits:
