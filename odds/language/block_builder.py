@@ -1,0 +1,277 @@
+"""Lark trees to statements and declarations. Each public method is named after its grammar rule."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from lark import Token
+
+from odds.errors import RulebookError, suggest
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.expression_builder import ExpressionBuilder
+from odds.language.values import in_words, name_key
+
+_PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
+
+
+class BlockBuilder(ExpressionBuilder):
+    def _head(self, name: Token, label: Token | None) -> tuple[Any, str, str]:
+        if name in ("yes", "no"):
+            raise RulebookError(f"`{name}` cannot be used as a name", self._at(name))
+        return self._at(name), str(name), self._quoted(label)
+
+    def _message(self, token: Token) -> s.Message:
+        place = self._at(token)
+        text = _PLACEHOLDER.sub(lambda match: match[0].lower(), self._quoted(token))
+        return s.Message(place, text, tuple(s.Word(place, name) for name in _PLACEHOLDER.findall(text)))
+
+    def _domain(self, written: s.Node | None) -> d.Domain | None:
+        match written:
+            case None | d.Domain():
+                return written
+            case s.Word(place, name):
+                return d.Domain(place, "named", source=name)
+            case s.Operation(place, "..", (low, high)):
+                return d.Domain(place, "range", low, high)
+            case s.Operation(place, "/", (s.Literal(value=True), s.Literal(value=False))):
+                return d.Domain(place, "truth", options=(False, True))
+            case s.Operation(place, "list"):
+                options = self._options(written)
+                return d.Domain(place, "truth" if type(options[0]) is bool else "options", options=options)
+        help = "write a range such as 1..20, outcomes such as `hit | miss`, yes/no, or a table's name"
+        raise RulebookError("this does not say what values are allowed", written.place, help)
+
+    def _options(self, written: s.Node) -> tuple[Any, ...]:
+        if not isinstance(written, s.Operation) or written.name != "list" or not written.operands:
+            raise RulebookError("expected two or more options", written.place, "write them as `one | other`")
+        options: list[Any] = []
+        for item in written.operands:
+            if not isinstance(item, s.Literal) or (options and type(item.value) is not type(options[0])):
+                raise RulebookError("options are all names, all whole numbers, or yes and no", item.place)
+            if item.value in options:
+                raise RulebookError("this option is listed twice", item.place)
+            options.append(item.value)
+        return tuple(options)
+
+    def _known(self, traits: list[tuple[str, Any]], *known: str) -> set[str]:
+        for trait, place in traits:
+            if trait not in known:
+                raise RulebookError(f"`{trait}` has no meaning here", place, suggest(trait, known))
+        return {trait for trait, _ in traits}
+
+    def _all(self, *parts: Any) -> tuple[Any, ...]:
+        return parts
+
+    block = suite = traits = rolls = steps = step = states = gloss = unless = _all
+
+    def parameters(self, *parts: Any) -> tuple[d.Input, ...]:
+        return parts[:-1]
+
+    def trait(self, first: Token, *rest: Token | None) -> tuple[str, Any]:
+        return " ".join(word for word in (first, *rest) if word), self._at(first, rest[-1])
+
+    def from_up(self, low: s.Expr, dots: Token) -> d.Domain:
+        return d.Domain(self._at(low, dots), "range", low, None)
+
+    def up_to(self, dots: Token, high: s.Expr) -> d.Domain:
+        return d.Domain(self._at(dots, high), "range", None, high)
+
+    # Declarations
+
+    def game(self, keyword: Token, title: Token) -> d.Note:
+        return d.Note(*self._head(keyword, title), "game")
+
+    def missing(self, name: Token, label: Token) -> d.Note:
+        return d.Note(*self._head(name, label), "missing")
+
+    def assumption(self, name: Token, label: Token) -> d.Note:
+        return d.Note(*self._head(name, label), "assumption")
+
+    def version(self, name: Token, label: Token | None) -> d.Note:
+        return d.Note(*self._head(name, label), "version")
+
+    def outcomes(self, name: Token, options: s.Expr) -> d.Note:
+        return d.Note(*self._head(name, None), "outcomes", self._options(options))
+
+    def ruling(self, name: Token, options: s.Expr, label: Token | None, *glosses: Any) -> d.Input:
+        values = self._options(options)
+        known = [in_words(value) for value in values]
+        for option, _ in glosses:
+            if name_key(option) not in known:
+                raise RulebookError(
+                    f"`{option}` is not a reading of `{name}`", self._at(option), suggest(option, known)
+                )
+        said = tuple((name_key(option), self._quoted(text)) for option, text in glosses)
+        return d.Input(
+            *self._head(name, label), self._domain(options), None, values[0], "ruling", glosses=said
+        )
+
+    def setting(self, name: Token, domain: Any, default: s.Expr, label: Token | None) -> d.Input:
+        return d.Input(*self._head(name, label), self._domain(domain), default, kind="setting")
+
+    def input(
+        self, name: Token, domain: Any, default: s.Expr | None, label: Token | None, traits: Any
+    ) -> d.Input:
+        said = self._known(traits, "cost", "optional")
+        head = self._head(name, label)
+        return d.Input(*head, self._domain(domain), default, cost="cost" in said, optional="optional" in said)
+
+    def parameter(self, name: Token, domain: Any) -> d.Input:
+        return d.Input(*self._head(name, None), self._domain(domain))
+
+    def column(self, name: Token, many: Token | None, domain: Any) -> d.Column:
+        return d.Column(self._at(name), str(name), self._domain(domain), many is not None)
+
+    def table(self, name: Token, label: Token | None, *lines: Any) -> d.Table:
+        columns = tuple(line for line in lines if isinstance(line, d.Column))
+        return d.Table(*self._head(name, label), columns, tuple(x for x in lines if isinstance(x, s.Relies)))
+
+    def rule(self, name: Token, parameters: Any, result: Any, label: Token | None, body: s.Block) -> d.Rule:
+        return d.Rule(*self._head(name, label), parameters or (), body, self._domain(result))
+
+    def term(self, name: Token, parameters: Any, result: Any, label: Token | None) -> d.Term:
+        result = self._domain(result) or d.Domain(self._at(name), "truth", options=(False, True))
+        return d.Term(*self._head(name, label), parameters or (), (), result)
+
+    def question(self, name: Token, parameters: Any, label: Token | None, body: Any) -> d.Question:
+        own = [line for line in body if isinstance(line, d.Input)]
+        listed = [next((i for i in own if i.name == one.name), one) for one in parameters or ()]
+        inputs = (*listed, *(one for one in own if one not in listed))
+        return d.Question(*self._head(name, label), inputs, tuple(line for line in body if line not in own))
+
+    def claim(self, name: Token, label: Token | None, body: s.Block) -> d.Claim:
+        binders = []
+        while len(body) == 1 and isinstance(body[0], s.For):
+            binders.append(body[0].binder)
+            body = body[0].body
+        return d.Claim(*self._head(name, label), (), body, binders=tuple(binders))
+
+    def statement(self, name: Token, version: Token | None, label: Token | None, body: s.Block) -> d.Claim:
+        return replace(self.claim(name, label, body), kind="statement", version=str(version or ""))
+
+    def example(self, name: Token, label: Token | None, *lines: d.Worked) -> d.Example:
+        return d.Example(*self._head(name, label), lines)
+
+    def worked(self, test: s.Expr, steps: Any) -> d.Worked:
+        if isinstance(test, s.Operation) and test.name in ("is", "=="):
+            return self.worked_rolling(test.operands[0], None, None, test.operands[1], steps)
+        return self.worked_rolling(test, None, None, s.Literal(test.place, True), steps)
+
+    def worked_rolling(self, subject: s.Expr, rolls: Any, _: Any, expected: s.Expr, steps: Any) -> d.Worked:
+        names = tuple(str(step[0]) for step in steps or ())
+        values = tuple(step[2] for step in steps or ())
+        return d.Worked(self._at(subject, expected), subject, expected, rolls, names, values)
+
+    def state(self, name: Token, domain: Any, start: s.Expr, label: Token | None) -> d.State:
+        return d.State(*self._head(name, label), self._domain(domain), start)
+
+    def total(self, name: Token, label: Token | None) -> d.State:
+        return d.State(*self._head(name, label), None, s.Literal(self._at(name), 0), total=True)
+
+    def each_step(
+        self, unit: Token, rate: s.Expr | None, long_unit: Token | None, step: s.Block
+    ) -> d.Process:
+        head = self._head(unit, None)
+        return d.Process(*head, (), (), unit=str(unit), step=step, rate=rate, long_unit=str(long_unit or ""))
+
+    def ending(self, keyword: Token, test: s.Expr, reason: Token | None) -> d.Ending:
+        return d.Ending(self._at(keyword, test), test, self._message(reason) if reason else None)
+
+    def process(self, name: Token, parameters: Any, label: Token | None, *parts: Any) -> d.Process:
+        place, _, said = self._head(name, label)
+        steps = [part for part in parts if isinstance(part, d.Process)]
+        if len(steps) != 1:
+            where = steps[1].place if steps else place
+            raise RulebookError("a process has exactly one `each` block", where, "for example `each round:`")
+        return replace(
+            steps[0],
+            place=place,
+            name=str(name),
+            label=said,
+            parameters=parameters or (),
+            body=tuple(part for part in parts if isinstance(part, s.Line)),
+            states=tuple(state for part in parts if isinstance(part, tuple) for state in part),
+            endings=tuple(part for part in parts if isinstance(part, d.Ending)),
+            claims=tuple(part for part in parts if isinstance(part, d.Claim)),
+        )
+
+    # Statements
+
+    def assignment(self, name: Token, sign: Token, value: s.Expr) -> s.Line:
+        self._head(name, None)
+        if sign != "=":
+            value = s.Operation(self._at(name, value), sign[0], (self.word(name), value))
+        return s.Assign(self._at(name), str(name), value)
+
+    def give(self, value: s.Expr) -> s.Line:
+        return s.Give(value.place, value)
+
+    def branch(self, keyword: Token, test: s.Expr, then: s.Block, otherwise: Any) -> s.Line:
+        rest = (otherwise,) if isinstance(otherwise, s.If) else otherwise or ()
+        return s.If(self._at(keyword, test), test, then, rest)
+
+    def arm(self, test: s.Expr, body: s.Block) -> s.Arm:
+        return s.Arm(test.place, test, body)
+
+    def cases(self, keyword: Token, *parts: Any) -> s.Line:
+        return s.Cases(self._at(keyword), parts[:-1], parts[-1])
+
+    def repeat(self, keyword: Token, body: s.Block, until: s.Expr | None) -> s.Line:
+        return s.Repeat(self._at(keyword), body, until or s.Literal(self._at(keyword), False))
+
+    def repeat_while(self, keyword: Token, test: s.Expr, body: s.Block) -> s.Line:
+        loop = self.repeat(keyword, body, s.Operation(test.place, "not", (test,)))
+        return s.If(self._at(keyword, test), test, (loop,))
+
+    def repeat_times(self, keyword: Token, times: s.Expr, body: s.Block) -> s.Line:
+        place = self._at(keyword)
+        rounds = s.Operation(times.place, "..", (s.Literal(place, 1), times))
+        return s.For(place, s.Binder(place, f"round {place.line}", rounds), body)
+
+    def for_each(self, binders: tuple[s.Binder, ...], body: s.Block) -> s.Line:
+        for binder in reversed(binders):
+            body = (s.For(binder.place, binder, body),)
+        return body[0]
+
+    def require(self, keyword: Token, test: s.Expr, reason: Token | None) -> s.Line:
+        message = (
+            self._message(reason) if reason else s.Message(test.place, f"The rules require {test.place.text}")
+        )
+        return s.Require(self._at(keyword, test), test, message)
+
+    def hopeless(self, keyword: Token, test: s.Expr, reason: Token) -> s.Line:
+        return s.Hopeless(self._at(keyword, test), test, self._message(reason))
+
+    def relies(self, *names: Token) -> s.Line:
+        return s.Relies(self._at(names[0]), tuple((str(name), self._at(name)) for name in names))
+
+    def choose(self, binder: s.Binder, test: s.Expr | None, label: Token | None) -> s.Line:
+        return s.Choose(binder.place, replace(binder, test=test), self._message(label) if label else None)
+
+    def aim(self, keyword: Token, direction: Token, measure: s.Expr) -> s.Line:
+        place = self._at(keyword, measure)
+        if direction not in ("greatest", "least"):
+            raise RulebookError("expected `greatest` or `least`", self._at(direction))
+        match measure:
+            case s.Call(name="chance", arguments=(s.Query(kind="ever", steps=None) as query,)):
+                pass
+            case s.Call(name="mean", arguments=(s.Query(kind="wait" | "end") as query,)):
+                pass
+            case _:
+                help = "write chance(ever ...), mean(wait until ...) or mean(... at end)"
+                raise RulebookError("this is not something that best play can aim for", measure.place, help)
+        return s.Assign(place, "", s.Aim(place, direction == "greatest", query))
+
+    def show(
+        self, name: Token, value: s.Expr | None, label: Token | None, traits: Any, unless: Any
+    ) -> s.Line:
+        said = self._known(traits, "higher is better", "lower is better", "hazard")
+        better = next((trait.split()[0] for trait, _ in traits if trait != "hazard"), None)
+        test, because = (unless[0], self._message(unless[1])) if unless else (None, None)
+        place, _, words = self._head(name, label)
+        return s.Show(
+            place, str(name), value or self.word(name), words, better, "hazard" in said, test, because
+        )

@@ -1,0 +1,329 @@
+"""Checks every declaration of a linked model: kinds fit, and each statement stands where it may."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from odds.errors import RulebookError, suggest
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.expression_checker import ExpressionChecker, Known
+from odds.language.kinds import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain
+
+_HOMES: dict[type, tuple[str, tuple[str, ...]]] = {
+    s.Give: ("a value on a line of its own", ("rule", "claim", "statement")),
+    s.Hopeless: ("`hopeless if`", ("rule",)),
+    s.Choose: ("`choose`", ("process's step",)),
+    s.Show: ("`show`", ("question",)),
+}
+
+
+@dataclass
+class _Frame:
+    """The routine being checked."""
+
+    home: str
+    wanted: Kind = ANY
+    gives: Kind | None = None
+    loops: int = 0
+
+
+def check(model: d.Model) -> None:
+    checker = Checker(model)
+    for routine in (*model.rules.values(), *model.processes.values()):
+        checker.outcome_of(routine, tuple(kind_of_domain(one.domain) for one in routine.parameters))
+    for question in model.questions.values():
+        checker.question(question)
+    for claim in (*model.claims.values(), *model.statements.values()):
+        checker.claim(claim, {})
+    for example in model.examples.values():
+        checker.example(example)
+
+
+class Checker(ExpressionChecker):
+    def __init__(self, model: d.Model) -> None:
+        super().__init__(model)
+        self._outcomes: dict[tuple[d.Routine, tuple[Kind, ...]], Kind] = {}
+
+    def outcome_of(self, routine: d.Routine, arguments: tuple[Kind, ...]) -> Kind:
+        if (routine, arguments) not in self._outcomes:
+            known = dict(zip((one.name for one in routine.parameters), arguments, strict=True))
+            self._no_terms(routine)
+            if isinstance(routine, d.Process):
+                kind = self._process(routine, known)
+            else:
+                assert isinstance(routine, d.Rule)
+                self._ends(routine.result, known)
+                kind = self._value_of(routine, _Frame("rule", kind_of_domain(routine.result)), known)
+            self._outcomes[routine, arguments] = kind
+        return self._outcomes[routine, arguments]
+
+    def _value_of(self, routine: d.Routine, frame: _Frame, known: Known) -> Kind:
+        if self._block(routine.body, known, frame) is not None or frame.gives is None:
+            help = "end every path with a value on a line of its own"
+            raise RulebookError(f"`{routine.name}` can finish without giving a value", routine.place, help)
+        return frame.gives if frame.wanted == ANY else frame.wanted
+
+    def _ends(self, domain: d.Domain | None, known: Known) -> None:
+        for end in (domain.low, domain.high) if domain else ():
+            if end:
+                self._settled(end, "the end of a range")
+                self.expect(end, NUMBER, known)
+
+    def _settled(self, node: s.Node, what: str, help: str | None = None) -> None:
+        if self.model.rolls(node):
+            raise RulebookError(f"{what} cannot roll", node.place, help)
+
+    def _no_terms(self, node: s.Node) -> None:
+        for part in s.walk(node):
+            if isinstance(part, s.Call) and part.kind == "term":
+                raise RulebookError(
+                    f"`{part.name}` is a term, which only a statement can speak of", part.place
+                )
+
+    def _process(self, process: d.Process, known: Known) -> Kind:
+        for line in process.body:
+            self._settled(line, "the set-up of a process", "to keep a roll, make it a `state`")
+        self._block(process.body, known, _Frame("process"))
+        if process.rate:
+            self._settled(process.rate, "a rate")
+            self.expect(process.rate, NUMBER, known)
+        states: Known = {}
+        for state in process.states:
+            self._ends(state.domain, known)
+            wanted = kind_of_domain(state.domain)
+            found = self.expect(state.start, wanted, known | states)
+            states[state.name] = found.opened() if wanted == ANY else wanted
+        _guard_step(process, set(known) - set(states))
+        known |= states
+        for ending in process.endings:
+            self._settled(ending.test, "`until`", "make the roll in the step, and keep it in a state")
+            self.expect(ending.test, TRUTH, known)
+            self.say(ending.message, known)
+        for claim in process.claims:
+            self._settled(claim, "a claim in a process")
+            self.claim(claim, known | {f"previous {name}": kind for name, kind in states.items()})
+        self._block(process.step, dict(known), _Frame("process's step"))
+        return Kind("record", fields=tuple(sorted({**states, "ended": TRUTH}.items())))
+
+    def question(self, question: d.Question) -> None:
+        self._no_terms(question)
+        known = {}
+        for one in question.parameters:
+            kind = kind_of_domain(one.domain)
+            known[one.name] = Kind("optional", fields=(("", kind),)) if one.optional else kind
+        self._block(question.body, known, _Frame("question"))
+        _follow_rolls(self.model, question.body, set(), False)
+
+    def claim(self, claim: d.Claim, known: Known) -> None:
+        if claim.kind == "statement":
+            self._settled(claim, "a statement", "speak of rolls with chance(...), or in a claim")
+        else:
+            self._no_terms(claim)
+        for binder in claim.binders:
+            self._settled(binder, "what a claim is about")
+            self.bind(binder, known)
+        self._value_of(claim, _Frame(claim.kind, TRUTH), known)
+
+    def example(self, example: d.Example) -> None:
+        self._no_terms(example)
+        for line in example.lines:
+            self.expect(line.expected, self.kind(line.subject, {}), {})
+            for value in (line.expected, *line.step_values, *(line.rolls or ())):
+                self._settled(value, "a figure in an example")
+                self.kind(value, {})
+            rules = [used for used in self.model.uses(line.subject) if isinstance(used, d.Rule)]
+            steps = {name for rule in rules for name in (rule.name, *s.variables_set(*rule.body))}
+            for name, value in zip(line.step_names, line.step_values, strict=True):
+                if name not in steps:
+                    raise RulebookError(
+                        f"these rules have no step `{name}`", value.place, suggest(name, steps)
+                    )
+
+    def _block(self, lines: s.Block, known: Known, frame: _Frame) -> Known | None:
+        """What is known after the lines, or None if every path through them gives a value."""
+        for index, line in enumerate(lines):
+            what, homes = _HOMES.get(type(line), ("", (frame.home,)))
+            if frame.home not in homes:
+                raise RulebookError(f"{what} belongs in a {homes[0]}, not in a {frame.home}", line.place)
+            if frame.loops and isinstance(line, s.Choose | s.Show):
+                raise RulebookError(f"{what} cannot stand in a loop", line.place)
+            after = self._line(line, known, frame)
+            if after is None and lines[index + 1 :]:
+                help = "a value on a line of its own ends the rule"
+                raise RulebookError("this line can never be reached", lines[index + 1].place, help)
+            if after is None:
+                return None
+            known = after
+        return known
+
+    def _line(self, line: s.Line, known: Known, frame: _Frame) -> Known | None:
+        match line:
+            case s.Assign(name=name, value=value):
+                starts = isinstance(value, s.Aim) or (isinstance(value, s.Call) and value.kind == "process")
+                kind = self.any_kind(value, known) if starts else self.kind(value, known)
+                declared = known.get(name, ANY)
+                self.fit(value, kind, declared if frame.home == "process's step" else declared.opened())
+                known[name] = kind if declared.name != "name" else joined(kind, declared) or kind
+            case s.Give(value=value):
+                kind = self.expect(value, frame.wanted, known)
+                frame.gives = self.fit(value, kind, frame.gives.opened()) if frame.gives else kind
+                return None
+            case s.If():
+                return self._branches(line, [(line.test, line.then)], line.otherwise, known, frame)
+            case s.Cases():
+                return self._branches(
+                    line, [(arm.test, arm.body) for arm in line.arms], line.otherwise, known, frame
+                )
+            case s.Require() | s.Hopeless():
+                self.expect(line.test, TRUTH, known)
+                self.say(line.message, known)
+                if isinstance(line, s.Hopeless):
+                    if joined(frame.gives or frame.wanted, TRUTH) != TRUTH:
+                        raise RulebookError(
+                            "`hopeless if` belongs in a rule that gives yes or no", line.place
+                        )
+                    frame.gives = TRUTH
+                return self.narrowed(line.test, isinstance(line, s.Require), known)
+            case s.Repeat() | s.For():
+                return self._loop(line, known, frame)
+            case s.Choose():
+                self._settled(line.binder, "what there is to choose from", "roll first, and name the roll")
+                self.bind(line.binder, known)
+                self.say(line.message, known)
+            case s.Show():
+                self._show(line, known)
+        return known
+
+    def _branches(
+        self,
+        line: s.Line,
+        arms: list[tuple[s.Expr, s.Block]],
+        otherwise: s.Block | None,
+        known: Known,
+        frame: _Frame,
+    ) -> Known | None:
+        ends = []
+        for test, body in arms:
+            self.expect(test, TRUTH, known)
+            ends.append(self._block(body, self.narrowed(test, True, known), frame))
+        if otherwise is not None:
+            for test, _ in arms:
+                known = self.narrowed(test, False, known)
+            ends.append(self._block(otherwise, known, frame))
+        open_ends = [end for end in ends if end is not None]
+        if not open_ends:
+            return None
+        merged = open_ends[0]
+        for end in open_ends[1:]:
+            merged = {
+                name: self._either(name, kind, end[name], line)
+                for name, kind in merged.items()
+                if name in end
+            }
+        return merged
+
+    def _either(self, name: str, one: Kind, other: Kind, line: s.Line) -> Kind:
+        both = joined(one, other) or next((kind for kind in (one, other) if kind.name == "optional"), None)
+        if both is None:
+            raise RulebookError(f"`{name}` is {one} on one path from here and {other} on another", line.place)
+        return both
+
+    def _loop(self, line: s.Repeat | s.For, known: Known, frame: _Frame) -> Known | None:
+        changed = s.variables_set(line)
+        known = {name: kind.opened() if name in changed else kind for name, kind in known.items()}
+        inner = dict(known)
+        if isinstance(line, s.For):
+            if line.binder.name in known:
+                raise RulebookError(
+                    f"`{line.binder.name}` already has a value here", line.binder.place, "use a new name"
+                )
+            self.bind(line.binder, inner)
+        frame.loops += 1
+        after = self._block(line.body, inner, frame)
+        frame.loops -= 1
+        if isinstance(line, s.For):
+            return known
+        if after is None or getattr(line.until, "value", None) is False:
+            return None
+        self.expect(line.until, TRUTH, after)
+        return after
+
+    def _show(self, line: s.Show, known: Known) -> None:
+        if line.unless:
+            self.expect(line.unless, TRUTH, known)
+            self.say(line.because, known)
+            known = self.narrowed(line.unless, False, known)
+        kind = (self.any_kind if isinstance(line.value, s.Query) else self.kind)(line.value, known)
+        if kind.name in ("record", "table"):
+            raise RulebookError(f"{kind} cannot be shown", line.value.place, "show one part of it at a time")
+        if line.hazard and kind.name not in ("wait", "truth"):
+            raise RulebookError("only a wait or a chance can be a hazard", line.place)
+        if line.better and kind.name not in ("number", "truth", "wait"):
+            raise RulebookError(f"{kind} cannot be higher or lower", line.place)
+
+
+def _guard_step(process: d.Process, fixed: set[str]) -> None:
+    """A step changes only its states, and only ever adds to or takes from a total."""
+    totals = {state.name for state in process.states if state.total}
+    bumps = set()
+    for node in s.walk(*process.step, *process.endings, *process.claims):
+        changed = (
+            node.name if isinstance(node, s.Assign) else getattr(getattr(node, "binder", None), "name", "")
+        )
+        if changed in fixed:
+            raise RulebookError(
+                f"`{changed}` is fixed for the whole process", node.place, f"declare `state {changed} = ...`"
+            )
+        match node:
+            case s.Assign(value=s.Operation(name="+" | "-", operands=(s.Word() as word, _))) if (
+                word.name == changed
+            ):
+                bumps.add(word)
+            case _ if changed in totals or (
+                isinstance(node, s.Word) and node.name in totals and node not in bumps
+            ):
+                help = "to read or reset it, declare it a `state`"
+                raise RulebookError(
+                    "within its process, a total can only be changed with `+=` and `-=`", node.place, help
+                )
+
+
+def _follow_rolls(model: d.Model, lines: s.Block, rolled: set[str], by_chance: bool) -> None:
+    """Notes which results of a question depend on chance, and refuses what would mislead if it did."""
+
+    def varies(node: s.Node) -> bool:
+        if isinstance(node, s.Measure):
+            return False
+        return model.rolls(node) or bool(s.variables_read(node) & rolled)
+
+    for line in lines:
+        inner = [part for part in s.children(line) if isinstance(part, s.Line)]
+        inner += [part for arm in getattr(line, "arms", ()) for part in arm.body]
+        own = [
+            getattr(part, "test", part) if isinstance(part, s.Arm) else part
+            for part in s.children(line)
+            if part not in inner
+        ]
+        shown = line.value if isinstance(line, s.Show) else None
+        for node in s.walk(*own):
+            measured = isinstance(node, s.Measure) and node is not shown
+            started = isinstance(node, s.Query | s.Aim) or (
+                isinstance(node, s.Call) and node.kind == "process"
+            )
+            if (measured or started) and (names := s.variables_read(node) & rolled):
+                help = "make the roll inside it instead"
+                raise RulebookError(
+                    f"`{min(names)}` has already been rolled, so this has no one value", node.place, help
+                )
+        chancy = by_chance or any(varies(part) for part in own)
+        if isinstance(line, s.Show):
+            if by_chance or (line.unless and varies(line.unless)):
+                raise RulebookError("whether a result is shown cannot depend on a roll", line.place)
+            if varies(line.value):
+                model.random_shows.add(line)
+        elif isinstance(line, s.Assign) and chancy:
+            rolled.add(line.name)
+        elif isinstance(line, s.Repeat | s.For) and (chancy or varies(line)):
+            rolled |= s.variables_set(line)
+        _follow_rolls(model, tuple(inner), rolled, chancy)

@@ -1,0 +1,326 @@
+"""What a rulebook declares, and the checked model that holds it all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from odds.errors import Place
+from odds.language import syntax
+from odds.language.rows import Stretch
+from odds.language.syntax import Binder, Block, Call, Expr, Message, Node, Relies, Show, walk
+from odds.language.values import in_words
+
+if TYPE_CHECKING:
+    from odds.language.markdown import Document
+
+
+@dataclass(eq=False, repr=False)
+class Domain(Node):
+    """What a quantity may be. `kind` is range, options, truth or chance; number, text or any set no limit.
+
+    As parsed, the kind may also be "named", with the name of a table or of outcomes in `source`.
+    """
+
+    kind: str
+    low: Expr | None = None
+    high: Expr | None = None
+    options: tuple[Any, ...] = ()
+    source: str = ""
+
+    @property
+    def bounds(self) -> tuple[Any, Any]:
+        """The ends of a range, where they are plain numbers."""
+        return getattr(self.low, "value", None), getattr(self.high, "value", None)
+
+    @property
+    def values(self) -> Sequence[Any] | None:
+        """Every whole or named value, if they can be listed."""
+        low, high = self.bounds
+        if self.kind == "range" and type(low) is int and type(high) is int:
+            return range(low, high + 1)
+        return self.options or None
+
+    def __str__(self) -> str:
+        if self.kind == "range":
+            ends = (
+                "" if end is None else end.place.text if value is None else str(value)
+                for end, value in zip((self.low, self.high), self.bounds, strict=True)
+            )
+            return "..".join(ends)
+        if self.kind == "chance":
+            return "0..1"
+        return " | ".join(map(in_words, self.options)) if self.options else self.kind
+
+
+@dataclass(eq=False, repr=False)
+class Declaration(Node):
+    name: str
+    label: str
+
+    @property
+    def title(self) -> str:
+        return titled(self.name, self.label)
+
+
+def titled(name: str, label: str) -> str:
+    """A short name for a reader: the label up to its colon, or else the name."""
+    return label.partition(": ")[0] or name.replace("_", " ").capitalize()
+
+
+@dataclass(eq=False, repr=False)
+class Input(Declaration):
+    """An input, a parameter, a ruling or a setting."""
+
+    domain: Domain | None = None
+    written: Expr | None = None
+    """The default as written; `default` is its value."""
+    default: Any = None
+    kind: str = "input"
+    cost: bool = False
+    optional: bool = False
+    inherited: bool = False
+    """A parameter that takes its range from the input of the same name."""
+    glosses: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def title(self) -> str:
+        short = self.label.partition(": ")[0]
+        return titled(self.name, short if len(short) <= 20 else "")
+
+    @property
+    def values(self) -> Sequence[Any] | None:
+        """Every value that can be listed, "not given" first."""
+        values = self.domain.values if self.domain else None
+        if self.domain and self.domain.kind == "chance":
+            values = [0, *(Fraction(tenths, 10) for tenths in range(1, 10)), 1]
+        return [None, *values] if values and self.optional else values
+
+
+@dataclass(eq=False, repr=False)
+class Note(Declaration):
+    """A declaration that is only a name and some words: game, missing, assumption, version or outcomes."""
+
+    kind: str
+    options: tuple[Any, ...] = ()
+
+
+@dataclass(eq=False, repr=False)
+class Column(Node):
+    name: str
+    domain: Domain | None = None
+    many: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Row(Node):
+    key: Any
+    """A name, or the first number covered."""
+    stretches: tuple[Stretch, ...]
+    cells: tuple[Any, ...]
+    """Values; None for a blank number; an `Expr` for dice."""
+    written: tuple[str, ...]
+
+    def covers(self, key: Any) -> bool:
+        if not self.stretches:
+            return bool(key == self.key)
+        return any((a is None or a <= key) and (b is None or key <= b) for a, b in self.stretches)
+
+
+@dataclass(eq=False, repr=False)
+class Table(Declaration):
+    columns: tuple[Column, ...] = ()
+    relies: Block = ()
+    rows: tuple[Row, ...] = ()
+    die: Expr | None = None
+    """The dice in the first heading of a roll table."""
+    line: int = 0
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def has_dice(self, column: str | None) -> bool:
+        """Whether reading this column (None: a whole row) rolls."""
+        wanted = [index for index, name in enumerate(self.names) if column in (name, None)]
+        return any(isinstance(row.cells[index], Expr) for row in self.rows for index in wanted)
+
+    @cached_property
+    def keys(self) -> tuple[Any, ...]:
+        """What `for x in table` goes through. A row with an open end stands for its one written number."""
+        keys: list[Any] = []
+        for row in self.rows:
+            closed = [range(a, b + 1) for a, b in row.stretches if a is not None and b is not None]
+            keys += [key for stretch in closed for key in stretch[:10_000]] or [row.key]
+        return tuple(dict.fromkeys(keys))
+
+
+@dataclass(eq=False, repr=False)
+class Routine(Declaration):
+    parameters: tuple[Input, ...]
+    body: Block
+
+    @property
+    def ranged(self) -> bool:
+        """Whether every parameter has a range, so that it can be checked on its own."""
+        return all(parameter.values for parameter in self.parameters)
+
+
+@dataclass(eq=False, repr=False)
+class Rule(Routine):
+    result: Domain | None = None
+
+
+class Term(Rule):
+    """Something that statements speak of and no rule computes."""
+
+
+class Question(Routine):
+    @cached_property
+    def shows(self) -> list[Show]:
+        return [node for node in walk(*self.body) if isinstance(node, Show)]
+
+
+@dataclass(eq=False, repr=False)
+class Claim(Routine):
+    """A claim, or a statement (perhaps of one `version`). The `binders` say what it is about."""
+
+    kind: str = "claim"
+    version: str = ""
+    binders: tuple[Binder, ...] = ()
+
+
+@dataclass(eq=False, repr=False)
+class State(Declaration):
+    domain: Domain | None
+    start: Expr
+    total: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Ending(Node):
+    test: Expr
+    message: Message | None
+
+
+@dataclass(eq=False, repr=False)
+class Process(Routine):
+    """The `body` runs once, to set things up; then the `step` runs until one of the `endings` holds."""
+
+    states: tuple[State, ...] = ()
+    unit: str = "step"
+    step: Block = ()
+    endings: tuple[Ending, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    rate: Expr | None = None
+    """Steps in one `long_unit`."""
+    long_unit: str = ""
+
+
+@dataclass(eq=False, repr=False)
+class Worked(Node):
+    """One line of an example: with these rolls, this comes to that, by way of these steps."""
+
+    subject: Expr
+    expected: Expr
+    rolls: tuple[Expr, ...] | None
+    step_names: tuple[str, ...]
+    step_values: tuple[Expr, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Example(Declaration):
+    lines: tuple[Worked, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    """A checked rulebook. It is not changed once loaded."""
+
+    name: str
+    title: str = ""
+    documents: list[Document] = field(default_factory=list)
+    inputs: dict[str, Input] = field(default_factory=dict)
+    settings: dict[str, Input] = field(default_factory=dict)
+    """Rulings too."""
+    outcomes: dict[str, Note] = field(default_factory=dict)
+    missing: dict[str, Note] = field(default_factory=dict)
+    """Assumptions too."""
+    versions: dict[str, Note] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    rules: dict[str, Rule] = field(default_factory=dict)
+    terms: dict[str, Term] = field(default_factory=dict)
+    processes: dict[str, Process] = field(default_factory=dict)
+    questions: dict[str, Question] = field(default_factory=dict)
+    examples: dict[str, Example] = field(default_factory=dict)
+    claims: dict[str, Claim] = field(default_factory=dict)
+    statements: dict[str, Claim] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Each named outcome, as a table or a quotation first wrote it."""
+    random_shows: set[Show] = field(default_factory=set)
+    """The results that depend on chance, whatever the inputs."""
+    numbers: list[Place] = field(default_factory=list)
+    """Where each number in a block stands."""
+    _uses: dict[Node, tuple[Declaration, ...]] = field(default_factory=dict)
+    _rolls: dict[Node, bool] = field(default_factory=dict)
+
+    def say(self, value: Any) -> str:
+        return in_words(value, self.spellings)
+
+    def target(self, call: Call) -> Any:
+        kinds: dict[str, dict[str, Any]] = {
+            "rule": self.rules,
+            "process": self.processes,
+            "term": self.terms,
+            "table": self.tables,
+            "setting": self.settings,
+        }
+        return kinds[call.kind][call.name]
+
+    def named_by(self, node: Node) -> Iterator[tuple[Declaration, Place]]:
+        """The declarations that a piece of syntax mentions, and where."""
+        for part in walk(node):
+            if isinstance(part, Call):
+                yield self.target(part), part.place
+            elif isinstance(part, Relies):
+                yield from ((self.missing[name], place) for name, place in part.terms)
+
+    def uses(self, node: Node) -> tuple[Declaration, ...]:
+        """Everything that a piece of syntax depends on, however indirectly."""
+        if node not in self._uses:
+            direct = dict.fromkeys(declared for declared, _ in self.named_by(node))
+            self._uses[node] = tuple(dict.fromkeys(d for one in direct for d in (one, *self.uses(one))))
+        return self._uses[node]
+
+    def explodes(self, *nodes: Node) -> bool:
+        """Whether exploding dice take part."""
+        used = [one for node in nodes for one in self.uses(node)]
+        cells = [
+            c for one in used for row in getattr(one, "rows", ()) for c in row.cells if isinstance(c, Expr)
+        ]
+        return any(isinstance(part, syntax.Dice) and part.explode for part in walk(*nodes, *used, *cells))
+
+    def rolls(self, node: Node) -> bool:
+        """Whether chance is drawn on in working this out."""
+        if node not in self._rolls:
+            self._rolls[node] = self._rolls_afresh(node)
+        return self._rolls[node]
+
+    def _rolls_afresh(self, node: Node) -> bool:
+        match node:
+            case syntax.Dice() | syntax.Operation(name="happens"):
+                return True
+            case syntax.Query(kind=kind):
+                return kind in ("ever", "after", "end")
+            case syntax.Measure() | syntax.Aim():
+                return False
+            case Call(kind="rule") if self.rolls(self.rules[node.name]):
+                return True
+            case syntax.Lookup(holder=Call(kind="table", name=name)) if self.tables[name].has_dice(
+                node.column
+            ):
+                return True
+        return any(self.rolls(child) for child in syntax.children(node))

@@ -1,0 +1,226 @@
+"""Lark trees to expressions. Each public method is named after the grammar rule that it builds."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from lark import Token, Tree
+
+from odds.errors import Place, RulebookError
+from odds.language import syntax as s
+from odds.language.parser import Snippet, parse
+from odds.language.values import name_key, whole
+from odds.limits import Limits
+
+_SIGNS = {
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "=": "==",
+    "×": "*",
+    "·": "*",
+    "x": "*",
+    "÷": "/",
+    "%": "mod",
+    "**": "^",
+}
+_KEEPS = {"k": "kh", "d": "dl"}
+_TESTS = {"ro": "once", "rr": "always", "cs": "successes"}
+_GROUPS = {"kh": "keep", "kl": "keep", "dh": "keep", "dl": "keep", "once": "reroll", "always": "reroll"}
+_QUERIES = {"wait": "wait", "ever": "ever", "highest": "highest", "lowest": "lowest", "plan": "plan"}
+_LONGEST_NUMBER = 1000
+
+
+def parse_roll(text: str, file: str, limits: Limits) -> s.Expr:
+    snippet = Snippet(" ".join(text.split()), file)
+    expression: s.Expr = ExpressionBuilder(snippet, limits).build(parse(snippet, "roll"))
+    return expression
+
+
+class ExpressionBuilder:
+    def __init__(self, snippet: Snippet, limits: Limits) -> None:
+        self._snippet, self._limits = snippet, limits
+        self.spellings: dict[str, str] = {}
+        """The named outcomes that the text declares or quotes."""
+        self.numbers: list[Place] = []
+
+    def build(self, tree: Tree[Token], depth: int = 0) -> Any:
+        if depth > self._limits.nesting:
+            first = next(
+                part
+                for node in tree.iter_subtrees_topdown()
+                for part in node.children
+                if isinstance(part, Token)
+            )
+            self._limits.enforce("nesting", depth, "this has", self._at(first))
+        parts = [self.build(part, depth + 1) if isinstance(part, Tree) else part for part in tree.children]
+        return getattr(self, tree.data)(*parts)
+
+    def _at(self, first: Token | s.Node, last: Token | s.Node | None = None) -> Place:
+        start = self._snippet.at(first) if isinstance(first, Token) else first.place
+        if last is None:
+            return start
+        end = self._at(last)
+        stop = end.column + end.width if end.line == start.line else len(start.source.rstrip()) + 1
+        return Place(start.file, start.line, start.column, stop - start.column, start.source)
+
+    def _quoted(self, token: Token | None) -> str:
+        return re.sub(r"\\(.)", r"\1", token[1:-1]) if token else ""
+
+    def _whole(self, digits: str, token: Token) -> s.Literal:
+        if len(digits) > _LONGEST_NUMBER:
+            raise RulebookError(f"a number may have {_LONGEST_NUMBER:,} digits at most", self._at(token))
+        return s.Literal(self._at(token), whole(Fraction(digits)))
+
+    def roll(self, expression: s.Expr) -> s.Expr:
+        return expression
+
+    def number(self, token: Token) -> s.Expr:
+        literal = self._whole(token.rstrip("%"), token)
+        self.numbers.append(literal.place)
+        return replace(literal, value=whole(Fraction(literal.value, 100))) if token[-1] == "%" else literal
+
+    def word(self, token: Token) -> s.Expr:
+        if token in ("yes", "no"):
+            return s.Literal(self._at(token), token == "yes")
+        return s.Word(self._at(token), str(token))
+
+    def text(self, token: Token) -> s.Expr:
+        written = self._quoted(token)
+        self.spellings.setdefault(name_key(written), written)
+        return s.Literal(self._at(token), name_key(written))
+
+    def group(self, opening: Token, inner: s.Expr, closing: Token) -> s.Expr:
+        return inner if isinstance(inner, s.Word) else replace(inner, place=self._at(opening, closing))
+
+    def infix(self, left: s.Expr, sign: Token, right: s.Expr) -> s.Expr:
+        return s.Operation(self._at(left, right), _SIGNS.get(sign, str(sign)), (left, right))
+
+    def prefix(self, sign: Token, operand: s.Expr) -> s.Expr:
+        place = self._at(sign, operand)
+        if sign == "-" and isinstance(operand, s.Literal) and type(operand.value) in (int, Fraction):
+            return s.Literal(place, -operand.value)
+        return s.Operation(place, {"-": "negative", "+": "positive"}.get(sign, "not"), (operand,))
+
+    def comparison(self, left: s.Expr, sign: Token, right: s.Expr, *more: Any) -> s.Expr:
+        if more:
+            help = "write `x in 1..5`, or join two comparisons with `and`"
+            raise RulebookError("comparisons cannot be chained", self._at(more[0]), help)
+        place, words = self._at(left, right), sign.split()
+        name = next(word for word in words if word != "not")
+        test = s.Operation(place, _SIGNS.get(name, name), (left, right))
+        return s.Operation(place, "not", (test,)) if "not" in words else test
+
+    def logic(self, left: s.Expr, word: Token, right: s.Expr) -> s.Expr:
+        place = self._at(left, right)
+        if word == "or":
+            return s.Conditional(place, left, s.Literal(place, True), right, "or")
+        return s.Conditional(place, left, right, s.Literal(place, word == "implies"), str(word))
+
+    def conditional(self, then: s.Expr, test: s.Expr, otherwise: s.Expr) -> s.Expr:
+        return s.Conditional(self._at(then, otherwise), test, then, otherwise)
+
+    def stretch(self, low: s.Expr, _: Token, high: s.Expr) -> s.Expr:
+        return s.Operation(self._at(low, high), "..", (low, high))
+
+    def options(self, *items: s.Expr) -> s.Expr:
+        """`a | b`: a list, in which a bare word is a named outcome."""
+        for item in items:
+            if isinstance(item, s.Word):
+                self.spellings.setdefault(name_key(item.name), "")
+        named = (s.Literal(i.place, name_key(i.name)) if isinstance(i, s.Word) else i for i in items)
+        return s.Operation(self._at(items[0], items[-1]), "list", tuple(named))
+
+    def listed(self, opening: Token, *rest: Any) -> s.Expr:
+        return s.Operation(self._at(opening, rest[-1]), "list", rest[:-1])
+
+    list_of_faces = listed
+
+    def bracketed(self, opening: Token, each: s.Expr, closing: Token) -> s.Expr:
+        return self.group(opening, each, closing)
+
+    def call(self, name: Token, *rest: Any) -> s.Expr:
+        return s.Call(self._at(name, rest[-1]), str(name), rest[:-1])
+
+    def field(self, name: Token, value: s.Expr | None) -> tuple[Token, s.Expr]:
+        return name, value or self.word(name)
+
+    def record(self, opening: Token, *rest: Any) -> s.Expr:
+        fields: dict[str, s.Expr] = {}
+        for name, value in rest[:-1]:
+            if fields.setdefault(str(name), value) is not value:
+                raise RulebookError(f"this record has `{name}` twice", self._at(name))
+        names = tuple(sorted(fields))
+        return s.RecordOf(self._at(opening, rest[-1]), names, tuple(fields[name] for name in names))
+
+    def field_of(self, record: s.Expr, name: Token) -> s.Expr:
+        return s.Field(self._at(record, name), record, str(name))
+
+    def lookup(self, holder: s.Expr, _: Token, key: s.Expr, closing: Token) -> s.Expr:
+        return s.Lookup(self._at(holder, closing), holder, key)
+
+    def binder(self, name: Token, source: s.Expr | None) -> s.Binder:
+        return s.Binder(self._at(name), str(name), source or self.word(name), None, source is None)
+
+    def binders(self, *parts: Any) -> tuple[s.Binder, ...]:
+        return (*parts[:-2], replace(parts[-2], test=parts[-1]))
+
+    def each(self, item: s.Expr, binders: tuple[s.Binder, ...]) -> s.Expr:
+        return s.Each(self._at(item, binders[-1].test or binders[-1].source), binders, item)
+
+    def query(self, words: Token, subject: s.Expr, steps: s.Expr | None = None) -> s.Expr:
+        return s.Query(self._at(words, steps or subject), _QUERIES[words.split()[0]], subject, steps)
+
+    def late_query(self, subject: s.Expr, words: Token, steps: s.Expr | None = None) -> s.Expr:
+        return s.Query(self._at(subject, steps or words), "after" if steps else "end", subject, steps)
+
+    def die(self, token: Token, faces: s.Expr | None = None) -> s.Dice:
+        count, _, sides = token.partition("d")
+        place = self._at(token, faces)
+        if sides == "f":
+            faces = s.Operation(place, "list", tuple(s.Literal(place, face) for face in (-1, 0, 1)))
+        faces = faces or self._whole("100" if sides == "%" else sides, token)
+        return s.Dice(place, self._whole(count or "1", token), faces)
+
+    def counted(self, count: s.Expr, die: s.Dice) -> s.Dice:
+        if die.place.text[0].isdigit():
+            raise RulebookError("these dice have two counts", die.place, "write (1d4)d6, or (1d4 * 2)d6")
+        return replace(die, place=self._at(count, die), count=count)
+
+    def modifier(self, token: Token, amount: s.Expr | None = None) -> s.Modifier:
+        place = self._at(token, amount)
+        kind, sign, digits = re.findall(r"([a-z!]+?(?![a-z])!*?|!+) *([<>=!≤≥]*) *(-?\d*)$", token)[0]
+        if token.type == "EXPLODE":
+            return s.Modifier(place, "explode", "each" if token == "!" else "compound", s.Literal(place, 0))
+        if amount and digits:
+            raise RulebookError("this modifier has two numbers", place, "to multiply, write `*`")
+        if token.type == "KEEP":
+            return s.Modifier(place, _KEEPS.get(kind, kind), "", amount or self._whole(digits or "1", token))
+        if kind == "r":
+            test = f"{sign}{digits}" or "1"
+            help = f"write `ro{test}` to reroll once, or `rr{test}` to reroll until clear"
+            raise RulebookError("`r` rerolls once in some dice rollers and repeatedly in others", place, help)
+        if not (amount or digits):
+            raise RulebookError(
+                f"`{kind}` needs a test", place, f"for example `{kind}>=5` or `{kind}<=(target)`"
+            )
+        return s.Modifier(
+            place, _TESTS[kind], _SIGNS.get(sign, sign) or "==", amount or self._whole(digits, token)
+        )
+
+    def dice(self, die: s.Dice, *modifiers: s.Modifier) -> s.Expr:
+        seen: dict[str, s.Modifier] = {}
+        for modifier in modifiers:
+            group = _GROUPS.get(modifier.kind, modifier.kind)
+            if seen.setdefault(group, modifier) is not modifier:
+                raise RulebookError(
+                    f"these dice already have a modifier of this kind ({group})", modifier.place
+                )
+        explode = seen.pop("explode", None)
+        place = self._at(die, modifiers[-1] if modifiers else None)
+        return replace(
+            die, place=place, modifiers=tuple(seen.values()), explode=explode.sign if explode else None
+        )

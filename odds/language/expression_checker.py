@@ -1,0 +1,259 @@
+"""Works out the kind of each expression, and objects when kinds do not fit."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from odds.errors import RulebookError, suggest
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.builtins import SIGNATURES
+from odds.language.kinds import (
+    ANY,
+    NUMBER,
+    TRUTH,
+    Kind,
+    joined,
+    kind_of,
+    kind_of_domain,
+    kind_of_row,
+    list_of,
+)
+
+Known = dict[str, Kind]
+_LETTERS = {"n": NUMBER, "t": TRUTH, "N": list_of(NUMBER), "T": list_of(TRUTH), "l": list_of(ANY)}
+
+
+class ExpressionChecker(ABC):
+    def __init__(self, model: d.Model) -> None:
+        self.model = model
+
+    @abstractmethod
+    def outcome_of(self, routine: d.Routine, arguments: tuple[Kind, ...]) -> Kind:
+        """What a rule gives, or a process's states as a record, when it is called with these kinds."""
+
+    def kind(self, node: s.Expr, known: Known) -> Kind:
+        """The kind of an ordinary value, which waits, plans and processes are not."""
+        kind = self.any_kind(node, known)
+        if kind.name == "optional":
+            raise RulebookError(
+                "this input may not be given", node.place, f"test `{node.place.text} is given` first"
+            )
+        if kind.name == "run":
+            help = "look at it with `wait until`, `ever`, `after N` or `at end`"
+            raise RulebookError("a process under way has no one value", node.place, help)
+        if kind.name in ("wait", "plan"):
+            instead = "a number can be had from mean(wait until ...)" if kind.name == "wait" else None
+            raise RulebookError(f"{kind} can only be shown", node.place, instead)
+        return kind
+
+    def any_kind(self, node: s.Expr, known: Known) -> Kind:
+        kind: Kind = getattr(self, f"_{type(node).__name__.lower()}")(node, known)
+        return kind
+
+    def expect(self, node: s.Expr, wanted: Kind, known: Known) -> Kind:
+        found = self.kind(node, known)
+        self.fit(node, found, wanted)
+        return found
+
+    def fit(self, node: s.Expr, found: Kind, wanted: Kind) -> Kind:
+        both = joined(found, wanted)
+        if both is None:
+            help = None
+            if (found, wanted) == (TRUTH, NUMBER):
+                help = "to count it, write `1 if ... else 0`"
+            elif (found, wanted) == (NUMBER, TRUTH):
+                help = f"compare it with something, as in `{node.place.text} > 0`"
+            elif wanted.name == "name" and isinstance(node, s.Word):
+                help = f'for the outcome rather than the variable, write "{node.name}" in quotes'
+            both_lists = found.name == wanted.name == "list"
+            words = [
+                f"a list in which each is {kind.item}" if both_lists else str(kind)
+                for kind in (wanted, found)
+            ]
+            raise RulebookError(f"expected {words[0]}, but this is {words[1]}", node.place, help)
+        if (
+            isinstance(node, s.Literal)
+            and wanted.name == "name"
+            and wanted.names
+            and node.value not in wanted.names
+        ):
+            raise RulebookError(
+                f"this can never be `{node.value}`", node.place, suggest(node.value, wanted.names)
+            )
+        return both
+
+    def narrowed(self, test: s.Expr, holds: bool, known: Known) -> Known:
+        """What is known where a test holds, or fails: that an optional input was given."""
+        match test:
+            case s.Operation(name="given", operands=(s.Word(name=name),)) if holds:
+                return known | {name: known[name].item if known[name].name == "optional" else known[name]}
+            case s.Operation(name="not", operands=(inner,)):
+                return self.narrowed(inner, not holds, known)
+            case s.Conditional(word="and") if holds:
+                return self.narrowed(test.then, True, self.narrowed(test.test, True, known))
+            case s.Conditional(word="or") if not holds:
+                return self.narrowed(test.otherwise, False, self.narrowed(test.test, False, known))
+        return dict(known)
+
+    def bind(self, binder: s.Binder, known: Known) -> None:
+        known[binder.name] = self.expect(binder.source, list_of(ANY), known).item
+        if binder.test:
+            self.expect(binder.test, TRUTH, known)
+
+    def say(self, message: s.Message | None, known: Known) -> None:
+        for word in message.words if message else ():
+            self._word(word, known)
+
+    def _literal(self, node: s.Literal, known: Known) -> Kind:
+        return kind_of(node.value)
+
+    def _word(self, node: s.Word, known: Known) -> Kind:
+        if node.name not in known:
+            raise RulebookError(
+                f"`{node.name}` may have no value here", node.place, "give it one on every path"
+            )
+        return known[node.name]
+
+    def _call(self, node: s.Call, known: Known) -> Kind:
+        target = self.model.target(node)
+        if node.kind == "setting":
+            return kind_of_domain(target.domain)
+        if node.kind == "table":
+            if target.has_dice(None):
+                raise RulebookError("a table with dice in its cells cannot be passed around", node.place)
+            return Kind("table", frozenset([node.name]))
+        arguments = []
+        for argument, parameter in zip(node.arguments, target.parameters, strict=True):
+            wanted = kind_of_domain(parameter.domain)
+            try:
+                found = self.expect(argument, wanted.opened() if parameter.inherited else wanted, known)
+            except RulebookError as error:
+                if (
+                    error.place == argument.place
+                    and error.message.startswith("expected")
+                    and parameter.inherited
+                ):
+                    error.help = (
+                        f"`{parameter.name}` in `{node.name}` is of the same kind as the input of that name"
+                    )
+                raise
+            arguments.append(found.opened() if wanted == ANY else wanted)
+        if node.kind == "term":
+            return kind_of_domain(target.result)
+        kind = self.outcome_of(target, tuple(arguments))
+        return Kind("run", frozenset([node.name]), kind.fields) if node.kind == "process" else kind
+
+    def _operation(self, node: s.Operation, known: Known) -> Kind:
+        name, operands = node.name, node.operands
+        if name == "given":
+            self.any_kind(operands[0], known)
+            return TRUTH
+        if name in ("==", "!="):
+            left, right = (self.kind(operand, known) for operand in operands)
+            self.fit(operands[1], right, left)
+            return TRUTH
+        if name == "in":
+            left, items = self.kind(operands[0], known), self.expect(operands[1], list_of(ANY), known)
+            self.fit(operands[0], left, items.item.opened())
+            for item in (
+                getattr(operands[1], "operands", ()) if getattr(operands[1], "name", "") == "list" else ()
+            ):
+                self.fit(item, self.kind(item, known), left)
+            return TRUTH
+        if name == "list":
+            kinds = [self.kind(operand, known) for operand in operands]
+            item = ANY
+            for operand, kind in zip(operands, kinds, strict=True):
+                item = self.fit(operand, kind, item)
+            return list_of(item)
+        takes, gives = SIGNATURES[name]
+        found = [
+            self.expect(operand, _LETTERS[letter], known)
+            for operand, letter in zip(operands, takes, strict=True)
+        ]
+        return found[0] if gives == "l" else _LETTERS[gives]
+
+    def _conditional(self, node: s.Conditional, known: Known) -> Kind:
+        self.expect(node.test, TRUTH, known)
+        wanted = ANY if node.word == "if" else TRUTH
+        then = self.expect(node.then, wanted, self.narrowed(node.test, True, known))
+        otherwise = self.expect(node.otherwise, then.opened(), self.narrowed(node.test, False, known))
+        return joined(then, otherwise) or ANY
+
+    def _dice(self, node: s.Dice, known: Known) -> Kind:
+        for part in (node.count, *(modifier.amount for modifier in node.modifiers)):
+            self.expect(part, NUMBER, known)
+        faces = self.kind(node.faces, known)
+        self.fit(node.faces, faces, list_of(NUMBER) if faces.name == "list" else NUMBER)
+        return list_of(NUMBER) if node.pool else NUMBER
+
+    def _recordof(self, node: s.RecordOf, known: Known) -> Kind:
+        return Kind(
+            "record", fields=tuple(zip(node.names, (self.kind(v, known) for v in node.values), strict=True))
+        )
+
+    def _field(self, node: s.Field, known: Known) -> Kind:
+        return self._part(self.kind(node.record, known), node.name, node)
+
+    def _part(self, record: Kind, name: str, node: s.Expr) -> Kind:
+        fields = dict(record.fields) if record.name == "record" else {}
+        if record != ANY and name not in fields:
+            help = suggest(name, fields) if fields else "a table's row is read as table[key].column"
+            raise RulebookError(f"there is no `{name}` in {record}", node.place, help)
+        return fields.get(name, ANY)
+
+    def _lookup(self, node: s.Lookup, known: Known) -> Kind:
+        if isinstance(node.holder, s.Call) and node.holder.kind == "table":
+            holder = Kind("table", frozenset([node.holder.name]))
+        else:
+            holder = self.kind(node.holder, known)
+        if holder.name != "table":
+            self.fit(node.holder, holder, list_of(ANY))
+            self.expect(node.key, ANY if holder == ANY else NUMBER, known)
+            return holder.item
+        row = ANY
+        for table in (self.model.tables[name] for name in sorted(holder.names)):
+            self.expect(node.key, kind_of(table.keys).item, known)
+            row = kind_of_row(table) if row == ANY else self.fit(node, kind_of_row(table), row)
+        return self._part(row, node.column, node) if node.column else row
+
+    def _each(self, node: s.Each, known: Known) -> Kind:
+        inner = dict(known)
+        for binder in node.binders:
+            self.bind(binder, inner)
+        return list_of(self.kind(node.item, inner))
+
+    def _measure(self, node: s.Measure, known: Known) -> Kind:
+        if not (
+            node.kind == "mean"
+            and isinstance(node.subject, s.Query)
+            and self.any_kind(node.subject, known).name == "wait"
+        ):
+            self.expect(node.subject, TRUTH if node.kind == "chance" else NUMBER, known)
+        return NUMBER
+
+    def _query(self, node: s.Query, known: Known) -> Kind:
+        run: Any = self._word(s.Word(node.place, node.run), known)
+        if node.kind == "plan":
+            if not isinstance(node.subject, s.Word):
+                raise RulebookError("`plan of` takes a process under way", node.subject.place)
+            return Kind("plan")
+        if any(isinstance(part, s.Query) for part in s.walk(node.subject)) or any(
+            self.model.rolls(part) for part in (node.subject, node.steps) if part
+        ):
+            raise RulebookError(
+                "a look at a process cannot itself roll", node.place, "make the roll in its step"
+            )
+        if node.steps:
+            self.expect(node.steps, NUMBER, known)
+        wanted = {"wait": TRUTH, "ever": TRUTH, "highest": NUMBER, "lowest": NUMBER}.get(node.kind, ANY)
+        found = self.expect(node.subject, wanted, known | {node.run: Kind("record", fields=run.fields)})
+        return Kind("wait") if node.kind == "wait" else found
+
+    def _aim(self, node: s.Aim, known: Known) -> Kind:
+        found = self._query(node.query, known)
+        if node.query.kind == "end":
+            self.fit(node.query, found, NUMBER)
+        return known[node.query.run]

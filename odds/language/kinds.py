@@ -1,0 +1,99 @@
+"""The kinds of value that an expression can have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from odds.language.declarations import Domain, Table
+from odds.language.syntax import Expr
+
+
+class Kind(NamedTuple):
+    name: str
+    names: frozenset[str] = frozenset()
+    """A name's declared options (empty: not declared); the tables or the process that it may be."""
+    fields: tuple[tuple[str, Kind], ...] = ()
+    """A record's fields; a list's items, or what an optional input is when given, under ""."""
+
+    @property
+    def item(self) -> Kind:
+        return self.fields[0][1] if self.fields else ANY
+
+    def opened(self) -> Kind:
+        """The same kind, promising nothing about which names it holds."""
+        fields = tuple((name, kind.opened()) for name, kind in self.fields)
+        return Kind(self.name, frozenset() if self.name == "name" else self.names, fields)
+
+    def __str__(self) -> str:
+        if self.name == "record":
+            return f"a record of {', '.join(name for name, _ in self.fields)}"
+        return _WORDS[self.name]
+
+
+ANY, NUMBER, TRUTH, NAME = Kind("any"), Kind("number"), Kind("truth"), Kind("name")
+_WORDS = {
+    "any": "anything",
+    "number": "a number",
+    "truth": "yes or no",
+    "name": "a named outcome",
+    "list": "a list",
+    "table": "a table",
+    "run": "a process under way",
+    "wait": "a wait",
+    "plan": "a plan",
+    "optional": "an optional input",
+}
+
+
+def list_of(item: Kind) -> Kind:
+    return Kind("list", fields=(("", item),))
+
+
+def joined(first: Kind, second: Kind) -> Kind | None:
+    """The kind that covers both, or None if they do not go together."""
+    if ANY in (first, second):
+        return (second if first == ANY else first).opened()
+    if first.name != second.name or [name for name, _ in first.fields] != [name for name, _ in second.fields]:
+        return None
+    fields = []
+    for (name, one), (_, other) in zip(first.fields, second.fields, strict=True):
+        if (both := joined(one, other)) is None:
+            return None
+        fields.append((name, both))
+    if first.name == "run" and first.names != second.names:
+        return None
+    return Kind(
+        first.name, first.names | second.names if first.names and second.names else frozenset(), tuple(fields)
+    )
+
+
+def kind_of(value: Any) -> Kind:
+    if isinstance(value, tuple):
+        return list_of(_closed(value))
+    return TRUTH if isinstance(value, bool) else NAME if isinstance(value, str) else NUMBER
+
+
+def _closed(values: Iterable[Any]) -> Kind:
+    filled = [value for value in values if value is not None]
+    if not filled:
+        return ANY
+    if isinstance(filled[0], str):
+        return Kind("name", frozenset(filled))
+    return NUMBER if isinstance(filled[0], Expr) else kind_of(filled[0])
+
+
+def kind_of_domain(domain: Domain | None) -> Kind:
+    if domain is None:
+        return ANY
+    return _closed(domain.options) if domain.options else NAME if domain.kind == "text" else NUMBER
+
+
+def kind_of_row(table: Table) -> Kind:
+    fields = []
+    for index, column in enumerate(table.columns):
+        cells = [row.cells[index] for row in table.rows]
+        declared = column.domain.options if column.domain else ()
+        kind = _closed([*(item for cell in cells for item in (cell if column.many else (cell,))), *declared])
+        fields.append((column.name, list_of(kind) if column.many else kind))
+    return Kind("record", fields=tuple(sorted(fields)))

@@ -1,0 +1,267 @@
+"""Gathers parsed declarations into one model: no duplicates, every name resolved, no rule calling itself."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from odds.errors import RulebookError, suggest
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.builtins import COMMANDS, OPTIONS
+from odds.language.names import Resolver, Scope, folded
+from odds.language.values import in_words
+from odds.limits import Limits
+
+
+def link(model: d.Model, declarations: list[d.Declaration], limits: Limits) -> None:
+    _file(model, declarations)
+    linker = _Linker(model)
+    shelves: tuple[tuple[dict[str, Any], Callable[[Any], Any]], ...] = (
+        (model.inputs, linker.input),
+        (model.settings, linker.input),
+        (model.tables, linker.table),
+        (model.terms, linker.rule),
+        (model.rules, linker.rule),
+        (model.processes, linker.process),
+        (model.questions, linker.question),
+        (model.claims, linker.claim),
+        (model.statements, linker.claim),
+        (model.examples, linker.example),
+    )
+    for shelf, resolve in shelves:
+        shelf.update({name: resolve(one) for name, one in shelf.items()})
+    depths: dict[d.Declaration, int] = {}
+    for routine in (*model.rules.values(), *model.processes.values()):
+        _call_depth(model, [routine], depths, limits)
+
+
+def _file(model: d.Model, declarations: list[d.Declaration]) -> None:
+    """Put each declaration on its shelf. What an expression can name shares one set of names."""
+    shelves: dict[Any, dict[str, Any]] = {
+        "input": model.inputs,
+        "ruling": model.settings,
+        "setting": model.settings,
+        "outcomes": model.outcomes,
+        "missing": model.missing,
+        "assumption": model.missing,
+        "version": model.versions,
+        "claim": model.claims,
+        "statement": model.statements,
+        "table": model.tables,
+        "rule": model.rules,
+        "term": model.terms,
+        "process": model.processes,
+        "question": model.questions,
+        "example": model.examples,
+        "game": {},
+    }
+    seen: dict[tuple[int, str], d.Declaration] = {}
+    for one in declarations:
+        kind = getattr(one, "kind", type(one).__name__.lower())
+        shared = kind in ("ruling", "setting", "outcomes", "table", "rule", "term", "process")
+        first = seen.setdefault((0 if shared else id(shelves[kind]), one.name), one)
+        if first is not one:
+            help = f"the first is at {first.place}; rename one of them"
+            raise RulebookError(f"`{one.name}` is declared twice", one.place, help)
+        shelves[kind][one.name] = one
+        if kind == "game":
+            model.title = one.label
+
+
+def _distinct(declared: Iterable[Any], what: str) -> None:
+    names: set[str] = set()
+    for one in declared:
+        if one.name in names:
+            raise RulebookError(
+                f"there is already {what} named `{one.name}`", one.place, "rename one of them"
+            )
+        names.add(one.name)
+
+
+def _call_depth(
+    model: d.Model, path: list[d.Declaration], depths: dict[d.Declaration, int], limits: Limits
+) -> int:
+    here = path[-1]
+    if here not in depths:
+        depth = 1
+        for called, place in model.named_by(here):
+            if called in path:
+                ring = " -> ".join(one.name for one in (*path[path.index(called) :], called))
+                help = "to do something over again, use `repeat:` with `until`"
+                raise RulebookError(f"endless recursion: `{called.name}` calls itself ({ring})", place, help)
+            if isinstance(called, d.Routine):
+                limits.enforce("nesting", 2 * (len(path) + depths.get(called, 0)), "these calls have", place)
+                depth = max(depth, 1 + _call_depth(model, [*path, called], depths, limits))
+        depths[here] = depth
+    return depths[here]
+
+
+class _Linker(Resolver):
+    def input(self, node: d.Input) -> d.Input:
+        domain = node.domain and self._fixed(node.domain)
+        default = node.default
+        if node.written is not None:
+            written = folded(self.outcome(node.written, ChainMap()))
+            if not isinstance(written, s.Literal) or isinstance(written.value, tuple):
+                raise RulebookError("a default is a plain number, a named outcome, yes or no", written.place)
+            default = written.value
+            if domain and not allows(domain, default):
+                raise RulebookError(f"the default is not in {domain}", written.place)
+        if domain is None:
+            kind = "truth" if isinstance(default, bool) else "text" if isinstance(default, str) else "number"
+            domain = d.Domain(node.place, kind, options=(False, True) * (kind == "truth"))
+        if node.kind == "input" and not (domain.values or domain.kind == "chance"):
+            help = "write a range of whole numbers such as 1..20, outcomes such as `a | b`, yes/no, or chance"
+            raise RulebookError("an input needs a range with both ends", domain.place, help)
+        if node.optional and default is not None:
+            raise RulebookError("an optional input has no default", node.place)
+        if default is None and not node.optional:
+            default = domain.values[0] if domain.values else Fraction(1, 2)
+        return replace(node, domain=domain, written=None, default=default)
+
+    def _fixed(self, written: d.Domain) -> d.Domain:
+        domain: d.Domain = self.resolve(written, ChainMap())
+        for end, value in zip((domain.low, domain.high), domain.bounds, strict=True):
+            if end is not None and (type(value) not in (int, Fraction) or abs(value) > 10**15):
+                raise RulebookError(
+                    "this end of the range must be a plain number, of 15 digits at most", end.place
+                )
+        low, high = domain.bounds
+        if low is not None and high is not None and low > high:
+            raise RulebookError("this range is empty", domain.place, f"did you mean {high}..{low}?")
+        return domain
+
+    def table(self, node: d.Table) -> d.Table:
+        columns = tuple(replace(c, domain=c.domain and self._fixed(c.domain)) for c in node.columns)
+        for index, column in enumerate(columns):
+            domain = column.domain
+            if domain and domain.kind == "options" and domain.source not in self.model.tables:
+                for row in node.rows:
+                    for cell in row.cells[index] if column.many else (row.cells[index],):
+                        if cell not in (*domain.options, "none", None):
+                            help = suggest(in_words(cell), map(in_words, domain.options))
+                            raise RulebookError(
+                                f"`{row.written[index]}` is not one of {domain}", row.place, help
+                            )
+        return replace(node, columns=columns, relies=self.block(node.relies, ChainMap()))
+
+    def _parameters(self, node: d.Routine) -> tuple[tuple[d.Input, ...], Scope]:
+        _distinct(node.parameters, "a parameter")
+        parameters = []
+        for one in node.parameters:
+            declared = self.model.inputs.get(one.name)
+            if one.domain:
+                parameters.append(
+                    replace(one, domain=self._fixed(one.domain), label=declared.label if declared else "")
+                )
+            else:
+                parameters.append(
+                    replace(declared, place=one.place, inherited=True, optional=False) if declared else one
+                )
+        return tuple(parameters), ChainMap(dict.fromkeys((one.name for one in parameters), False))
+
+    def rule(self, node: d.Rule) -> d.Rule:
+        parameters, scope = self._parameters(node)
+        result = node.result and self.resolve(node.result, scope)
+        if isinstance(node, d.Term) and not (
+            result and (result.values or result.kind in ("range", "number"))
+        ):
+            raise RulebookError("a term is a number, yes/no, or one of some named outcomes", node.place)
+        return replace(node, parameters=parameters, result=result, body=self.block(node.body, scope))
+
+    def question(self, node: d.Question) -> d.Question:
+        if node.name in COMMANDS:
+            raise RulebookError(f"`{node.name}` is a built-in command", node.place, f"try `{node.name}_odds`")
+        _distinct(node.parameters, "an input")
+        inputs = []
+        for one in node.parameters:
+            if one.name in OPTIONS:
+                raise RulebookError(
+                    f"`--{one.name}` is an option of every question", one.place, "rename the input"
+                )
+            if not one.domain and one.name not in self.model.inputs:
+                help = suggest(one.name, self.model.inputs) or f"declare it: input {one.name}: 1..10 = 1"
+                raise RulebookError(f"unknown input `{one.name}`", one.place, help)
+            inputs.append(self.input(one) if one.domain else self.model.inputs[one.name])
+        scope = ChainMap(dict.fromkeys((one.name for one in inputs), False))
+        question = replace(node, parameters=tuple(inputs), body=self.block(node.body, scope))
+        if not question.shows:
+            raise RulebookError(
+                "this question shows nothing", node.place, 'add a line: show result = ... "Label"'
+            )
+        _distinct(question.shows, "a result")
+        return question
+
+    def process(self, node: d.Process) -> d.Process:
+        parameters, scope = self._parameters(node)
+        _distinct(node.states, "a state")
+        body = self.block(node.body, scope)
+        rate = node.rate and self.resolve(node.rate, scope)
+        fixed = ChainMap(dict(scope))
+        states = tuple(self._state(state, fixed, scope) for state in node.states)
+        endings = tuple(self.resolve(ending, scope) for ending in node.endings)
+        earlier = {f"previous {state.name}": False for state in states if not state.total}
+        claims = tuple(self.claim(claim, scope.new_child(dict(earlier))) for claim in node.claims)
+        step = self.block(node.step, scope.new_child())
+        return replace(
+            node,
+            parameters=parameters,
+            body=body,
+            states=states,
+            rate=rate,
+            endings=endings,
+            claims=claims,
+            step=step,
+        )
+
+    def _state(self, node: d.State, fixed: Scope, scope: Scope) -> d.State:
+        """Its range speaks of what is fixed; its start may speak of earlier states too."""
+        if node.name == "ended":
+            raise RulebookError("every process already has `ended`", node.place, "rename this state")
+        state = replace(
+            node,
+            domain=node.domain and self.resolve(node.domain, fixed),
+            start=self.resolve(node.start, scope),
+        )
+        scope[node.name] = False
+        return state
+
+    def claim(self, node: d.Claim, scope: Scope | None = None) -> d.Claim:
+        if node.version and node.version not in self.model.versions:
+            help = suggest(node.version, self.model.versions) or f'declare it: version {node.version} "..."'
+            raise RulebookError(f"unknown version `{node.version}`", node.place, help)
+        if scope is not None and (node.binders or len(node.body) > 1):
+            raise RulebookError(
+                "a claim in a process is one yes-or-no line", node.place, "use all(... for x in ...)"
+            )
+        scope = ChainMap() if scope is None else scope
+        _distinct(node.binders, "a name")
+        binders = tuple(self.resolve(binder, scope) for binder in node.binders)
+        return replace(node, binders=binders, body=self.block(node.body, scope))
+
+    def example(self, node: d.Example) -> d.Example:
+        lines = []
+        for line in node.lines:
+            outcomes = [self.outcome(value, ChainMap()) for value in (line.expected, *line.step_values)]
+            rolls = line.rolls and tuple(self.resolve(roll, ChainMap()) for roll in line.rolls)
+            subject = self.resolve(line.subject, ChainMap())
+            lines.append(
+                d.Worked(line.place, subject, outcomes[0], rolls, line.step_names, tuple(outcomes[1:]))
+            )
+        return replace(node, lines=tuple(lines))
+
+
+def allows(domain: d.Domain, value: Any) -> bool:
+    """Whether an input or setting with this domain may take the value."""
+    if domain.options:
+        return value in domain.options and type(value) is type(domain.options[0])
+    if domain.kind == "text":
+        return isinstance(value, str)
+    if type(value) not in (int, Fraction) or (domain.values is not None and type(value) is not int):
+        return False
+    low, high = (0, 1) if domain.kind == "chance" else domain.bounds
+    return (low is None or low <= value) and (high is None or value <= high)

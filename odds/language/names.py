@@ -1,0 +1,225 @@
+"""Works out what each name in a rulebook stands for."""
+
+from __future__ import annotations
+
+from collections import ChainMap
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from odds.errors import Place, RulebookError, suggest
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.builtins import FUNCTIONS
+from odds.language.values import name_key, whole
+
+Scope = ChainMap[str, bool]
+"""The variables in sight; True for one that holds a process under way."""
+
+
+class Resolver:
+    """Rewrites expressions and statements. `resolve` dispatches on the node's class name."""
+
+    def __init__(self, model: d.Model) -> None:
+        self.model = model
+
+    def resolve(self, node: Any, scope: Scope) -> Any:
+        method = getattr(self, f"_{type(node).__name__.lower()}", None)
+        return method(node, scope) if method else self._parts(node, scope)
+
+    def block(self, lines: s.Block, scope: Scope) -> s.Block:
+        return tuple(self.resolve(line, scope) for line in lines)
+
+    def _parts(self, node: s.AnyNode, scope: Scope) -> s.AnyNode:
+        return s.rebuilt(node, lambda child: self.resolve(child, scope))
+
+    def outcome(self, node: s.Expr, scope: Scope) -> Any:
+        """Where a named outcome is expected, a bare word is one, even if a variable shares its name."""
+        if isinstance(node, s.Word) and name_key(node.name) in self.model.spellings:
+            return s.Literal(node.place, name_key(node.name))
+        return self.resolve(node, scope)
+
+    def _input(self, node: d.Input, scope: Scope) -> None:
+        raise RulebookError(
+            "an input is declared at the top of a block, or directly in a question", node.place
+        )
+
+    def _domain(self, node: d.Domain, scope: Scope) -> d.Domain:
+        model, name = self.model, node.source
+        if node.kind == "range":
+            return s.rebuilt(node, lambda end: folded(self.resolve(end, scope)))
+        if node.kind != "named":
+            return node
+        if name in model.tables or name in model.outcomes:
+            options = model.tables[name].keys if name in model.tables else model.outcomes[name].options
+            return replace(node, kind="options", options=options)
+        if name in ("chance", "number", "text"):
+            return replace(node, kind=name)
+        help = suggest(name, [*model.tables, *model.outcomes, "chance", "number", "text"])
+        raise RulebookError(f"there is no table or set of outcomes named `{name}`", node.place, help)
+
+    def _word(self, node: s.Word, scope: Scope) -> s.Expr:
+        model, name = self.model, node.name
+        if name in scope:
+            return node
+        if name in model.settings or name in model.tables:
+            return s.Call(node.place, name, (), "setting" if name in model.settings else "table")
+        if name in model.outcomes:
+            return s.Literal(node.place, model.outcomes[name].options)
+        is_outcome = name_key(name) in model.spellings
+        routine = model.rules.get(name) or model.terms.get(name) or model.processes.get(name)
+        if routine and not (routine.parameters and is_outcome):
+            return self._call(s.Call(node.place, name, ()), scope)
+        if is_outcome:
+            return s.Literal(node.place, name_key(name))
+        if name in model.inputs:
+            raise RulebookError(
+                f"the input `{name}` is not known here", node.place, "add it to the parameters"
+            )
+        if name in model.missing:
+            raise RulebookError(
+                f"`{name}` is declared missing, so it has no value", node.place, f"write `relies on {name}`"
+            )
+        known = [*scope, *model.settings, *model.tables, *model.rules, *model.spellings]
+        raise RulebookError(
+            f"unknown name `{name}`", node.place, suggest(name, filter(str.isidentifier, known))
+        )
+
+    def _call(self, node: s.Call, scope: Scope) -> s.Expr:
+        model, name = self.model, node.name
+        kinds = {"rule": model.rules, "process": model.processes, "term": model.terms}
+        for kind, routines in kinds.items():
+            if name in routines:  # type: ignore[operator]
+                call = replace(self._parts(node, scope), kind=kind)
+                names = [parameter.name for parameter in model.target(call).parameters]
+                if len(names) != len(call.arguments):
+                    wanted = f"{len(names)} value{'s' * (len(names) != 1)}"
+                    message = f"`{name}` takes {wanted}, not {len(call.arguments)}"
+                    raise RulebookError(message, node.place, f"write {name}({', '.join(names)})")
+                return call
+        if name in FUNCTIONS:
+            return self._function(node, scope)
+        help = suggest(name, [*model.rules, *model.processes, *model.terms, *FUNCTIONS])
+        if name in model.tables:
+            help = f"a table is read with square brackets: {name}[...]"
+        raise RulebookError(f"there is no rule named `{name}`", _name_in(node), help)
+
+    def _function(self, node: s.Call, scope: Scope) -> s.Expr:
+        name, place, written = node.name, node.place, node.arguments
+        if len(written) > 1 and name in ("min", "max", "sum", "count", "all", "any", "sorted", "sets"):
+            written = (s.Operation(place, "list", written),)
+        if len(written) != 1:
+            raise RulebookError(f"`{name}` takes one value, not {len(written)}", place)
+        match name, self.resolve(written[0], scope):
+            case "chance" | "mean", subject:
+                return s.Measure(place, name, subject)
+            case "pool", s.Dice() as dice if all(modifier.kind != "successes" for modifier in dice.modifiers):
+                return replace(dice, place=place, pool=True)
+            case "roll", s.Call(kind="table") as table if die := self.model.tables[table.name].die:
+                return s.Lookup(place, table, die)
+            case "previous", s.Word(name=state) if f"previous {state}" in scope:
+                return s.Word(place, f"previous {state}")
+            case "pool" | "roll" | "previous", _:
+                wanted = {"pool": "dice, as in pool(5d6)", "roll": "a table whose first heading is dice"}
+                raise RulebookError(
+                    f"`{name}` takes {wanted.get(name, 'a state, in a claim of its process')}", place
+                )
+            case _, operand:
+                return s.Operation(place, name, (self._listed(operand),))
+        raise AssertionError
+
+    def _listed(self, node: s.Expr) -> s.Expr:
+        """Where a list is wanted, a table stands for its keys."""
+        if isinstance(node, s.Call) and node.kind == "table":
+            return s.Literal(node.place, self.model.tables[node.name].keys)
+        return node
+
+    def _operation(self, node: s.Operation, scope: Scope) -> s.Expr:
+        match node.name, node.operands:
+            case "is", (s.Word() as left, s.Word(name="given")) if left.name in scope:
+                return s.Operation(node.place, "given", (left,))
+            case "is", (left, right):
+                return s.Operation(node.place, "==", (self.resolve(left, scope), self.outcome(right, scope)))
+            case "in", (left, s.Operation(name="..", operands=ends)):
+                return self._parts(s.Operation(node.place, "between", (left, *ends)), scope)
+            case "in", (left, right):
+                return replace(
+                    node, operands=(self.resolve(left, scope), self._listed(self.resolve(right, scope)))
+                )
+        return self._parts(node, scope)
+
+    def _field(self, node: s.Field, scope: Scope) -> s.Expr:
+        record = self.resolve(node.record, scope)
+        if (
+            isinstance(record, s.Lookup)
+            and isinstance(record.holder, s.Call)
+            and record.holder.kind == "table"
+        ) and record.column is None:
+            return replace(record, place=node.place, column=node.name)
+        return replace(node, record=record)
+
+    def _binder(self, node: s.Binder, scope: Scope) -> s.Binder:
+        """Resolves the source, and then puts the bound name in sight."""
+        if node.from_input:
+            declared = self.model.inputs.get(node.name)
+            if not (declared and declared.domain and declared.domain.values):
+                help = suggest(node.name, self.model.inputs) or f"write `{node.name} in 1..10`"
+                raise RulebookError(f"`{node.name}` is not an input, so it needs a range", node.place, help)
+            source = values_of(declared.domain, node.place)
+        else:
+            source = self._listed(self.resolve(node.source, scope))
+        scope[node.name] = False
+        return replace(node, source=source, test=node.test and self.resolve(node.test, scope))
+
+    def _each(self, node: s.Each, scope: Scope) -> s.Expr:
+        return self._parts(node, scope.new_child())
+
+    def _query(self, node: s.Query, scope: Scope) -> s.Expr:
+        query = self._parts(node, scope)
+        runs = sorted(name for name in s.variables_read(query.subject) if scope[name])
+        if len(runs) != 1:
+            help = "start one with `run = my_process(...)`, then speak of `run.state_name` or `run.ended`"
+            raise RulebookError("this must speak of exactly one process under way", node.place, help)
+        return replace(query, run=runs[0])
+
+    def _message(self, node: s.Message, scope: Scope) -> s.Message:
+        for word in node.words:
+            if word.name not in scope:
+                raise RulebookError(
+                    f"unknown name `{word.name}` in this text", node.place, suggest(word.name, scope)
+                )
+        return node
+
+    def _assign(self, node: s.Assign, scope: Scope) -> s.Line:
+        value = self.resolve(node.value, scope)
+        if isinstance(value, s.Aim):
+            return replace(node, name=value.query.run, value=value)
+        scope[node.name] = isinstance(value, s.Call) and value.kind == "process"
+        return replace(node, value=value)
+
+    def _relies(self, node: s.Relies, scope: Scope) -> s.Line:
+        for name, place in node.terms:
+            if name not in self.model.missing:
+                help = suggest(name, self.model.missing) or f'declare it: missing {name} "..."'
+                raise RulebookError(f"`{name}` is not declared missing", place, help)
+        return node
+
+
+def values_of(domain: d.Domain, place: Place) -> s.Expr:
+    if domain.low and domain.high:
+        return s.Operation(place, "..", (domain.low, domain.high))
+    return s.Literal(place, domain.options)
+
+
+def folded(node: s.Expr) -> s.Expr:
+    """A written fraction such as 1/2 as one number."""
+    match node:
+        case s.Operation(name="/", operands=(s.Literal(value=int(top)), s.Literal(value=int(bottom)))) if (
+            bottom
+        ):
+            return s.Literal(node.place, whole(Fraction(top, bottom)))
+    return node
+
+
+def _name_in(call: s.Call) -> Place:
+    return replace(call.place, width=len(call.name))

@@ -1,0 +1,286 @@
+"""The syntax tree. The parser builds it; `names` swaps each `Word` and `Call` for what it means."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from odds.errors import Place
+
+
+@dataclass(eq=False, repr=False)
+class Node:
+    place: Place
+
+
+class Expr(Node):
+    pass
+
+
+class Line(Node):
+    """A statement."""
+
+
+Block = tuple[Line, ...]
+AnyNode = TypeVar("AnyNode", bound=Node)
+
+
+@dataclass(eq=False, repr=False)
+class Literal(Expr):
+    value: Any
+
+
+@dataclass(eq=False, repr=False)
+class Word(Expr):
+    """A name as parsed; once resolved, always a variable."""
+
+    name: str
+
+
+@dataclass(eq=False, repr=False)
+class Call(Expr):
+    """`kind` is "" as parsed, then: rule, process, term, table, or setting (which covers rulings)."""
+
+    name: str
+    arguments: tuple[Expr, ...]
+    kind: str = ""
+
+
+@dataclass(eq=False, repr=False)
+class Operation(Expr):
+    """An operator or built-in function, applied to operands that are all worked out first."""
+
+    name: str
+    operands: tuple[Expr, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Conditional(Expr):
+    """`a if test else b`; also `and`, `or` and `implies` (the `word`), which stop early in the same way."""
+
+    test: Expr
+    then: Expr
+    otherwise: Expr
+    word: str = "if"
+
+
+@dataclass(eq=False, repr=False)
+class Modifier(Node):
+    """`kind` is kh, kl, dh, dl, once, always or successes; the last three have a `sign`."""
+
+    kind: str
+    sign: str
+    amount: Expr
+
+
+@dataclass(eq=False, repr=False)
+class Dice(Expr):
+    count: Expr
+    faces: Expr
+    """A number of sides, or a list of faces."""
+    modifiers: tuple[Modifier, ...] = ()
+    explode: str | None = None
+    pool: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class RecordOf(Expr):
+    names: tuple[str, ...]
+    values: tuple[Expr, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Field(Expr):
+    record: Expr
+    name: str
+
+
+@dataclass(eq=False, repr=False)
+class Lookup(Expr):
+    """A table's row, one `column` of it, or a list's item."""
+
+    holder: Expr
+    key: Expr
+    column: str | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Binder(Node):
+    """`name in source where test`. `from_input` says that the source is the range of that input."""
+
+    name: str
+    source: Expr
+    test: Expr | None = None
+    from_input: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Each(Expr):
+    """The list `item for ...`."""
+
+    binders: tuple[Binder, ...]
+    item: Expr
+
+
+@dataclass(eq=False, repr=False)
+class Measure(Expr):
+    """`chance(...)` or `mean(...)`."""
+
+    kind: str
+    subject: Expr
+
+
+@dataclass(eq=False, repr=False)
+class Query(Expr):
+    """A look at the process that the variable `run` holds: wait, ever, after, end, highest, lowest, plan."""
+
+    kind: str
+    subject: Expr
+    steps: Expr | None = None
+    run: str = ""
+
+
+@dataclass(eq=False, repr=False)
+class Aim(Expr):
+    """The query's process, played for the greatest or least value of the query."""
+
+    greatest: bool
+    query: Query
+
+
+@dataclass(eq=False, repr=False)
+class Message(Node):
+    """Text for a reader, in which `{name}` stands for a variable's value."""
+
+    text: str
+    words: tuple[Word, ...] = ()
+
+
+@dataclass(eq=False, repr=False)
+class Assign(Line):
+    name: str
+    value: Expr
+
+
+@dataclass(eq=False, repr=False)
+class Give(Line):
+    value: Expr
+
+
+@dataclass(eq=False, repr=False)
+class If(Line):
+    test: Expr
+    then: Block
+    otherwise: Block = ()
+
+
+@dataclass(eq=False, repr=False)
+class Arm(Node):
+    test: Expr
+    body: Block
+
+
+@dataclass(eq=False, repr=False)
+class Cases(Line):
+    """Exactly one arm must apply, unless there is an `otherwise`."""
+
+    arms: tuple[Arm, ...]
+    otherwise: Block | None
+
+
+@dataclass(eq=False, repr=False)
+class Require(Line):
+    test: Expr
+    message: Message
+
+
+@dataclass(eq=False, repr=False)
+class Hopeless(Line):
+    test: Expr
+    message: Message
+
+
+@dataclass(eq=False, repr=False)
+class Relies(Line):
+    terms: tuple[tuple[str, Place], ...]
+
+
+@dataclass(eq=False, repr=False)
+class Repeat(Line):
+    """Run the body, then stop if `until` holds."""
+
+    body: Block
+    until: Expr
+
+
+@dataclass(eq=False, repr=False)
+class For(Line):
+    binder: Binder
+    body: Block
+
+
+@dataclass(eq=False, repr=False)
+class Choose(Line):
+    binder: Binder
+    message: Message | None
+
+
+@dataclass(eq=False, repr=False)
+class Show(Line):
+    name: str
+    value: Expr
+    label: str
+    better: str | None = None
+    hazard: bool = False
+    unless: Expr | None = None
+    because: Message | None = None
+
+
+def children(node: Node) -> Iterator[Node]:
+    for part in vars(node).values():
+        if isinstance(part, Node):
+            yield part
+        elif type(part) is tuple:
+            yield from (item for item in part if isinstance(item, Node))
+
+
+def walk(*nodes: Node) -> Iterator[Node]:
+    """The nodes and everything under them, in reading order."""
+    waiting = list(reversed(nodes))
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting.extend(reversed(list(children(node))))
+
+
+def rebuilt(node: AnyNode, change: Callable[[Any], Node]) -> AnyNode:
+    """A copy of the node with `change` applied to each of its children."""
+    changed: dict[str, Any] = {}
+    for name, part in vars(node).items():
+        if isinstance(part, Node):
+            changed[name] = change(part)
+        elif type(part) is tuple and part and isinstance(part[0], Node):
+            changed[name] = tuple(change(item) for item in part)
+    return replace(node, **changed) if changed else node
+
+
+def variables_read(node: Node) -> set[str]:
+    """The variables from outside that an expression uses."""
+    if isinstance(node, Word):
+        return {node.name}
+    if isinstance(node, Each):
+        names = variables_read(node.item)
+        for binder in reversed(node.binders):
+            names = (names - {binder.name}) | variables_read(binder)
+        return names
+    if isinstance(node, Binder):
+        tested = variables_read(node.test) - {node.name} if node.test else set()
+        return tested | variables_read(node.source)
+    return {name for child in children(node) for name in variables_read(child)}
+
+
+def variables_set(*lines: Line) -> set[str]:
+    nodes = list(walk(*lines))
+    bound = {node.binder.name for node in nodes if isinstance(node, For | Choose)}
+    return bound | {node.name for node in nodes if isinstance(node, Assign)}

@@ -1,0 +1,155 @@
+"""Markdown tables read as data."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from odds.errors import Place, RulebookError, suggest
+from odds.language import syntax as s
+from odds.language.declarations import Column, Row, Table
+from odds.language.expression_builder import parse_roll
+from odds.language.markdown import Document, Grid, GridRow, Passage
+from odds.language.rows import plain_cell, read_row_key
+from odds.language.values import name_key, whole
+from odds.limits import Limits
+
+_BLANK = re.compile(r"[-‐-―−]*|n/a", re.IGNORECASE)
+_NUMBER = re.compile(
+    r"([-+]?) ?(\d{1,100}(?:\.\d{1,100}|/[1-9]\d{0,100})?|\d{1,3}(?:,\d{3}){1,9}|[¼-¾⅐-⅞]) ?(%?)"
+)
+_DICE = re.compile(r"(?<!\w)\d*d(?:\d+|%|f)(?:(?:k[hl]?|d[hl]?)\d*|!+)*(?!\w)", re.IGNORECASE)
+_DICE_CELL = re.compile(rf"(?:{_DICE.pattern}|[-+−–×x*/()\d ])+", re.IGNORECASE)
+_LONGEST_DICE_CELL = 24
+
+
+def grids_for(document: Document, block: Passage, tables: list[Table], taken: set[int]) -> list[Grid]:
+    """The Markdown tables that a block's declarations name: those just above it in its section, or below."""
+    section = document.heading_above(block.line)
+    free = [g for g in document.grids if g.line not in taken and document.heading_above(g.line) is section]
+    above = [grid for grid in free if grid.line < block.line]
+    found = (above[-len(tables) :] + free[len(above) :])[: len(tables)]
+    if len(found) < len(tables):
+        table = tables[len(found)]
+        help = "put the Markdown table just above this block, under the same heading"
+        raise RulebookError(f"there is no Markdown table for `{table.name}`", table.place, help)
+    taken.update(grid.line for grid in found)
+    return found
+
+
+class TableReader:
+    def __init__(self, document: Document, spellings: dict[str, str], limits: Limits) -> None:
+        self._document, self._spellings, self._limits = document, spellings, limits
+
+    def fill(self, table: Table, grid: Grid) -> Table:
+        heading, *rest = grid.rows
+        lines = [row for row in rest if any(map(plain_cell, row.cells))]
+        if not lines:
+            raise RulebookError(f"the table `{table.name}` has no rows", self._document.place(grid.line))
+        die = self._die(heading)
+        columns = self._columns(table, heading, rolled=die is not None)
+        texts = [tuple(map(plain_cell, row.cells)) for row in lines]
+        percentile = die is not None and getattr(getattr(die, "faces", None), "value", 0) in (100, 1000)
+        stretches = [read_row_key(row[0], percentile) for row in texts]
+        if not all(stretches) and (die or any(stretches)):
+            odd = lines[stretches.index(None)]
+            help = "write a number, a range such as 2-5, or an open end such as 6+"
+            raise RulebookError("this row does not say which numbers it covers", self._cell(odd, 0), help)
+        keys = [
+            self._name(row[0]) if not cover else _first(cover[0])
+            for row, cover in zip(texts, stretches, strict=True)
+        ]
+        values = [keys, *(self._values(columns[i], i, lines, texts) for i in range(1, len(columns)))]
+        rows = tuple(
+            Row(self._cell(line, 0), cells[0], cover or (), cells, written)
+            for line, cover, cells, written in zip(
+                lines, stretches, zip(*values, strict=True), texts, strict=True
+            )
+        )
+        return replace(table, columns=columns, rows=rows, die=die, line=grid.line)
+
+    def _cell(self, row: GridRow, index: int) -> Place:
+        return self._document.place(row.line, row.cells[index])
+
+    def _die(self, heading: GridRow) -> s.Expr | None:
+        dice = _DICE.search(plain_cell(heading.cells[0])[:100])
+        return self._dice(dice[0], self._cell(heading, 0)) if dice else None
+
+    def _dice(self, text: str, place: Place) -> s.Expr:
+        try:
+            dice = parse_roll(text, place.file, self._limits)
+        except RulebookError as error:
+            raise RulebookError(error.message, place, error.help) from None
+        for node in s.walk(dice):
+            if isinstance(node, s.Word | s.Call):
+                raise RulebookError("these dice cannot be read", place)
+            node.place = place
+        return dice
+
+    def _columns(self, table: Table, heading: GridRow, rolled: bool) -> tuple[Column, ...]:
+        columns: dict[str, Column] = {}
+        for index, cell in enumerate(heading.cells):
+            name = "_".join(re.findall(r"[^\W_]+", plain_cell(cell).lower())) or f"column_{index + 1}"
+            name = "roll" if rolled and index == 0 else name
+            if name in columns:
+                raise RulebookError(f"this table has two columns named `{name}`", self._cell(heading, index))
+            columns[name] = Column(self._cell(heading, index), name)
+        for column in table.columns:
+            if column.name not in columns:
+                message = f"the table has no column `{column.name}`"
+                raise RulebookError(message, column.place, suggest(column.name, columns))
+            columns[column.name] = column
+        return tuple(columns.values())
+
+    def _name(self, text: str) -> str:
+        text = "none" if _BLANK.fullmatch(text) else text
+        key = name_key(text)
+        self._spellings[key] = self._spellings.get(key) or text
+        return key
+
+    def _values(
+        self, column: Column, index: int, lines: list[GridRow], texts: list[tuple[str, ...]]
+    ) -> list[Any]:
+        cells = [row[index] for row in texts]
+        filled = [cell for cell in cells if not _BLANK.fullmatch(cell) and cell.lower() != "none"]
+        if column.many:
+            lists = [
+                [part.strip() for part in re.split("[,;]", cell) if part.strip()] * (cell in filled)
+                for cell in cells
+            ]
+            read = (
+                _number if all(_number(item) is not None for items in lists for item in items) else self._name
+            )
+            return [tuple(map(read, items)) for items in lists]
+        if filled and all(cell.lower() in ("yes", "no") for cell in filled):
+            return [cell.lower() == "yes" if cell in filled else None for cell in cells]
+        odd = [cell for cell in filled if _number(cell) is None and not _is_dice(cell)]
+        if odd and column.domain and (column.domain.kind == "range" or column.domain.source == "number"):
+            raise RulebookError(f"`{odd[0]}` is not a number", self._cell(lines[cells.index(odd[0])], index))
+        if odd or not filled or (column.domain and column.domain.source == "text"):
+            return [self._name(cell) for cell in cells]
+        return [
+            self._dice(cell, self._cell(line, index)) if _is_dice(cell) else _number(cell)
+            for cell, line in zip(cells, lines, strict=True)
+        ]
+
+
+def _first(stretch: tuple[int | None, int | None]) -> int | None:
+    return stretch[1] if stretch[0] is None else stretch[0]
+
+
+def _is_dice(cell: str) -> bool:
+    return len(cell) <= _LONGEST_DICE_CELL and bool(_DICE.search(cell) and _DICE_CELL.fullmatch(cell))
+
+
+def _number(cell: str) -> int | Fraction | None:
+    match = _NUMBER.fullmatch(re.sub("[‐-―−]", "-", cell))
+    if not match:
+        return None
+    sign, digits, percent = match.groups()
+    value = Fraction(unicodedata.normalize("NFKC", digits).replace("⁄", "/").replace(",", ""))
+    number: int | Fraction = whole(value * (-1 if sign == "-" else 1) / (100 if percent else 1))
+    return number

@@ -1,0 +1,68 @@
+"""The values of the language: ints, Fractions, bools, names (str), lists (tuple), records and tables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+_SEPARATORS = re.compile(r"[\s_\-‐-―]+")
+
+
+class Record(NamedTuple):
+    names: tuple[str, ...]
+    values: tuple[Any, ...]
+
+
+def name_key(text: str) -> str:
+    """What makes two names the same: letter case, spaces, `-` and `_` do not count."""
+    return _SEPARATORS.sub("_", text.strip().lower().replace("’", "'"))
+
+
+def whole(number: Any) -> Any:
+    """A whole Fraction as an int, so that each number has one form."""
+    return number.numerator if type(number) is Fraction and number.denominator == 1 else number
+
+
+def digits_of(number: int) -> str:
+    """`str` for an integer of any length; the built-in refuses past 4,300 digits."""
+    if number.bit_length() < 12_000:
+        return str(number)
+    if number.bit_length() < 40_000:
+        return str(Decimal(number))
+    half = number.bit_length() * 3 // 20
+    high, low = divmod(abs(number), 10**half)
+    return "-" * (number < 0) + digits_of(high) + digits_of(low).zfill(half)
+
+
+def exact_text(number: int | Fraction) -> str:
+    top = digits_of(number.numerator)
+    return top if number.denominator == 1 else f"{top}/{digits_of(number.denominator)}"
+
+
+def in_words(value: Any, spellings: Mapping[str, str] | None = None) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if value is None:
+        return "not given"
+    if isinstance(value, str):
+        return spellings.get(value, value) if spellings else value
+    if isinstance(value, Record):
+        return ", ".join(f"{name} {in_words(part, spellings)}" for name, part in zip(*value, strict=True))
+    if isinstance(value, tuple):
+        return ", ".join(in_words(item, spellings) for item in value) or "none"
+    if isinstance(value, int | Fraction):
+        return exact_text(value)
+    return str(getattr(value, "name", value))
+
+
+def plural(word: str) -> str:
+    if re.search("[^aeiou]y$", word):
+        return word[:-1] + "ies"
+    return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
+
+
+def listed(items: list[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
