@@ -29,3 +29,22 @@ def from_field(value: Any) -> Any:
     fraction = Fraction(1)
     fraction._numerator, fraction._denominator = int(value.p), int(value.q)  # type: ignore[attr-defined]
     return fraction
+
+
+def cost_of(value: Any) -> int:
+    """Steps of work in one sum or product of numbers of this size."""
+    if type(value) is not fmpq:
+        return int(getattr(value, "cost", 1))
+    bits: int = value.height_bits()
+    return 1 + bits // 300 + bits * bits // 30_000_000
+
+
+def over_one_total(chances: dict[Any, Any]) -> tuple[dict[Any, Any], int]:
+    """A solver's chances as the weights and total of a spread."""
+    chances = {value: to_field(chance) for value, chance in chances.items() if chance != 0}
+    if any(type(chance) is not fmpq for chance in chances.values()):
+        return {value: from_field(chance) for value, chance in chances.items()}, 1
+    total = fmpz(1)
+    for chance in chances.values():
+        total = total.lcm(chance.q)
+    return {value: int(chance.p * (total // chance.q)) for value, chance in chances.items()}, int(total)

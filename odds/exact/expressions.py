@@ -1,0 +1,316 @@
+"""Expressions compiled to closures over a frame: a sequence that holds each variable in its own slot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+from math import prod
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from odds.errors import OverBudget
+from odds.exact import combining, lookups, rolling
+from odds.exact.faults import Fault, Unworkable
+from odds.exact.measures import chance_of, mean_of
+from odds.exact.operations import folder
+from odds.exact.spread import Spread, certain, mix
+from odds.language import syntax as s
+from odds.language.values import Record
+
+if TYPE_CHECKING:
+    from odds.exact.engine import Engine
+
+Frame = Sequence[Any]
+Closure = Callable[[Frame], Any]
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+_CAN_FAIL = ("/", "//", "mod", "^", "*", "min", "max", "..")
+_WORTH_A_KERNEL = 40
+
+
+@dataclass(frozen=True)
+class Look:
+    """A query with its variables filled in. `observe` takes a record of the process's states."""
+
+    query: s.Query
+    frame: tuple[Any, ...]
+    run: Any
+    steps: Any
+    observe: Callable[[Record], Any] = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Stands in for a result that has no value."""
+
+    why: str
+
+
+class Expressions:
+    def __init__(self, engine: Engine, names: list[str], *scope: s.Node) -> None:
+        self.engine, self.model = engine, engine.model
+        named = (node.name for node in s.walk(*scope) if isinstance(node, s.Word | s.Assign | s.Binder))
+        self.slots = {name: slot for slot, name in enumerate(dict.fromkeys([*names, *named]))}
+
+    def value(self, node: s.Node) -> Closure:
+        """For an expression that does not roll."""
+        match node:
+            case s.Literal(value=constant):
+                return lambda frame: constant
+            case s.Word():
+                return itemgetter(self.slots[node.name])
+            case s.Conditional():
+                test, then, otherwise = map(self.value, (node.test, node.then, node.otherwise))
+                return lambda frame: then(frame) if test(frame) else otherwise(frame)
+            case s.Each():
+                return self._listing(node)
+            case s.Measure() | s.Query() | s.Aim():
+                return self._measured(node)
+            case s.Message():
+                text = self.text(node)
+                return lambda frame: Absent(text(frame))
+        operands, apply, _ = self._parts(node)
+        return _applied(apply, [self.value(operand) for operand in operands])
+
+    def spread(self, node: s.Node) -> Callable[[Frame], Spread]:
+        if not self.model.rolls(node):
+            value = self.value(node)
+            return lambda frame: Spread({value(frame): 1}, 1)
+        if shortcut := rolling.pool_shortcut(self, node):
+            return self._combined(node, *shortcut, True)
+        match node:
+            case s.Conditional():
+                test, then, otherwise = map(self.spread, (node.test, node.then, node.otherwise))
+                return lambda frame: self.bind(
+                    test(frame), lambda holds: (then if holds else otherwise)(frame)
+                )
+            case s.Query():
+                return self._measured(node)
+            case s.Each():
+                return self._folded(node, _appended)
+            case s.Operation(name=name, operands=(s.Each() | s.Operation(name="list") as items,)):
+                if fold := folder(name, self.engine.operations[name]):
+                    gathered, finish = self._folded(items, fold), self._parts(node)[1]
+                    return lambda frame: self.bind(gathered(frame), lambda some: certain(finish(some)))
+        return self._combined(node, *self._parts(node))
+
+    def text(self, message: s.Message) -> Callable[[Frame], str]:
+        def filled(frame: Frame) -> str:
+            text = message.text
+            for word in message.words:
+                text = text.replace(f"{{{word.name}}}", self.model.say(frame[self.slots[word.name]]))
+            return text
+
+        return filled
+
+    def bind(self, spread: Spread, then: Callable[[Any], Spread]) -> Spread:
+        """For each value of a spread, what follows from it."""
+        engine, parts, size = self.engine, [], 0
+        for value, weight in spread.weights.items():
+            try:
+                part = then(value)
+            except engine.droppable as error:
+                engine.drop(error)
+                continue
+            parts.append((weight, part))
+            size += len(part.weights)
+            engine.meter.spend(
+                2 + len(part.weights) * (1 + (part.total.bit_length() + spread.total.bit_length()) // 1500)
+            )
+            if size > 3 * engine.meter.limits.outcomes:
+                engine.meter.limits.enforce("outcomes", size, "this has")
+        return mix(parts, spread.total)
+
+    def _parts(self, node: s.Node) -> tuple[Sequence[s.Expr], Callable[..., Any], bool]:
+        """A node's operands, the function of their values that it is, and whether that gives a spread."""
+        engine = self.engine
+        match node:
+            case s.Operation(name="happens"):
+                return node.operands, rolling.happening(engine, node), True
+            case s.Operation():
+                apply = engine.operations[node.name]
+                return node.operands, placed(apply, node) if node.name in _CAN_FAIL else apply, False
+            case s.Dice():
+                return rolling.operands(node), rolling.roller(engine, node), True
+            case s.RecordOf():
+                return node.values, lambda *values: Record(node.names, values), False
+            case s.Field():
+                return (node.record,), partial(lookups.field, node), False
+            case s.Lookup():
+                return (node.holder, node.key), *lookups.reader(engine, node)
+        assert isinstance(node, s.Call)
+        return node.arguments, *self._called(node)
+
+    def _called(self, node: s.Call) -> tuple[Callable[..., Any], bool]:
+        engine, target = self.engine, self.model.target(node)
+        if node.kind == "setting":
+            return lambda: engine.consulted.setdefault(node.name) or engine.readings[node.name], False
+        if node.kind == "table":
+            return lambda: target, False
+        if node.kind == "term":
+            return lambda *arguments: engine.terms and engine.terms(node.name, arguments), False
+        call = engine.rule(target) if node.kind == "rule" else lambda *values: engine.start(target, values)
+        if engine.auditing:
+            call = lookups.holding_arguments(engine, node, call)
+        return call, node.kind == "rule" and self.model.rolls(target)
+
+    def _combined(
+        self, node: s.Node, operands: Sequence[s.Expr], apply: Callable[..., Any], spreads: bool
+    ) -> Callable[[Frame], Spread]:
+        """A function of operands, any of which may roll. Separate mentions are independent."""
+        if not any(map(self.model.rolls, operands)):
+            return _applied(apply, [self.value(operand) for operand in operands])
+        parts, meter = [self.spread(operand) for operand in operands], self.engine.meter
+        name = node.name if isinstance(node, s.Operation) else ""
+
+        def combined(frame: Frame) -> Spread:
+            rolled = [part(frame) for part in parts]
+            size = prod(len(spread.weights) for spread in rolled)
+            if size > _WORTH_A_KERNEL and name in ("+", "-"):
+                return (combining.add if name == "+" else combining.subtract)(rolled[0], rolled[1], meter)
+            if size > _WORTH_A_KERNEL and name in _COMPARISONS:
+                if compared := combining.compare(name, rolled[0], rolled[1], meter):
+                    return compared
+            meter.limits.enforce("outcomes", size, "this has", node.place)
+            total = prod(spread.total for spread in rolled)
+            meter.spend(size * (2 + total.bit_length() // 300))
+            values = product(*(spread.weights for spread in rolled))
+            weights = map(prod, product(*(spread.weights.values() for spread in rolled)))
+            together = Spread(dict(zip(values, weights, strict=True)), total)
+            return self.bind(
+                together, (lambda v: apply(*v)) if spreads else lambda v: Spread({apply(*v): 1}, 1)
+            )
+
+        return combined
+
+    def bindings(self, binders: Sequence[s.Binder]) -> Callable[[Frame], list[Frame]]:
+        """The frames in which the binders' names take each combination that passes the tests."""
+        steps = [(self.slots[b.name], self.value(b.source), b.test and self.value(b.test)) for b in binders]
+        meter = self.engine.meter
+
+        def frames(frame: Frame) -> list[Frame]:
+            found: list[Frame] = [tuple(frame)]
+            for slot, source, test in steps:
+                wider: list[Frame] = []
+                for one in found:
+                    items, before, after = source(one), one[:slot], one[slot + 1 :]
+                    meter.spend(2 * len(items))
+                    meter.limits.enforce(
+                        "outcomes", len(wider) + len(items), "this list has", binders[0].place
+                    )
+                    wider += [(*before, item, *after) for item in items]
+                found = [one for one in wider if test(one)] if test else wider
+            return found
+
+        return frames
+
+    def _listing(self, node: s.Each) -> Closure:
+        frames, item = self.bindings(node.binders), self.value(node.item)
+        return lambda frame: tuple(map(item, frames(frame)))
+
+    def _folded(self, node: s.Expr, fold: Callable[[tuple[Any, ...], Any], Any]) -> Callable[[Frame], Spread]:
+        """A list of rolls, built an item at a time so that equal beginnings merge."""
+
+        def extended(lists: Spread, items: Spread) -> Spread:
+            return self.bind(lists, lambda some: self.bind(items, lambda item: certain(fold(some, item))))
+
+        if isinstance(node, s.Operation):
+            parts = [self.spread(operand) for operand in node.operands]
+
+            def written_out(frame: Frame) -> Spread:
+                lists = certain(())
+                for part in parts:
+                    lists = extended(lists, part(frame))
+                return lists
+
+            return written_out
+        assert isinstance(node, s.Each)
+        levels = [
+            (self.slots[b.name], self.spread(b.source), self.spread(b.test or s.Literal(b.place, True)))
+            for b in node.binders
+        ]
+        item = self.spread(node.item)
+
+        def onward(lists: Spread, frame: Frame, level: int) -> Spread:
+            if level == len(levels):
+                return extended(lists, item(frame))
+            slot, source, test = levels[level]
+
+            def through(values: tuple[Any, ...]) -> Spread:
+                so_far = lists
+                for value in values:
+                    inner = (*frame[:slot], value, *frame[slot + 1 :])
+                    so_far = self.bind(test(inner), partial(if_wanted, so_far, inner))
+                return so_far
+
+            def if_wanted(so_far: Spread, inner: Frame, wanted: bool) -> Spread:
+                return onward(so_far, inner, level + 1) if wanted else so_far
+
+            return self.bind(source(frame), through)
+
+        return lambda frame: onward(certain(()), frame, 0)
+
+    def _measured(self, node: s.Measure | s.Query | s.Aim) -> Closure:
+        """Chances, means and looks at a process take in every roll, so an example's rolls pass them by."""
+        engine = self.engine
+        if engine.script:
+            return Expressions(engine.fresh(), list(self.slots))._measured(node)
+        if isinstance(node, s.Aim):
+            aimed = self._look(node.query)
+            return lambda frame: (look := aimed(frame)).run._replace(aim=look, greatest=node.greatest)
+        query = node if isinstance(node, s.Query) else node.subject
+        if isinstance(query, s.Query) and (
+            query is node or (node.kind == "mean" and query.kind in ("wait", "end"))
+        ):
+            look, kind = self._look(query), None if isinstance(node, s.Query) else node.kind
+            return lambda frame: engine.look(look(frame), kind)
+        assert isinstance(node, s.Measure)
+        subject, measure = self.spread(node.subject), chance_of if node.kind == "chance" else mean_of
+        return lambda frame: measure(subject(frame))
+
+    def _look(self, node: s.Query) -> Callable[[Frame], Look]:
+        slot, subject = self.slots[node.run], self.value(node.subject)
+        steps = self.value(node.steps or s.Literal(node.place, None))
+        read = [self.slots[name] for name in sorted(s.variables_read(node.subject))]
+
+        def look(frame: Frame) -> Look:
+            before, after = frame[:slot], frame[slot + 1 :]
+            key = tuple(frame[index] for index in read)
+            return Look(
+                node, key, frame[slot], steps(frame), lambda states: subject((*before, states, *after))
+            )
+
+        return look
+
+
+def _appended(items: tuple[Any, ...], item: Any) -> tuple[Any, ...]:
+    return (*items, item)
+
+
+def placed(apply: Callable[..., Any], node: s.Node) -> Callable[..., Any]:
+    """Says where, when an operation fails."""
+
+    def guarded(*values: Any) -> Any:
+        try:
+            return apply(*values)
+        except Unworkable as error:
+            raise Fault("out-of-range", node, str(error)) from None
+        except OverBudget as error:
+            error.place = error.place or node.place
+            raise
+
+    return guarded
+
+
+def _applied(apply: Callable[..., Any], operands: list[Closure]) -> Closure:
+    match operands:
+        case []:
+            return lambda frame: apply()
+        case [only]:
+            return lambda frame: apply(only(frame))
+        case [first, second]:
+            return lambda frame: apply(first(frame), second(frame))
+        case [first, second, third]:
+            return lambda frame: apply(first(frame), second(frame), third(frame))
+    return lambda frame: apply(*[operand(frame) for operand in operands])

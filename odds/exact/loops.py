@@ -1,0 +1,83 @@
+"""Repeat-until-settled, solved rather than unrolled: the loop is a small Markov chain."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from odds.exact.faults import Fault
+from odds.exact.measures import lost
+from odds.exact.spread import Spread, certain, gather
+from odds.language import syntax as s
+
+if TYPE_CHECKING:
+    from odds.exact.engine import Engine
+    from odds.exact.statements import Exits, Stage
+
+
+def repeat(
+    engine: Engine,
+    line: s.Repeat,
+    enter: Stage,
+    body: Stage,
+    split: Callable[[Spread], list[Spread]],
+    leave: Stage,
+) -> Stage:
+    """`enter` and `leave` blank what does not matter at the top of the loop and after it."""
+
+    def once(frames: Spread, exits: Exits) -> tuple[Spread, Spread]:
+        again, done = split(body(frames, exits))
+        return enter(again, exits), leave(done, exits)
+
+    def follow_script(frames: Spread, exits: Exits) -> Spread:
+        done = []
+        while frames.weights:
+            frames, settled = once(frames, exits)
+            done.append(settled)
+        return gather(done)
+
+    def solve(frames: Spread, exits: Exits) -> Spread:
+        from odds.exact import linear
+        from odds.exact.rationals import over_one_total, ratio
+
+        frames = enter(frames, exits)
+        tops = list(frames.weights)
+        numbers = {frame: number for number, frame in enumerate(tops)}
+        rows: dict[int, dict[int, Any]] = {}
+        ways_out: list[tuple[Spread, Spread]] = []
+        leaking = set()
+        for number, frame in enumerate(tops):
+            engine.meter.limits.enforce("states", number, "this loop has", line.place)
+            engine.meter.spend(60)
+            given: Exits = []
+            again, done = once(certain(frame), given)
+            for onward in again.weights:
+                if numbers.setdefault(onward, len(tops)) == len(tops):
+                    tops.append(onward)
+            rows[number] = {numbers[to]: ratio(weight, again.total) for to, weight in again.weights.items()}
+            ways_out.append((done, gather(part for _, part in given)))
+            if lost(again) != 0:
+                leaking.add(number)
+        order = linear.components(rows)
+        for part in order:
+            if leaking.isdisjoint(part) and {to for node in part for to in rows[node]} <= set(part):
+                _endless(engine, line)
+                rows.update({node: {} for node in part})
+        arrivals = {numbers[frame]: ratio(weight, frames.total) for frame, weight in frames.weights.items()}
+        visits = linear.solve(linear.transposed(rows), arrivals, engine.meter, reversed(order))
+        chances: tuple[dict[Any, Any], dict[Any, Any]] = {}, {}
+        for number, ways in enumerate(ways_out):
+            for way, into in zip(ways, chances, strict=True):
+                for value, weight in way.weights.items():
+                    into[value] = into.get(value, 0) + visits[number] * ratio(weight, way.total)
+        exits.append((None, Spread(*over_one_total(chances[1]))))
+        return Spread(*over_one_total(chances[0]))
+
+    return follow_script if engine.script else solve
+
+
+def _endless(engine: Engine, line: s.Repeat) -> None:
+    fault = Fault("dead-end", line, "this can go round for ever: from some point on, no roll settles it")
+    if not engine.auditing:
+        raise fault
+    engine.drop(fault)

@@ -1,0 +1,172 @@
+"""The operators and built-in functions, on plain values."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Callable
+from fractions import Fraction
+from functools import reduce
+from math import ceil, floor
+from typing import Any
+
+from odds.exact.faults import Unworkable
+from odds.exact.tail import Tail, Undecided, greater, lesser
+from odds.language.values import in_words, whole
+from odds.limits import Meter
+
+_HALF = Fraction(1, 2)
+
+
+def _add(a: Any, b: Any) -> Any:
+    result = a + b
+    return result if type(result) is int else whole(result)
+
+
+def _subtract(a: Any, b: Any) -> Any:
+    result = a - b
+    return result if type(result) is int else whole(result)
+
+
+def _divide(a: Any, b: Any) -> Any:
+    if type(b) is Tail:
+        raise Undecided
+    if b == 0:
+        raise Unworkable("the divisor is 0")
+    return whole(a * Fraction(1, b) if type(b) is int else a * (1 / b))
+
+
+def _floor_divide(a: Any, b: Any) -> Any:
+    return a // b if type(a) is int and type(b) is int and b else floor(_divide(a, b))
+
+
+def _modulo(a: Any, b: Any) -> Any:
+    if type(a) is Tail:
+        raise Undecided
+    return _subtract(a, b * _floor_divide(a, b))
+
+
+def _equal(a: Any, b: Any) -> bool:
+    if type(a) is Tail:
+        return a.equals(b)
+    if isinstance(a, tuple) and len(a) == len(b):
+        return all(map(_equal, a, b))
+    return bool(b.equals(a) if type(b) is Tail else a == b)
+
+
+def _round(a: Any) -> Any:
+    """Halves go up, as at the table."""
+    return floor(a + _HALF)
+
+
+def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[tuple[Any, ...]], Any]:
+    def extreme(items: tuple[Any, ...]) -> Any:
+        if not items:
+            raise Unworkable("the list is empty, so it has no greatest or least")
+        return reduce(pick, items)
+
+    return extreme
+
+
+def _settled(items: tuple[Any, ...]) -> tuple[Any, ...]:
+    if Tail in map(type, items):
+        raise Undecided
+    return items
+
+
+def whole_number(value: Any, what: str) -> int:
+    if type(value) is Tail:
+        raise Undecided
+    if type(value) is not int:
+        raise Unworkable(f"{what} is {in_words(value)}, which is not a whole number")
+    return value
+
+
+def _size(number: Any) -> int:
+    """Bits in a number."""
+    if type(number) is int:
+        return number.bit_length()
+    if type(number) is Fraction:
+        return number.numerator.bit_length() + number.denominator.bit_length()
+    return _size(number.low or number.high or 0) if type(number) is Tail else 0
+
+
+def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
+    """Every operation by name. Those that can make something huge look at the limits first."""
+
+    def grown(bits: int) -> None:
+        meter.limits.enforce("digits", bits * 3 // 10, "a number has grown to")
+        meter.spend(bits * bits // 2_000_000 + bits // 1000)
+
+    def multiply(a: Any, b: Any) -> Any:
+        if type(a) is int and type(b) is int and (a.bit_length() + b.bit_length() < 1000):
+            return a * b
+        grown(_size(a) + _size(b))
+        return whole(a * b)
+
+    def divide(a: Any, b: Any) -> Any:
+        grown(_size(a) + _size(b))
+        return _divide(a, b)
+
+    def power(a: Any, b: Any) -> Any:
+        times = whole_number(b, "the exponent")
+        if type(a) is Tail:
+            raise Undecided
+        grown(abs(times) * (0 if a in (0, 1, -1) else _size(a) or 100))
+        return a**times if times >= 0 else _divide(1, a**-times)
+
+    def stretch(low: Any, high: Any) -> tuple[int, ...]:
+        low, high = ceil(_settled((low,))[0]), floor(_settled((high,))[0])
+        meter.limits.enforce("outcomes", high - low + 1, "this range has")
+        meter.spend(max(0, high - low) // 8)
+        return tuple(range(low, high + 1))
+
+    return {
+        "+": _add,
+        "-": _subtract,
+        "*": multiply,
+        "/": divide,
+        "//": _floor_divide,
+        "mod": _modulo,
+        "^": power,
+        "<": operator.lt,
+        "<=": operator.le,
+        ">": operator.gt,
+        ">=": operator.ge,
+        "==": _equal,
+        "!=": lambda a, b: not _equal(a, b),
+        "negative": operator.neg,
+        "positive": lambda a: a,
+        "not": operator.not_,
+        "abs": abs,
+        "floor": floor,
+        "ceil": ceil,
+        "round": _round,
+        "between": lambda value, low, high: low <= value <= high,
+        "in": lambda value, items: any(_equal(value, item) for item in items),
+        "given": lambda value: value is not None,
+        "..": stretch,
+        "list": lambda *items: items,
+        "sum": lambda items: reduce(_add, items, 0),
+        "min": _extreme(lesser),
+        "max": _extreme(greater),
+        "all": all,
+        "any": any,
+        "count": len,
+        "sorted": lambda items: tuple(sorted(items, reverse=True)),
+        "sets": lambda items: tuple(sorted(Counter(_settled(items)).values(), reverse=True)),
+        "distinct": lambda items: tuple(dict.fromkeys(_settled(items))),
+    }
+
+
+def folder(
+    name: str, operation: Callable[..., Any]
+) -> Callable[[tuple[Any, ...], Any], tuple[Any, ...]] | None:
+    """How to add an item to a list that only `name` will read, keeping no more of it than `name` needs."""
+    if name in ("sum", "min", "max", "all", "any"):
+        return lambda items, item: (operation((*items, item)),)
+    if name == "count":
+        return lambda items, item: (*items, None)
+    if name in ("sorted", "sets"):
+        return lambda items, item: tuple(sorted((*items, item)))
+    return None

@@ -1,0 +1,359 @@
+"""Statements compiled to stages, each of which turns a spread of frames into the next.
+
+After every stage the variables that no longer matter are blanked, so frames that differ only in those
+merge: four tests of a d20 cost four times twenty, not twenty to the fourth.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from odds.errors import Refused
+from odds.exact import lookups, loops
+from odds.exact.expressions import Expressions, Frame
+from odds.exact.faults import Fault
+from odds.exact.liveness import Live, live_before, live_in_loop
+from odds.exact.spread import Spread, Weight, certain, gather
+from odds.exact.tail import Undecided
+from odds.language import declarations as d
+from odds.language import syntax as s
+
+Exits = list[tuple[s.Choose | None, Spread]]
+"""What left a block early: values given (under None), and frames that wait at a choice."""
+Stage = Callable[[Spread, Exits], Spread]
+Straight = Callable[[list[Any]], tuple[Any] | None]
+"""Lines with no roll in them. They change the frame in place, and return what they give, in a tuple."""
+_NOBODY = Spread({}, 1)
+
+
+class Program(Expressions):
+    def frame(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return arguments + (None,) * (len(self.slots) - len(arguments))
+
+    def spread_of(self, lines: s.Block) -> Callable[[tuple[Any, ...]], Spread]:
+        stage = self.stage(lines, frozenset())
+
+        def run(arguments: tuple[Any, ...]) -> Spread:
+            exits: Exits = []
+            stage(certain(self.frame(arguments)), exits)
+            return gather(given for _, given in exits).reduced()
+
+        return run
+
+    def value_of(self, lines: s.Block) -> Callable[[tuple[Any, ...]], Any]:
+        if all(map(self._is_straight, lines)):
+            straight, padding = self._straight(lines), (None,) * len(self.slots)
+            return lambda arguments: straight([*arguments, *padding[len(arguments) :]])[0]  # type: ignore[index]
+        spread = self.spread_of(lines)
+
+        def only(arguments: tuple[Any, ...]) -> Any:
+            for value in spread(arguments).weights:
+                return value
+            raise Refused("the rules give no value here") if self.engine.auditing else Undecided()
+
+        return only
+
+    def range_holder(self, domain: d.Domain, owner: d.Declaration) -> Callable[[Any, tuple[Any, ...]], None]:
+        low, high = (self.value(end or s.Literal(domain.place, None)) for end in (domain.low, domain.high))
+
+        def hold(value: Any, arguments: tuple[Any, ...]) -> None:
+            frame = self.frame(arguments)
+            lookups.hold(self.engine, domain, owner.title, value, domain, low(frame), high(frame))
+
+        return hold
+
+    def blanker(self, live: Live) -> Callable[[list[Any]], tuple[Any, ...]]:
+        """Takes a frame with one None added at its end, and keeps only the live slots."""
+        picks = [slot if name in live else len(self.slots) for name, slot in self.slots.items()]
+        return itemgetter(*picks) if len(picks) > 1 else lambda frame: tuple(frame[pick] for pick in picks)
+
+    def stage(self, lines: s.Block, live: Live) -> Stage:
+        groups = [
+            part
+            for straight, group in groupby(lines, self._is_straight)
+            for part in ([tuple(group)] if straight else [(line,) for line in group])
+        ]
+        stages: list[Stage] = []
+        while groups:
+            group = groups.pop()
+            if not self._is_straight(group[0]):
+                stages.append(self._rolled(group[0], live))
+            elif groups and isinstance(roll := groups[-1][0], s.Assign):
+                stages.append(self._assignment(roll, self._straight(group), live))
+                group = groups.pop() + group
+            else:
+                stages.append(self._each_frame(self._straight(group), live))
+            live = live_before(group, live)
+        stages.reverse()
+        if len(stages) == 1:
+            return stages[0]
+        stages = stages or [self._each_frame(self._straight(()), live)]
+
+        def run(frames: Spread, exits: Exits) -> Spread:
+            for stage in stages:
+                frames = stage(frames, exits)
+            return frames
+
+        return run
+
+    def _is_straight(self, line: s.Line) -> bool:
+        return not self.model.rolls(line) and not any(
+            isinstance(n, s.Repeat | s.Choose) for n in s.walk(line)
+        )
+
+    # Lines that do not roll
+
+    def _straight(self, lines: s.Block) -> Straight:
+        steps = [self._line(line) for line in lines if not isinstance(line, s.Relies)]
+        if len(steps) == 1:
+            return steps[0]
+
+        def run(frame: list[Any]) -> tuple[Any] | None:
+            for step in steps:
+                if given := step(frame):
+                    return given
+            return None
+
+        return run
+
+    def _line(self, line: s.Line) -> Straight:
+        match line:
+            case s.Assign():
+                return self._setter(line)
+            case s.Give():
+                value = self.value(line.value)
+                return lambda frame: (value(frame),)
+            case s.For():
+                return self._for_each(line)
+        tests, pick, bodies = self._fork(line)
+        checks, ways = [self.value(test) for test in tests], [self._straight(body) for body in bodies]
+        if isinstance(line, s.If):
+            check, (then, otherwise) = checks[0], ways
+            return lambda frame: then(frame) if check(frame) else otherwise(frame)
+        return lambda frame: ways[pick(frame, [check(frame) for check in checks])](frame)
+
+    def _setter(self, line: s.Assign) -> Straight:
+        slot, value, script = self.slots[line.name], self.value(line.value), self.engine.script
+
+        def assign(frame: list[Any]) -> None:
+            frame[slot] = value(frame)
+            if script:
+                script.steps.append((line.name, frame[slot], line))
+
+        return assign
+
+    def _for_each(self, line: s.For) -> Straight:
+        slot, source = self.slots[line.binder.name], self.value(line.binder.source)
+        body, meter, size = self._straight(_guarded(line)), self.engine.meter, sum(1 for _ in s.walk(line))
+
+        def run(frame: list[Any]) -> tuple[Any] | None:
+            for item in source(frame):
+                frame[slot] = item
+                meter.spend(size // 4 + 1)
+                if given := body(frame):
+                    return given
+            return None
+
+        return run
+
+    def _fork(self, line: s.Line) -> tuple[list[s.Expr], Callable[[Frame, Any], int], list[s.Block]]:
+        """A branching line's tests, which way their results send a frame, and the ways."""
+        engine = self.engine
+        if isinstance(line, s.If):
+            return [line.test], lambda frame, holds: 0 if holds[0] else 1, [line.then, line.otherwise]
+        if isinstance(line, s.Cases):
+            return (
+                [arm.test for arm in line.arms],
+                self._arm_picker(line),
+                [*(a.body for a in line.arms), line.otherwise or ()],
+            )
+        assert isinstance(line, s.Require | s.Hopeless)
+        text = self.text(line.message)
+
+        def require(frame: Frame, holds: Any) -> int:
+            if not holds[0]:
+                raise Refused(text(frame), help=f"this rule is at {line.place.file}:{line.place.line}")
+            return 0
+
+        def hopeless(frame: Frame, holds: Any) -> int:
+            if holds[0] and line not in engine.hopeless:
+                engine.hopeless[line] = text(frame)
+            if holds[0] and engine.refuses_hopeless:
+                raise Refused(text(frame))
+            return int(holds[0])
+
+        no = s.Give(line.place, s.Literal(line.place, False))
+        return [line.test], require if isinstance(line, s.Require) else hopeless, [(), (no,)]
+
+    def _arm_picker(self, line: s.Cases) -> Callable[[Frame, Any], int]:
+        reached, arms = self.engine.reached, (*line.arms, line)
+
+        def pick(frame: Frame, holds: Any) -> int:
+            applying = holds.count(True)
+            if applying == 1 or (applying == 0 and line.otherwise is not None):
+                way: int = holds.index(True) if applying else len(holds)
+                reached.add(arms[way])
+                return way
+            names = sorted({name for arm in line.arms for name in s.variables_read(arm.test)})
+            values = ", ".join(f"{name} is {self.model.say(frame[self.slots[name]])}" for name in names)
+            when = f" when {values}" if values else ""
+            if not applying:
+                raise Fault("gap", line, f"no case applies{when}")
+            both = " and ".join(f"`{arm.place.text}`" for arm, on in zip(line.arms, holds, strict=True) if on)
+            raise Fault("overlap", line, f"several cases apply{when}: {both}")
+
+        return pick
+
+    def _each_frame(self, straight: Straight, live: Live) -> Stage:
+        finish, meter = self._finisher(straight, live), self.engine.meter
+
+        def run(frames: Spread, exits: Exits) -> Spread:
+            meter.spend(4 * len(frames.weights))
+            going: dict[Any, Weight] = {}
+            given: dict[Any, Weight] = {}
+            for frame, weight in frames.weights.items():
+                finish([*frame, None], weight, going, given)
+            if given:
+                exits.append((None, Spread(given, frames.total)))
+            return Spread(going, frames.total)
+
+        return run
+
+    def _finisher(self, straight: Straight, live: Live) -> Callable[..., None]:
+        """Runs straight lines on one frame, and adds its weight to those going on or to those that gave."""
+        blank, engine = self.blanker(live), self.engine
+
+        def finish(
+            frame: list[Any], weight: Weight, going: dict[Any, Weight], given: dict[Any, Weight]
+        ) -> None:
+            try:
+                result = straight(frame)
+            except engine.droppable as error:
+                return engine.drop(error)
+            into, key = (given, result[0]) if result else (going, blank(frame))
+            into[key] = into[key] + weight if key in into else weight
+
+        return finish
+
+    # Lines that roll, loop or choose
+
+    def _rolled(self, line: s.Line, live: Live) -> Stage:
+        match line:
+            case s.Assign():
+                return self._assignment(line, self._straight(()), live)
+            case s.Give():
+                return self._giving(line)
+            case s.Choose():
+                return self._pause(line)
+            case s.Repeat():
+                head = live_in_loop(line, live)
+                body = self.stage(line.body, head | live | s.variables_read(line.until))
+                return loops.repeat(
+                    self.engine, line, self.stage((), head), body, self._splitter(line), self.stage((), live)
+                )
+            case s.For():
+                return self._rolled_for(line, live)
+        tests, pick, bodies = self._fork(line)
+        split, ways = self._split(tests, pick, len(bodies)), [self.stage(body, live) for body in bodies]
+        return lambda frames, exits: gather(
+            [way(part, exits) for way, part in zip(ways, split(frames), strict=True) if part.weights]
+        )
+
+    def _assignment(self, line: s.Assign, straight: Straight, live: Live) -> Stage:
+        slot, rolled, engine = self.slots[line.name], self.spread(line.value), self.engine
+        finish, meter, script = self._finisher(straight, live), engine.meter, engine.script
+
+        def run(frames: Spread, exits: Exits) -> Spread:
+            by_total: dict[int, tuple[dict[Any, Weight], dict[Any, Weight]]] = {}
+            cost = 4 + frames.total.bit_length() // 1000
+            for frame, weight in frames.weights.items():
+                try:
+                    outcomes = rolled(frame)
+                except engine.droppable as error:
+                    engine.drop(error)
+                    continue
+                meter.spend(cost * len(outcomes.weights) + 2)
+                going, given = by_total.get(outcomes.total) or by_total.setdefault(outcomes.total, ({}, {}))
+                for value, share in outcomes.weights.items():
+                    changed = [*frame, None]
+                    changed[slot] = value
+                    if script:
+                        script.steps.append((line.name, value, line))
+                    finish(changed, weight * share, going, given)
+                if len(going) > meter.limits.outcomes:
+                    meter.limits.enforce("outcomes", len(going), "this line has", line.place)
+            exits += [
+                (None, Spread(given, frames.total * total)) for total, (_, given) in by_total.items() if given
+            ]
+            return gather([Spread(going, frames.total * total) for total, (going, _) in by_total.items()])
+
+        return run
+
+    def _giving(self, line: s.Give) -> Stage:
+        rolled = self.spread(line.value)
+
+        def run(frames: Spread, exits: Exits) -> Spread:
+            exits.append((None, self.bind(frames, rolled)))
+            return _NOBODY
+
+        return run
+
+    def _pause(self, line: s.Choose) -> Stage:
+        def run(frames: Spread, exits: Exits) -> Spread:
+            exits.append((line, frames))
+            return _NOBODY
+
+        return run
+
+    def _splitter(self, line: s.Repeat) -> Callable[[Spread], list[Spread]]:
+        return self._split([line.until], lambda frame, holds: int(holds[0]), 2)
+
+    def _split(
+        self, tests: list[s.Expr], pick: Callable[[Frame, Any], int], ways: int
+    ) -> Callable[[Spread], list[Spread]]:
+        """Sorts frames by the way that their tests send them."""
+        results = self.spread(s.Operation(tests[0].place, "list", tuple(tests)))
+
+        def sent(frame: Frame) -> Spread:
+            outcomes = results(frame)
+            if len(outcomes.weights) == 1:
+                return outcomes.map(lambda holds: (pick(frame, holds), frame))
+            return self.bind(outcomes, lambda holds: certain((pick(frame, holds), frame)))
+
+        def split(frames: Spread) -> list[Spread]:
+            tagged = self.bind(frames, sent)
+            parts = [Spread({}, tagged.total) for _ in range(ways)]
+            for (way, frame), weight in tagged.weights.items():
+                parts[way].weights[frame] = weight
+            return parts
+
+        return split
+
+    def _rolled_for(self, line: s.For, live: Live) -> Stage:
+        slot, source = self.slots[line.binder.name], self.spread(line.binder.source)
+        body, leave = self.stage(_guarded(line), live_in_loop(line, live)), self.stage((), live)
+
+        def run(frames: Spread, exits: Exits) -> Spread:
+            tagged = self.bind(frames, lambda frame: source(frame).map(lambda items: (items, frame)))
+            by_items: dict[tuple[Any, ...], dict[Any, Weight]] = {}
+            for (items, frame), weight in tagged.weights.items():
+                by_items.setdefault(items, {})[frame] = weight
+            done = []
+            for items, weights in by_items.items():
+                going = Spread(weights, tagged.total)
+                for item in items:
+                    going = body(going.map(lambda f: (*f[:slot], item, *f[slot + 1 :])), exits)  # noqa: B023
+                    self.engine.meter.limits.enforce(
+                        "digits", going.total.bit_length() * 3 // 10, "the chances have"
+                    )
+                done.append(leave(going, exits))
+            return gather(done)
+
+        return run
+
+
+def _guarded(line: s.For) -> s.Block:
+    return (s.If(line.place, line.binder.test, line.body),) if line.binder.test else line.body
