@@ -1,0 +1,94 @@
+"""The situations that a process can reach, as a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+
+from odds.chains.steps import Move, Stepper
+from odds.exact import linear
+from odds.exact.rationals import ratio
+from odds.exact.spread import Spread
+from odds.language.values import Record
+
+
+class Graph:
+    """Everything reachable from `start`. Situations that meet `goal` are not followed further."""
+
+    def __init__(self, stepper: Stepper, start: Spread, goal: Callable[[Record], Any] | None = None) -> None:
+        self.stepper, self.start, self.meter = stepper, start, stepper.engine.meter
+        self.moves: dict[int, list[Move]] = {}
+        self.goals: set[int] = set()
+        waiting, seen = list(start.weights), set(start.weights)
+        for number in waiting:
+            if goal and (view := stepper.view(number)) and goal(view):
+                self.goals.add(number)
+            self.moves[number] = moves = [] if number in self.goals else stepper.moves(number)
+            for move in moves:
+                for to in move.to.weights:
+                    if to not in seen:
+                        seen.add(to)
+                        waiting.append(to)
+        self.meter.spend(10 * len(waiting))
+
+    @cached_property
+    def digraph(self) -> Any:
+        """Only which situation leads to which. The chances stay in `moves`, where two moves can share an edge."""
+        digraph = nx.DiGraph()
+        digraph.add_nodes_from(self.moves)
+        digraph.add_edges_from(
+            (n, to) for n, moves in self.moves.items() for move in moves for to in move.to.weights
+        )
+        return digraph
+
+    @cached_property
+    def components(self) -> list[list[int]]:
+        """Each after all those that it leads to, which is the order in which networkx finishes them."""
+        return [sorted(part) for part in nx.strongly_connected_components(self.digraph)]
+
+    @cached_property
+    def ends(self) -> set[int]:
+        """Where the process stops by its own `until`, short of the goal."""
+        stops = (number for number, moves in self.moves.items() if not moves and number not in self.goals)
+        return {number for number in stops if self.stepper.ending(number)}
+
+    def leading_to(self, targets: Iterable[int]) -> set[int]:
+        """The targets, and every situation from which some rolls and choices reach one."""
+        found, onward = set(targets), self.digraph._succ
+        for part in self.components:
+            if any(number in found or not found.isdisjoint(onward[number]) for number in part):
+                found.update(part)
+        return found
+
+    def traps(self, among: set[int]) -> list[list[int]]:
+        """The components among these that nothing leaves, nearest the start first."""
+        onward = self.digraph._succ
+        closed = [
+            p for p in self.components if p[0] in among and {to for n in p for to in onward[n]} <= set(p)
+        ]
+        order = {number: index for index, number in enumerate(self.moves)}
+        return sorted(
+            (sorted(part, key=order.__getitem__) for part in closed), key=lambda part: order[part[0]]
+        )
+
+    def rows(self, numbers: Iterable[int]) -> dict[int, dict[int, Any]]:
+        """The chances of moving, in a chain without choices."""
+        return {number: chances(self.moves[number][0].to) if self.moves[number] else {} for number in numbers}
+
+    def solve(self, among: set[int], constants: dict[int, Any]) -> dict[int, Any]:
+        """Values that equal their constant plus the mean of the values one step on (0 outside `among`)."""
+        order = (part for part in self.components if part[0] in among)
+        return linear.solve(self.rows(among), constants, self.meter, order)
+
+    def from_start(self, values: dict[int, Any]) -> Any:
+        return sum(
+            chance * values[number] for number, chance in chances(self.start).items() if number in values
+        )
+
+
+def chances(spread: Spread) -> dict[Any, Any]:
+    total = spread.total
+    return {value: ratio(weight, total) for value, weight in spread.weights.items()}

@@ -1,0 +1,119 @@
+"""How long until something happens: whether it ever does, the mean, and the cumulative curve."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from math import lcm
+from typing import Any
+
+from odds.chains.graph import Graph
+from odds.exact.rationals import from_field, ratio
+
+_POINTS = 48
+_QUANTILES = (Fraction(1, 2), Fraction(9, 10))
+
+
+@dataclass
+class Curve:
+    points: list[tuple[int, Fraction]] = field(default_factory=list)
+    quantiles: dict[Fraction, int] = field(default_factory=dict)
+    horizon: int | None = None
+    """How far the search went, if it stopped short of a quantile that exists or may exist."""
+
+
+class Waiting:
+    """The wait for a graph's goal. Each figure is worked out when it is first asked for."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        self.hopeful = graph.leading_to(graph.goals)
+        self.doomed = graph.moves.keys() - self.hopeful
+
+    @cached_property
+    def chance(self) -> Any:
+        graph = self.graph
+        if not self.doomed or not self.hopeful:
+            return Fraction(bool(self.hopeful))
+        at_risk = graph.leading_to(self.doomed)
+        unsure, sure = self.hopeful & at_risk, self.hopeful - at_risk
+        constants = {}
+        for number in unsure:
+            to = graph.moves[number][0].to
+            constants[number] = ratio(sum(weight for n, weight in to.weights.items() if n in sure), to.total)
+        return from_field(graph.from_start(graph.solve(unsure, constants) | dict.fromkeys(sure, 1)))
+
+    @cached_property
+    def mean(self) -> Any:
+        if self.doomed:
+            return None
+        running = self.hopeful - self.graph.goals
+        return from_field(
+            self.graph.from_start(self.graph.solve(running, dict.fromkeys(running, ratio(1, 1))))
+        )
+
+    @cached_property
+    def curve(self) -> Curve:
+        """Steps the chain in whole numbers over one growing denominator, so that no gcd is needed on the way."""
+        graph, curve = self.graph, Curve()
+        if not isinstance(self.chance, Fraction) or not self.chance:
+            return curve
+        rows, base = self._whole_rows()
+        going = {n: w for n, w in graph.start.weights.items() if n in rows}
+        arrived, scale = sum(w for n, w in graph.start.weights.items() if n in graph.goals), graph.start.total
+        wanted = [quantile for quantile in _QUANTILES if quantile <= self.chance]
+        enough = _roughly(self.chance) * Fraction(19, 20)
+        budget, step, stride = min(graph.meter.left, graph.meter.limits.work // 3), 0, 1
+        kept: dict[int, tuple[int, int]] = {}
+        marked: dict[int, tuple[int, int]] = {}
+        while True:
+            while wanted and arrived * wanted[0].denominator >= scale * wanted[0].numerator:
+                curve.quantiles[wanted.pop(0)], marked[step] = step, (arrived, scale)
+            if step % stride == 0:
+                kept[step] = arrived, scale
+            if len(kept) > _POINTS:
+                stride *= 2
+                kept = {n: point for n, point in kept.items() if n % stride == 0}
+            cost = (2 + sum(len(rows[number]) for number in going)) * (1 + scale.bit_length() // 2500)
+            if not going or (not wanted and arrived * enough.denominator >= scale * enough.numerator):
+                break
+            if (
+                step >= graph.meter.limits.horizon
+                or cost > budget
+                or scale.bit_length() * 3 > graph.meter.limits.digits * 10
+            ):
+                curve.horizon = step if wanted else None
+                break
+            budget -= cost
+            graph.meter.spend(cost)
+            going = _stepped(going, rows)
+            arrived, scale, step = arrived * base + going.pop(-1, 0), scale * base, step + 1
+        points = sorted((kept | marked | {step: (arrived, scale)}).items())
+        curve.points = [(n, from_field(ratio(*point))) for n, point in points]
+        return curve
+
+    def _whole_rows(self) -> tuple[dict[int, list[tuple[int, int]]], int]:
+        """Weights over one total, with every goal merged into -1 and the doomed left out."""
+        graph = self.graph
+        moves = {number: graph.moves[number][0].to.reduced() for number in self.hopeful - graph.goals}
+        base = lcm(*{to.total for to in moves.values()})
+        rows = {}
+        for number, to in moves.items():
+            merged = to.map(lambda n: -1 if n in graph.goals else n).weights
+            rows[number] = [(n, w * (base // to.total)) for n, w in merged.items() if n not in self.doomed]
+        return rows, base
+
+
+def _stepped(going: dict[int, int], rows: dict[int, list[tuple[int, int]]]) -> dict[int, int]:
+    onward: dict[int, int] = {}
+    for number, weight in going.items():
+        for to, share in rows[number]:
+            onward[to] = onward[to] + weight * share if to in onward else weight * share
+    return onward
+
+
+def _roughly(chance: Fraction) -> Fraction:
+    """About the same size, in few digits. It only decides how far the curve is drawn."""
+    spare = max(0, chance.numerator.bit_length() - 32)
+    return Fraction(chance.numerator >> spare, (chance.denominator >> spare) + 1)
