@@ -1,1 +1,41 @@
-"""Exact odds for tabletop games."""
+"""Exact odds for tabletop games. Only the names listed here are public."""
+
+from odds.answers.dice import roll
+from odds.answers.distribution import Distribution
+from odds.answers.explaining import Step
+from odds.answers.options import Heading, Option, Question
+from odds.answers.results import Advice, Answer, Chance, Fact, NoResult, Number, Plan, Result, Wait
+from odds.answers.rulebook import Rulebook, bundled, load
+from odds.answers.variations import OtherReading, Sweep
+from odds.errors import InputError, OddsError, OverBudget, Place, Refused, RulebookError
+from odds.limits import Limits
+
+__all__ = [
+    "Advice",
+    "Answer",
+    "Chance",
+    "Distribution",
+    "Fact",
+    "Heading",
+    "InputError",
+    "Limits",
+    "NoResult",
+    "Number",
+    "OddsError",
+    "Option",
+    "OtherReading",
+    "OverBudget",
+    "Place",
+    "Plan",
+    "Question",
+    "Refused",
+    "Result",
+    "Rulebook",
+    "RulebookError",
+    "Step",
+    "Sweep",
+    "Wait",
+    "bundled",
+    "load",
+    "roll",
+]

@@ -1,0 +1,188 @@
+"""The distribution that the library hands out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar, NoReturn
+
+from odds.exact.measures import lost, mean_of
+from odds.exact.spread import Spread
+from odds.exact.tail import Tail, Undecided
+from odds.language.values import Record, exact_text, in_words, name_key
+
+Json = dict[str, Any]
+_LARGEST_PLAIN = 2**1000
+
+
+def figure(value: int | Fraction | None) -> Json | None:
+    """A number in JSON. `approx` is the nearest float, though never 0 or 1 unless the number is."""
+    if value is None:
+        return None
+    approx = float(value) if -_LARGEST_PLAIN < value < _LARGEST_PLAIN else None
+    if approx in (0, 1) and approx != value:
+        approx = math.nextafter(approx, math.inf if value > approx else -math.inf)
+    return {"exact": exact_text(value), "approx": approx}
+
+
+def json_value(value: Any) -> Any:
+    if isinstance(value, Record):
+        return {name: json_value(part) for name, part in zip(*value, strict=True)}
+    if isinstance(value, tuple):
+        return [json_value(item) for item in value]
+    if isinstance(value, Fraction) or (isinstance(value, int) and abs(value) >= _LARGEST_PLAIN):
+        return exact_text(value)
+    return value
+
+
+class Distribution:
+    """Outcomes and their exact chances. Immutable; get one from `odds.roll` or from an answer."""
+
+    kind: ClassVar[str] = "distribution"
+    _spread: Spread
+    _spellings: Mapping[str, str]
+    _order: tuple[Any, ...]
+
+    def __init__(
+        self, spread: Spread, spellings: Mapping[str, str] | None = None, order: tuple[Any, ...] = ()
+    ) -> None:
+        vars(self).update(_spread=spread, _spellings=spellings or {}, _order=order)
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("a Distribution cannot be changed")
+
+    def __repr__(self) -> str:
+        return f"<Distribution of {len(self)} outcomes>"
+
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._weights)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Distribution) and self.items() == other.items() and self.rest == other.rest
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._weights))
+
+    @cached_property
+    def _tails(self) -> list[Tail]:
+        weights = self._spread.weights
+        return [value for value in weights if type(value) is Tail] if Tail in map(type, weights) else []
+
+    @cached_property
+    def partial(self) -> bool:
+        """True if some of `rest` may belong to listed outcomes, whose chances are then lower bounds."""
+        one_sided = all(t.low is not None for t in self._tails) or all(
+            t.high is not None for t in self._tails
+        )
+        return lost(self._spread) != 0 or not one_sided
+
+    @cached_property
+    def _rest_is_below(self) -> bool:
+        return any(tail.low is None for tail in self._tails)
+
+    @cached_property
+    def _weights(self) -> dict[Any, int]:
+        """The listed outcomes in order. Those that a tail overlaps are not exact, and join the rest."""
+        weights = self._spread.weights
+        values = [value for value in weights if type(value) is not Tail] if self._tails else list(weights)
+        if self._tails and not self.partial:
+            if self._rest_is_below:
+                top = max(tail.high for tail in self._tails if tail.high is not None)
+                values = [value for value in values if value > top]
+            else:
+                bottom = min(tail.low for tail in self._tails if tail.low is not None)
+                values = [value for value in values if value < bottom]
+        rank = {value: position for position, value in enumerate(self._order)}
+        values.sort(key=(lambda value: (rank.get(value, len(rank)), value)) if rank else None)
+        return {value: weights[value] for value in values}
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether the outcomes are numbers (or yes and no), rather than names or lists."""
+        return not any(isinstance(value, str | tuple) for value in self._spread.weights)
+
+    def items(self) -> list[tuple[Any, Fraction]]:
+        """Each listed outcome with its chance: numbers rising, names in their declared order."""
+        return [(value, self._share(weight)) for value, weight in self._weights.items()]
+
+    def _share(self, weight: int) -> Fraction:
+        if self._spread.total.bit_length() < 3000:
+            return Fraction(weight, self._spread.total)
+        from odds.exact.rationals import from_field, ratio
+
+        share: Fraction = from_field(ratio(weight, self._spread.total))
+        return share
+
+    def probability(self, value: Any) -> Fraction:
+        """The chance of one outcome. Raises `LookupError` for an outcome beyond the listing."""
+        value = name_key(value) if isinstance(value, str) else value
+        if value not in self._weights and self.rest and self._unlisted(value):
+            raise LookupError(
+                f"{value} is beyond the listing; ask for its chance directly, as in `d6! == {value}`"
+            )
+        return self._share(self._weights.get(value, 0))
+
+    def _unlisted(self, value: Any) -> bool:
+        if self.partial or not self._weights:
+            return True
+        return bool(value < min(self._weights) if self._rest_is_below else value > max(self._weights))
+
+    @cached_property
+    def rest(self) -> Fraction:
+        """The chance of all that is not listed."""
+        return self._share(self._spread.total - sum(self._weights.values()))
+
+    @cached_property
+    def mean(self) -> Fraction | None:
+        """Exact, the rest included. None for names, or if the mean of the rest is not known."""
+        try:
+            return Fraction(mean_of(self._spread)) if self.numeric else None
+        except Undecided:
+            return None
+
+    @cached_property
+    def variance(self) -> Fraction | None:
+        """None for names, or if the listing stops early."""
+        if self.mean is None or self.rest:
+            return None
+        squares = sum(value * value * weight for value, weight in self._weights.items())
+        return Fraction(squares, self._spread.total) - self.mean**2
+
+    @cached_property
+    def median(self) -> Any:
+        """The least outcome by which the chance reaches a half. None for names, or if it is not listed."""
+        return self.quantile(Fraction(1, 2))
+
+    def quantile(self, chance: Fraction) -> Any:
+        """The least outcome by which the chance reaches this much; None where `median` would be."""
+        if not self.numeric:
+            return None
+        total, unlisted = self._spread.total, self._spread.total - sum(self._weights.values())
+        below = unlisted if self._rest_is_below and not self.partial else 0
+        for value, weight in self._weights.items():
+            unsure = below + unlisted * self.partial >= chance * total
+            below += weight
+            if below >= chance * total:
+                return None if unsure else value
+        return None
+
+    def name_of(self, value: Any) -> str:
+        """An outcome as the rulebook spells it."""
+        return in_words(value, self._spellings)
+
+    def to_json(self) -> Json:
+        outcomes = [{"value": json_value(value), **(figure(chance) or {})} for value, chance in self.items()]
+        mean = {"mean": figure(self.mean)} if self.numeric else {}
+        rest = {"rest": figure(self.rest)} if self.rest else {}
+        return {
+            "kind": self.kind,
+            "outcomes": outcomes,
+            **mean,
+            **rest,
+            **({"partial": True} if self.partial else {}),
+        }

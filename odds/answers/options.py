@@ -1,0 +1,200 @@
+"""What a question asks for, and turning what people type into values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from odds.errors import InputError, suggest
+from odds.language import declarations as d
+from odds.language.linking import allows
+from odds.language.values import in_words, name_key, whole
+
+_TRUTHS = dict.fromkeys(("yes", "true", "on", "y", "1"), True) | dict.fromkeys(
+    ("no", "false", "off", "n", "0"), False
+)
+_NUMBER = re.compile(r"([-+]?(?:\d{1,30}/0*[1-9]\d{0,30}|\d{0,30}\.?\d{1,30})) ?(%?)")
+_DASHES = str.maketrans(dict.fromkeys("−–—", "-") | {"…": ".."})
+Named = TypeVar("Named")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    """An input, a ruling or a setting."""
+
+    name: str
+    title: str
+    help: str
+    default: Any
+    allowed: str
+    """The range or the options, in words."""
+    values: Sequence[Any] | None
+    """Every allowed value, where they can be listed."""
+    kind: str
+    """range, options, truth, chance, number or text."""
+    optional: bool = False
+    glosses: Mapping[str, str]
+    """What each reading of a ruling means."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Heading:
+    """A result that a question may show."""
+
+    name: str
+    title: str
+    help: str
+    better: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    name: str
+    title: str
+    inputs: Mapping[str, Option]
+    readings: Mapping[str, Option]
+    results: Mapping[str, Heading]
+
+
+def option_of(one: d.Input) -> Option:
+    assert one.domain
+    return Option(
+        name=one.name,
+        title=one.title,
+        help=one.label,
+        default=one.default,
+        allowed=str(one.domain),
+        values=one.domain.values,
+        kind=one.domain.kind,
+        optional=one.optional,
+        glosses=dict(one.glosses),
+    )
+
+
+def question_of(model: d.Model, question: d.Question) -> Question:
+    return Question(
+        name=question.name,
+        title=question.label or question.title,
+        inputs={one.name: option_of(one) for one in question.parameters},
+        readings={one.name: option_of(one) for one in settings_behind(model, question)},
+        results={
+            show.name: Heading(
+                name=show.name, title=d.titled(show.name, show.label), help=show.label, better=show.better
+            )
+            for show in question.shows
+        },
+    )
+
+
+def settings_behind(model: d.Model, declared: d.Declaration) -> list[d.Input]:
+    used = set(model.uses(declared))
+    return [one for one in model.settings.values() if one in used]
+
+
+def named(name: str, known: Mapping[str, Named], what: str) -> Named:
+    """Look a name up, whatever its letter case, and whether it has `-` or `_`."""
+    for candidate, found in known.items():
+        if name_key(candidate) == name_key(name):
+            return found
+    raise InputError(f"there is no {what} named `{name}`", help=suggest(name_key(name), known))
+
+
+def value_of(one: d.Input, given: Any) -> Any:
+    """A typed or stored value as the input's own, or a message that names its range."""
+    domain = one.domain
+    assert domain
+    if one.optional and given in (None, ""):
+        return None
+    value = _read(given, domain)
+    if not allows(domain, value):
+        shown = in_words(given)[:40]
+        if domain.options:
+            help = (
+                suggest(name_key(shown), map(in_words, domain.options)) if len(domain.options) > 2 else None
+            )
+            raise InputError(
+                f"{one.name} must be {domain if len(domain.options) < 13 else 'a known name'}, not `{shown}`",
+                help=help,
+            )
+        kind = "a whole number" if domain.values else "text" if domain.kind == "text" else "a number"
+        within = f" in {domain}" if domain.kind in ("range", "chance") else ""
+        raise InputError(f"{one.name} must be {kind}{within}, not `{shown}`")
+    return value
+
+
+def _read(given: Any, domain: d.Domain) -> Any:
+    if isinstance(given, float):
+        given = repr(given)
+    if not isinstance(given, str):
+        return whole(given)
+    if domain.kind == "truth":
+        return _TRUTHS.get(name_key(given))
+    if domain.kind == "text" or (domain.options and isinstance(domain.options[0], str)):
+        return name_key(given)
+    number = _NUMBER.fullmatch(given.strip().translate(_DASHES))
+    return whole(Fraction(number[1]) / (100 if number[2] else 1)) if number else None
+
+
+def swept_values(one: d.Input, given: Any) -> Sequence[Any] | None:
+    """The values of a sweep, as in `1..8`, `10..90..5`, `1,2,4` or `all`; None if this is a single value."""
+    if isinstance(given, range):
+        for end in (*given[:1], *given[-1:]):
+            value_of(one, end)
+        values: Sequence[Any] = given
+    elif isinstance(given, list | tuple):
+        values = [value_of(one, item) for item in given]
+    elif isinstance(given, str) and ".." in (text := given.translate(_DASHES)):
+        values = _stretch(one, text)
+    elif given == "all" and one.domain and one.domain.values and "all" not in one.domain.options:
+        values = one.domain.values
+    elif isinstance(given, str) and "," in given:
+        values = [value_of(one, item) for item in given.split(",")]
+    else:
+        return None
+    if not values:
+        raise InputError(
+            f"the range given for {one.name} is empty", help="put the smaller number first, as in 1..8"
+        )
+    return values
+
+
+def _stretch(one: d.Input, text: str) -> Sequence[Any]:
+    assert one.domain
+    first, last, *step = text.split("..", 2)
+    low, high = value_of(one, first), value_of(one, last)
+    by: Any = (
+        _read(step[0], d.Domain(one.place, "number"))
+        if step
+        else Fraction(1, 10)
+        if one.domain.kind == "chance"
+        else 1
+    )
+    if type(low) not in (int, Fraction) or high is None or by is None or by <= 0:
+        raise InputError(
+            f"`{text[:40]}` is not a range for {one.name}", help="write 1..8, or 10..90..5 for steps of 5"
+        )
+    if {type(low), type(high), type(by)} == {int} and not one.domain.options:
+        return range(low, high + 1, by)
+    return [value_of(one, low + by * n) for n in range(min((high - low) // by + 1, 1_000_001))]
+
+
+def readings_of(model: d.Model, given: Mapping[str, Any] | None) -> dict[str, Any]:
+    readings = {name: one.default for name, one in model.settings.items()}
+    for name, value in (given or {}).items():
+        one = named(name, model.settings, "ruling or setting")
+        readings[one.name] = value_of(one, value)
+    return readings
+
+
+def situation_in_words(model: d.Model, declared: Sequence[d.Declaration], values: Mapping[str, Any]) -> str:
+    """Inputs as a player says them: Int 58, Art 2, Purify."""
+    titles = {one.name: one.title for one in declared}
+    said = [
+        titles.get(name, name) if value is True else f"{titles.get(name, name)} {model.say(value)}"
+        for name, value in values.items()
+        if value is not False and value is not None
+    ]
+    return ", ".join(said)

@@ -1,0 +1,88 @@
+"""One question asked many ways: over ranges of its inputs, or under the other readings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from math import prod
+from typing import Any
+
+from odds.answers.asking import Asker
+from odds.answers.distribution import Json, figure
+from odds.answers.options import settings_behind
+from odds.answers.results import Answer, difference, merit
+from odds.errors import InputError
+from odds.language.values import in_words
+
+
+@dataclass(frozen=True)
+class Sweep:
+    swept: Mapping[str, Sequence[Any]]
+    """The one or two inputs that vary, and their values. The last varies fastest."""
+    rows: tuple[Answer, ...]
+    best: int | None
+    """The position of the best row, if the question says what is better and the rows differ."""
+
+    def to_json(self) -> list[Json]:
+        return [row.to_json() | {"best": index == self.best} for index, row in enumerate(self.rows)]
+
+
+@dataclass(frozen=True)
+class OtherReading:
+    ruling: str
+    reading: Any
+    answer: Answer
+    change: Fraction
+    """The largest difference in any result, from 0 to 1."""
+
+    def to_json(self) -> Json:
+        changed = {"ruling": self.ruling, "reading": in_words(self.reading), "change": figure(self.change)}
+        return changed | self.answer.to_json()
+
+
+def sweep(
+    asker: Asker,
+    inputs: Mapping[str, Any],
+    swept: Mapping[str, Sequence[Any]],
+    only: Collection[str] | None,
+    progress: Callable[[str], None] | None,
+) -> Sweep:
+    if not 1 <= len(swept) <= 2:
+        raise InputError(f"a sweep takes a range for one input or for two, not for {len(swept)}")
+    count = prod(map(len, swept.values()))
+    asker.engine.meter.limits.enforce("sweep", count, "this sweep has")
+    rows: list[Answer] = []
+    for values in product(*swept.values()):
+        if progress:
+            progress(f"row {len(rows) + 1} of {count}")
+        rows.append(asker.attempt({**inputs, **dict(zip(swept, values, strict=True))}, only))
+    ranked = [
+        (show.name, show.better)
+        for show in asker.question.shows
+        if show.better and (not only or show.name in only)
+    ]
+    merits = {}
+    for index, row in enumerate(rows):
+        scores = [merit(row.results.get(name), better) for name, better in ranked]
+        if scores and scores[0] is not None:
+            merits[index] = [score or () for score in scores]
+    differ = len({scores[0] for scores in merits.values()}) > 1
+    return Sweep(dict(swept), tuple(rows), max(merits, key=merits.__getitem__) if differ else None)
+
+
+def other_readings(asker: Asker, answer: Answer, only: Collection[str] | None) -> list[OtherReading]:
+    model, engine = asker.model, asker.engine
+    others = []
+    for ruling in settings_behind(model, asker.question):
+        for reading in ruling.domain.options if ruling.kind == "ruling" and ruling.domain else ():
+            if reading != engine.readings[ruling.name]:
+                readings = {**engine.readings, ruling.name: reading}
+                other = Asker(model, asker.question, readings, engine.meter).attempt(answer.inputs, only)
+                changes = [
+                    difference(answer.results.get(n), other.results.get(n))
+                    for n in {*answer.results, *other.results}
+                ]
+                others.append(OtherReading(ruling.name, reading, other, max(changes, default=Fraction(0))))
+    return sorted(others, key=lambda other: -other.change)
