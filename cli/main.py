@@ -1,0 +1,107 @@
+"""The `odds` command: built-in commands, and one more for each question of the rulebooks in use."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from cli.shelf import Shelf
+from odds.errors import InputError, OddsError, suggest
+from odds.language.builtins import COMMANDS
+
+
+class _Odds(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*COMMANDS, *(name for book in shelf_of(ctx).books() for name in book.questions)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in COMMANDS:
+            command: click.Command = import_module(f"cli.commands.{cmd_name}").command
+            return command
+        from cli.commands.question import command_for
+
+        found = shelf_of(ctx).find(cmd_name)
+        if found is None and not ctx.resilient_parsing:
+            help = suggest(cmd_name, self.list_commands(ctx)) or "run `odds` alone for the list"
+            raise InputError(f"there is no question or command named `{cmd_name}`", help=help)
+        return found and command_for(*found)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        from cli.terminal.contents import contents
+
+        formatter.write("\n" + contents(shelf_of(ctx).books()) + "\n")
+
+
+def shelf_of(ctx: click.Context) -> Shelf:
+    root = ctx.find_root()
+    if root.obj is None:
+        root.obj = Shelf(root.params.get("book"))
+    shelf: Shelf = root.obj
+    return shelf
+
+
+@click.group(cls=_Odds, invoke_without_command=True, context_settings={"help_option_names": ["--help", "-h"]})
+@click.option(
+    "--book", metavar="PATH", is_eager=True, help="Use this Markdown file or folder as the rulebook."
+)
+@click.version_option(package_name="arcane-odds", prog_name="odds", message="%(prog)s %(version)s")
+@click.pass_context
+def odds(ctx: click.Context, book: Path | None) -> None:
+    """Exact odds for tabletop games, and a verifier for their rules."""
+    shelf = shelf_of(ctx)
+    if ctx.invoked_subcommand is None:
+        from cli.terminal.contents import contents
+
+        click.echo(contents(shelf.books()))
+
+
+def _book_first(arguments: list[str]) -> list[str]:
+    """`--book` decides which commands exist, so it is read first wherever it was typed."""
+    for index, argument in enumerate(arguments):
+        if argument == "--book" or argument.startswith("--book="):
+            end = index + (1 if "=" in argument else 2)
+            return (
+                arguments[index:end] + arguments[:index] + arguments[end:]
+                if end <= len(arguments)
+                else ["--book"]
+            )
+    return arguments
+
+
+def run(arguments: list[str]) -> int:
+    """Run the command, and turn every ordinary way of stopping into an exit code."""
+    try:
+        status = odds.main(_book_first(arguments), prog_name="odds", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        return _complain(
+            InputError(error.format_message(), help=context and f"see `{context.command_path} --help`")
+        )
+    except OddsError as error:
+        return _complain(error)
+    except (MemoryError, RecursionError):
+        return _complain(OddsError("this is too large or too deeply nested for the memory at hand"))
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status if isinstance(status, int) else 0
+
+
+def _complain(error: OddsError) -> int:
+    click.echo(f"error: {error}", err=True)
+    return 2
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,83 @@
+"""Bars, curves, tables and wrapping. Everything that comes from a rulebook passes through `printable` here."""
+
+from __future__ import annotations
+
+import textwrap
+from bisect import bisect_right
+from collections.abc import Collection, Sequence
+from fractions import Fraction
+
+import click
+
+from odds.errors import printable
+
+WIDTH = 80
+_EIGHTHS_ACROSS = " ▏▎▍▌▋▊▉█"
+_EIGHTHS_UP = " ▁▂▃▄▅▆▇█"
+
+
+def bold(text: str) -> str:
+    return click.style(printable(text), bold=True)
+
+
+def faint(text: str) -> str:
+    return click.style(printable(text), dim=True)
+
+
+def coloured(text: str, colour: str = "cyan") -> str:
+    return click.style(printable(text), fg=colour) if text else ""
+
+
+def wrapped(text: str, width: int = WIDTH, hang: int = 0) -> list[str]:
+    return textwrap.wrap(printable(text), width, subsequent_indent=" " * hang, break_on_hyphens=False)
+
+
+def clipped(text: str, width: int) -> str:
+    text = printable(text)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def title_line(title: str, inputs: str) -> tuple[list[str], bool]:
+    """The question, with the inputs at its right if they fit; and whether they did."""
+    gap = WIDTH - len(title) - len(inputs)
+    if gap >= 3 and inputs:
+        return [bold(title) + " " * gap + printable(inputs)], True
+    return [bold(line) for line in wrapped(title)], not inputs
+
+
+def bar(share: Fraction, width: int) -> str:
+    """Anything above nothing gets at least a sliver."""
+    eighths = max(round(share * width * 8), share > 0)
+    return ("█" * (eighths // 8) + _EIGHTHS_ACROSS[eighths % 8]).rstrip()
+
+
+def curve(points: Sequence[tuple[int, Fraction]], unit: str, width: int, height: int = 4) -> list[str]:
+    """The chance so far, from 0 to 100%, against steps."""
+    last = points[-1][0]
+    steps = [n for n, _ in points]
+    columns = width // last * last if last <= width else width
+    heights = [
+        points[bisect_right(steps, -(-(column + 1) * last // columns)) - 1][1] for column in range(columns)
+    ]
+    lines = []
+    for row in reversed(range(height)):
+        cells = (_EIGHTHS_UP[min(8, max(0, round(chance * height * 8) - 8 * row))] for chance in heights)
+        label = {height - 1: "100% ┤", 0: "  0% ┤"}.get(row, "     │")
+        lines.append(faint(label) + coloured("".join(cells).rstrip()))
+    end = f"{last:,} {unit}"
+    return [*lines, faint("     0" + end.rjust(max(columns, len(end) + 2)))]
+
+
+def table(rows: Sequence[Sequence[str]], left: Collection[int] = (), gap: int = 2) -> list[str]:
+    """Columns padded to one width: to the right, except those in `left`. Cells may already be styled."""
+    lengths = [[len(click.unstyle(cell)) for cell in row] for row in rows]
+    widths = [max(row[i] for row in lengths if i < len(row)) for i in range(max(map(len, rows), default=0))]
+    lines = []
+    for row, sizes in zip(rows, lengths, strict=True):
+        pads = [" " * (width - size) for width, size in zip(widths, sizes, strict=False)]
+        cells = (
+            cell + pad if i in left else pad + cell
+            for i, (cell, pad) in enumerate(zip(row, pads, strict=True))
+        )
+        lines.append((" " * gap).join(cells).rstrip())
+    return lines
