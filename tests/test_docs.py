@@ -1,0 +1,125 @@
+"""The examples in the README and the manual, run as a reader would run them.
+
+Each page has a temporary folder of its own, with a copy of `examples/`. Its blocks are taken in order:
+
+    title="name.ext"  is written to the folder under that name
+    console           holds `$ odds ...` commands, each followed by its output; `...` skips any number of lines
+    pycon             is a doctest, which sees the names of the page's earlier ones
+    odds              must parse and check, together with the page's other `odds` blocks
+"""
+
+import difflib
+import doctest
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from support import run_odds
+
+import odds
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+SKIP = "..."
+
+
+def fences(page):
+    """Each fenced block's language, title, first line and text."""
+    for token in MarkdownIt().parse(page.read_text(encoding="utf-8")):
+        if token.type == "fence" and token.info.strip():
+            title = re.search(r'title="([^"]+)"', token.info)
+            yield token.info.split()[0], title and title[1], token.map[0] + 2, token.content
+
+
+def lines_of(text):
+    return [line.rstrip() for line in text.strip("\n").splitlines()]
+
+
+def matches(expected, printed):
+    pattern = "".join(r"(?:.*\n)*?" if line.strip() == SKIP else re.escape(line) + "\n" for line in expected)
+    return bool(re.fullmatch(pattern, "".join(f"{line}\n" for line in printed)))
+
+
+def output_of(command):
+    """What a command prints. A last `> file` is honoured, and so is a comment."""
+    program, *arguments = shlex.split(command.replace("\\\n", " "), comments=True)
+    assert program == "odds", f"a console block runs only `odds`; put `{command}` in an sh block"
+    if arguments[-2:-1] == [">"]:
+        ran = run_odds(*arguments[:-2])
+        Path(arguments[-1]).write_text(ran.out, encoding="utf-8")
+        return ran.err
+    ran = run_odds(*arguments)
+    return ran.out + ran.err
+
+
+def console_problems(text, where):
+    before, *parts = re.split(r"(?m)^\$ ((?:.*\\\n)*.*)\n", text)
+    if before.strip() or not parts:
+        yield f"{where}: a console block starts with `$ odds`"
+    for command, shown in zip(parts[::2], parts[1::2], strict=True):
+        expected, printed = lines_of(shown), lines_of(output_of(command))
+        if not matches(expected, printed):
+            difference = difflib.unified_diff(expected, printed, "the page", "the command", lineterm="")
+            yield "\n".join([f"{where}: $ {command}", *difference])
+
+
+def pycon_problems(text, page, line, names):
+    test = doctest.DocTestParser().get_doctest(text, names, page.name, str(page), line - 1)
+    test.globs, report = names, []
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    doctest.DocTestRunner(verbose=False, optionflags=flags).run(test, out=report.append, clear_globs=False)
+    return report if test.examples else [f"{page.name}:{line}: a pycon block starts with `>>>`"]
+
+
+def problems_in(page):
+    problems, names, has_rules = [], {}, False
+    for language, title, line, text in fences(page):
+        has_rules |= language == "odds"
+        if title:
+            Path(title).parent.mkdir(parents=True, exist_ok=True)
+            Path(title).write_text(text, encoding="utf-8")
+        elif language == "console":
+            problems += console_problems(text, f"{page.name}:{line}")
+        elif language == "pycon":
+            problems += pycon_problems(text, page, line, names)
+    try:
+        if has_rules:
+            odds.load(page)
+    except odds.OddsError as error:
+        problems.append(str(error))
+    return problems
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    if (ROOT / "examples").is_dir():
+        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_a_pages_examples_run(page, folder):
+    if problems := problems_in(page):
+        pytest.fail("\n\n".join(problems), pytrace=False)
+
+
+@pytest.mark.parametrize(
+    ("block", "complaint"),
+    [
+        ("```console\n$ odds roll d6\n...\nno such line\n...\n```", "-no such line"),
+        ("```console\n$ odds roll d6\n```", "$ odds roll d6"),
+        ("```console\nodds roll d6\n```", "starts with `$ odds`"),
+        ("```pycon\n>>> 1 + 1\n3\n```", "Expected:"),
+        ("```odds\nrule broken: nothing\n```", "unknown name `nothing`"),
+    ],
+)
+def test_a_wrong_example_is_caught(block, complaint, folder):
+    page = folder / "page.md"
+    page.write_text(block + "\n")
+    (problem,) = problems_in(page)
+    assert complaint in problem
