@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import odds
 from odds.answers.options import situation_in_words
@@ -19,12 +19,14 @@ def inputs_said(book: odds.Rulebook, answer: odds.Answer, leave_out: Any = ()) -
     return situation_in_words(book._model, book._model.questions[answer.question].parameters, values)
 
 
-def title_of(heading: odds.Heading, answer: odds.Answer | None = None) -> str:
-    """A result's title, with each `{input}` in it filled in; or, with no answer, named."""
-    values = answer.inputs if answer else {}
-    return re.sub(
-        r"\{(\w+)\}", lambda m: in_words(values[m[1]]) if m[1] in values else m[1].upper(), heading.title
-    )
+def title_of(heading: odds.Heading, *answers: odds.Answer) -> str:
+    """A result's title, with each `{input}` in it filled in; or named, where the answers differ in it."""
+
+    def filled(match: re.Match[str]) -> str:
+        values = {in_words(answer.inputs[match[1]]) for answer in answers if match[1] in answer.inputs}
+        return values.pop() if len(values) == 1 else match[1].upper()
+
+    return re.sub(r"\{(\w+)\}", filled, heading.title)
 
 
 def readings_said(*answers: odds.Answer) -> str:
@@ -33,6 +35,36 @@ def readings_said(*answers: odds.Answer) -> str:
     return ", ".join(
         f"{name}={in_words(value)}" for name, value in answers[0].readings.items() if name in consulted
     )
+
+
+def notes_on(*answers: odds.Answer) -> list[str]:
+    return list(dict.fromkeys(note for answer in answers for note in answer.notes))
+
+
+def results_said(found: odds.Answer) -> dict[str, list[str]]:
+    """The `sentences` of each result, with no reason given twice."""
+    said: dict[str, list[str]] = {}
+    reasons: list[str] = []
+    for name, result in found.results.items():
+        repeated = isinstance(result, odds.NoResult) and any(earlier in result.why for earlier in reasons)
+        said[name] = ["none, for the same reason"] if repeated else sentences(result)
+        reasons += filter(None, [getattr(result, "why", None)])
+    return said
+
+
+def has_spread(result: odds.Result) -> TypeGuard[odds.Distribution]:
+    """Whether there is more than one outcome to chart."""
+    return isinstance(result, odds.Distribution) and len(result) + bool(result.rest) > 1
+
+
+def has_curve(result: odds.Result) -> TypeGuard[odds.Wait]:
+    """Whether a wait is uncertain enough for its curve to say something."""
+    return isinstance(result, odds.Wait) and any(0 < chance < 1 for _, chance in result.curve)
+
+
+def at_every_step(wait: odds.Wait) -> bool:
+    """Whether a curve lists each step, so that it can be drawn as stairs."""
+    return wait.curve[-1][0] - wait.curve[0][0] < len(wait.curve)
 
 
 def in_a_cell(result: odds.Result | None) -> str:
