@@ -1,0 +1,135 @@
+"""The evaluator against brute force, closed forms and dense linear algebra."""
+
+from fractions import Fraction
+
+import pytest
+import sympy
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from random_rules import Fault, random_rules
+from support import book_from
+
+import odds
+from odds.exact.engine import Engine
+from odds.limits import Meter
+
+SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+WORDS = {Fault.GAP: "no case", Fault.OVERLAP: "several cases", Fault.ZERO_DIVISOR: "divisor is 0"}
+
+
+def main_rule(text, auditing=False):
+    model = book_from(text)._model
+    engine, rule = Engine(model, {}, Meter(odds.Limits()), auditing=auditing), model.rules["main"]
+
+    def chances(*arguments):
+        given = engine.rule(rule)(*arguments)
+        if not model.rolls(rule):
+            return {given: 1}
+        return {value: Fraction(weight, given.total) for value, weight in given.weights.items()}
+
+    return chances
+
+
+def fault_in(error):
+    if isinstance(error, odds.Refused):
+        return Fault.REFUSED
+    return next(fault for fault, words in WORDS.items() if words in error.message)
+
+
+@settings(SEEDED, max_examples=100)
+@given(random_rules())
+def test_a_rule_equals_brute_force_or_reports_a_fault_that_brute_force_meets(rule):
+    chances = main_rule(rule.text)
+    for inputs in rule.inputs():
+        expected = rule.outcomes(**inputs)
+        try:
+            found = chances(*inputs.values())
+        except odds.OddsError as error:
+            assert fault_in(error) in expected, inputs
+        else:
+            assert found == expected, inputs
+            assert sum(found.values()) == 1
+
+
+@settings(SEEDED, max_examples=50)
+@given(random_rules())
+def test_an_audit_keeps_the_chance_of_every_roll_that_meets_no_fault(rule):
+    chances = main_rule(rule.text, auditing=True)
+    for inputs in rule.inputs():
+        expected = {value: p for value, p in rule.outcomes(**inputs).items() if not isinstance(value, Fault)}
+        try:
+            assert chances(*inputs.values()) == expected, inputs
+        except odds.OddsError:
+            assert not expected, inputs
+
+
+@settings(SEEDED, max_examples=30)
+@given(random_rules(faults=False))
+def test_a_question_gives_the_mean_and_chance_of_its_rule(rule):
+    names = ", ".join(rule.ranges)
+    declared = "".join(f"    input {n}: {r[0]}..{r[-1]} = {r[0]}\n" for n, r in rule.ranges.items())
+    shown = f"    x = main({names})\n    show average = mean(x)\n    show above = chance(x > 0)\n"
+    book = book_from(f"{rule.text}\nquestion ask:\n{declared}{shown}")
+    for inputs in rule.inputs():
+        expected, answer = rule.outcomes(**inputs), book.ask("ask", **inputs)
+        assert answer["average"].exact == sum(value * p for value, p in expected.items())
+        assert answer["above"].exact == sum(p for value, p in expected.items() if value > 0)
+
+
+def test_rolling_again_on_a_tie_shares_the_chance_between_the_other_rolls():
+    chances = main_rule("""
+        rule main(bonus):
+            repeat:
+                lead = d6 + bonus - d6
+            until lead != 0
+            lead > 0
+    """)
+    assert chances(0) == {True: Fraction(1, 2), False: Fraction(1, 2)}
+    assert chances(1) == {True: Fraction(21, 31), False: Fraction(10, 31)}
+
+
+def test_craps_has_its_published_chance():
+    chances = main_rule("""
+        rule main:
+            point = 2d6
+            if point in [7, 11]: give yes
+            if point in [2, 3, 12]: give no
+            repeat:
+                throw = 2d6
+            until throw == point or throw == 7
+            throw == point
+    """)
+    assert chances()[True] == Fraction(244, 495)
+
+
+@pytest.mark.parametrize("start", range(7))
+def test_a_walk_between_two_walls_has_the_ruin_formula(start):
+    chances = main_rule("""
+        rule main(start):
+            place = start
+            while place > 0 and place < 6:
+                place += 1 if d3 == 1 else -1
+            place
+    """)
+    assert chances(start).get(6, 0) == Fraction(2**start - 1, 2**6 - 1)
+
+
+@settings(SEEDED, max_examples=30)
+@given(st.lists(st.lists(st.integers(0, 6), min_size=3, max_size=3), min_size=4, max_size=4))
+def test_a_loop_equals_a_dense_solve_or_is_called_endless(faces):
+    arms = "".join(f"            at == {n}: at = d{{{str(row)[1:-1]}}}\n" for n, row in enumerate(faces))
+    chances = main_rule(
+        f"rule main:\n    at = 0\n    repeat:\n        cases:\n{arms}    until at > 3\n    at"
+    )
+    reached = {0}
+    for _ in faces:
+        reached |= {to for at in reached for to in faces[at] if to < 4}
+    inside = sorted(reached)
+    moves = sympy.Matrix([[faces[at].count(to) for to in [*inside, 4, 5, 6]] for at in inside]) / 3
+    staying = sympy.eye(len(inside)) - moves[:, :-3]
+    if staying.det() == 0:
+        with pytest.raises(odds.RulebookError, match="for ever"):
+            chances()
+    else:
+        ends = staying.solve(moves[:, -3:])[0, :]
+        assert chances() == {4 + n: Fraction(p.p, p.q) for n, p in enumerate(ends) if p}
