@@ -2,15 +2,109 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
 import click
 
 import odds
 from cli import output
-from cli.terminal.answers import bars
+from cli.dice_words import dice_in_words
+from cli.shared_options import limit_option
+from cli.terminal.rolls import Rolled, known, rolls
+from odds.answers.distribution import Json, figure, json_value
+from odds.language.values import in_words
+
+_UNFINISHED = re.compile(r"([-+*/^<>=,(×·÷−–≤≥≠]|\b(x|mod|and|or|in|is|not|if|else))$", re.IGNORECASE)
+_CARRIES_ON = re.compile(r"[+*/^<>=!,)×·÷≤≥≠]|[-−–] |[-−–][\d.]*$|x\d+$|[a-z]+$(?<!df)", re.IGNORECASE)
+_COLUMNS = ("exactly", "at_least", "at_most")
 
 
-@click.command("roll", context_settings={"ignore_unknown_options": True})
-@click.argument("expression")
-def command(expression: str) -> None:
-    """The odds of any dice, such as 4d6kh3."""
-    output.show("\n".join(bars(odds.roll(expression), 40)))
+def expressions_in(arguments: Sequence[str]) -> list[str]:
+    """Puts together again what the shell split at its spaces, such as `2d6 + 3` without quotes."""
+    found: list[str] = []
+    for argument in (" ".join(argument.split()) for argument in arguments):
+        if found and (_is_open(found[-1]) or _CARRIES_ON.match(argument)):
+            found[-1] += f" {argument}"
+        else:
+            found.append(argument)
+    return found
+
+
+def _is_open(text: str) -> bool:
+    ends_in_a_word = re.search(r" [a-z]{3,}$", text, re.IGNORECASE)
+    return bool(_UNFINISHED.search(text) or ends_in_a_word) or text.count("(") > text.count(")")
+
+
+class _Roll(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A space before `-d6` keeps it from being read as options."""
+        return super().parse_args(ctx, [f" {arg}" if re.match(r"-(?!-|h$).", arg) else arg for arg in args])
+
+
+@click.command("roll", cls=_Roll, params=[limit_option()])
+@click.argument("arguments", metavar="EXPRESSION...", nargs=-1)
+@click.option("--plot", type=click.Path(readable=False, path_type=Path), help="Draw it, as .svg or .png.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+def command(
+    arguments: tuple[str, ...], limits: odds.Limits, plot: Path | None, as_json: bool, as_csv: bool
+) -> None:
+    """The odds of any dice, such as 4d6kh3.
+
+    Several expressions are shown side by side, and a comparison gives a chance. Put an expression in
+    single quotes if it has any of < > ! * ( ) { } in it.
+
+    \b
+      3d6+2  d%  4dF  d{1,1,2,5}  (1d4)d6  max(d8,d10)
+      4d6kh3  2d20kl  4d6dl1   keep or drop the highest or lowest
+      3d6!  5d10!!kh3          explode; !! adds to the same die
+      2d6ro<=2  2d6rr<=2       reroll once; reroll until clear
+      10d10cs>=7               count successes
+      d20+5>=15                a chance
+    """
+    if not arguments:
+        raise odds.InputError("there are no dice to roll", help="try `odds roll 4d6kh3`")
+    if as_json and as_csv:
+        raise odds.InputError("--json and --csv cannot be used together")
+    rolled = []
+    for text in expressions_in(arguments):
+        outcomes = odds.roll(text, limits=limits)
+        rolled.append(Rolled(text, dice_in_words(text, limits), outcomes))
+    if plot:
+        from cli.plots import write_roll_plot
+
+        write_roll_plot(plot, {one.expression: one.outcomes for one in rolled})
+    if as_json:
+        output.show_json([*map(_json, rolled)] if len(rolled) > 1 else _json(rolled[0]))
+    elif as_csv:
+        heading = ["expression", "roll", *_COLUMNS, *(f"{column}.exact" for column in _COLUMNS)]
+        output.show_csv([heading, *(row for one in rolled for row in _rows(one))])
+    else:
+        output.show(rolls(rolled))
+
+
+def _json(one: Rolled) -> Json:
+    inputs = {"expression": one.expression}
+    data = odds.Answer(question="roll", inputs=inputs, readings={}, results={"roll": one.result}).to_json()
+    if one.is_number:
+        more = {"variance": figure(one.outcomes.variance), "median": json_value(one.outcomes.median)}
+        data["results"]["roll"] |= more
+    return data | {"words": one.words}
+
+
+def _rows(one: Rolled) -> Iterator[list[Any]]:
+    outcomes = one.outcomes
+
+    def row(label: str, *chances: Fraction | None) -> list[Any]:
+        figures = [figure(chance) or {} for chance in (*chances, None, None)[: len(_COLUMNS)]]
+        return [one.expression, label, *(cell.get(part) for part in ("approx", "exact") for cell in figures)]
+
+    sums = (outcomes.at_least, outcomes.at_most) if one.is_number else ()
+    for value, chance in outcomes.items():
+        yield row(in_words(value), chance, *(known(chance_of, value) for chance_of in sums))
+    if outcomes.rest:
+        yield row("undecided" if outcomes.partial else "rest", outcomes.rest)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
 from odds.errors import RulebookError
@@ -9,14 +11,45 @@ from odds.exact.engine import Engine
 from odds.language.loader import build_roll
 from odds.limits import Limits, Meter
 
+_DICE = re.compile(r"(?<![a-z\d])(\d{0,9})d(\d{1,9}|%|f\b)")
+_KEEPING = re.compile(
+    r"\b(?:(drop|discard|keep|take)\w* +(?:the +)?(\d+ +)?)?(low|worst|high|best|top)\w*( +\d+)?"
+)
+
 
 def roll(expression: str, *, limits: Limits | None = None) -> Distribution:
     """The distribution of a dice expression such as `4d6kh3`. A comparison has the outcomes True and False."""
     limits = limits or Limits()
-    model, parsed, kind = build_roll(expression, limits)
+    try:
+        model, parsed, kind = build_roll(expression, limits)
+    except RulebookError as error:
+        error.help = _notation_for(expression[:200].lower()) or error.help
+        raise
     if kind.name not in ("number", "truth", "name", "list"):
         raise RulebookError(f"{kind} cannot be shown", parsed.place)
     engine = Engine(model, {}, Meter(limits))
     return Distribution(
         decided(engine, lambda engine: engine.evaluate(parsed), model.explodes(parsed), parsed.place)
     )
+
+
+def _notation_for(text: str) -> str | None:
+    """How to write what a book says in words."""
+    if not (found := _DICE.search(text)):
+        return None
+    dice, sides = found[0], found[2]
+    if keeping := _KEEPING.search(text):
+        verb = "d" if keeping[1] in ("drop", "discard") else "k"
+        end = "l" if keeping[3] in ("low", "worst") else "h"
+        number = (keeping[2] or keeping[4] or "1").strip()
+        meaning = f"{'drop' if verb == 'd' else 'keep'} the {'lowest' if end == 'l' else 'highest'} {number}"
+        return f"write `{dice}{verb}{end}{number}` to {meaning}"
+    phrases = {
+        r"\b(dis)?adv": f"write `2d{sides}kh` for advantage, or `2d{sides}kl` for disadvantage",
+        r"\bexplod|\d(e|x)$": f"write `{dice}!` for dice that explode on their highest face",
+        r"\bre-?roll": f"write `{dice}ro1` to reroll 1s once, or `{dice}rr1` to reroll them until clear",
+        r"\b(vs|versus|against|dc)\b": f"write a comparison, such as `{dice} + 5 >= 15`",
+        r"\bsuccess": f"write `{dice}cs>=5` to count the dice that show 5 or more",
+        r"^\d+ *\(.*\)": "give only the dice in the brackets, without the printed average",
+    }
+    return next((advice for pattern, advice in phrases.items() if re.search(pattern, text)), None)

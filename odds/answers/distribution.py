@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, ClassVar, NoReturn
 
 from odds.exact.measures import lost, mean_of
@@ -35,6 +37,12 @@ def json_value(value: Any) -> Any:
     if isinstance(value, Fraction) or (isinstance(value, int) and abs(value) >= _LARGEST_PLAIN):
         return exact_text(value)
     return value
+
+
+def _beyond(sign: str, value: Any) -> LookupError:
+    return LookupError(
+        f"{value} is beyond the listing; ask for its chance directly, as in `d6! {sign} {value}`"
+    )
 
 
 class Distribution:
@@ -122,20 +130,22 @@ class Distribution:
         """The chance of one outcome. Raises `LookupError` for an outcome beyond the listing."""
         value = name_key(value) if isinstance(value, str) else value
         if value not in self._weights and self.rest and self._unlisted(value):
-            raise LookupError(
-                f"{value} is beyond the listing; ask for its chance directly, as in `d6! == {value}`"
-            )
+            raise _beyond("==", value)
         return self._share(self._weights.get(value, 0))
 
     def _unlisted(self, value: Any) -> bool:
         if self.partial or not self._weights:
             return True
-        return bool(value < min(self._weights) if self._rest_is_below else value > max(self._weights))
+        return bool(value < self._values[0] if self._rest_is_below else value > self._values[-1])
 
     @cached_property
     def rest(self) -> Fraction:
         """The chance of all that is not listed."""
-        return self._share(self._spread.total - sum(self._weights.values()))
+        return self._share(self._unlisted_weight)
+
+    @cached_property
+    def _unlisted_weight(self) -> int:
+        return self._spread.total - sum(self._weights.values())
 
     @cached_property
     def mean(self) -> Fraction | None:
@@ -148,9 +158,16 @@ class Distribution:
     @cached_property
     def variance(self) -> Fraction | None:
         """None for names, or if the listing stops early."""
-        if self.mean is None or self.rest:
+        return None if self.rest else self._least_variance
+
+    @cached_property
+    def _least_variance(self) -> Fraction | None:
+        """The variance if each tail sat wholly at its own mean, which the true one can only exceed."""
+        if self.mean is None:
             return None
-        squares = sum(value * value * weight for value, weight in self._weights.items())
+        weights = self._spread.weights
+        values = (value.mean if type(value) is Tail else value for value in weights)
+        squares = sum(value * value * weight for value, weight in zip(values, weights.values(), strict=True))
         return Fraction(squares, self._spread.total) - self.mean**2
 
     @cached_property
@@ -162,14 +179,36 @@ class Distribution:
         """The least outcome by which the chance reaches this much; None where `median` would be."""
         if not self.numeric:
             return None
-        total, unlisted = self._spread.total, self._spread.total - sum(self._weights.values())
-        below = unlisted if self._rest_is_below and not self.partial else 0
-        for value, weight in self._weights.items():
-            unsure = below + unlisted * self.partial >= chance * total
-            below += weight
-            if below >= chance * total:
-                return None if unsure else value
-        return None
+        wanted, unsure = math.ceil(chance * self._spread.total), self._unlisted_weight * self.partial
+        index = bisect_left(self._running, wanted, lo=1)
+        if index == len(self._running) or self._running[index - 1] + unsure >= max(wanted, 1):
+            return None
+        return self._values[index - 1]
+
+    def at_most(self, value: int | Fraction) -> Fraction:
+        """The chance of this number or a lower one. Raises `LookupError` if that is beyond the listing."""
+        return self._share(self._weight_before(bisect_right, value, "<="))
+
+    def at_least(self, value: int | Fraction) -> Fraction:
+        """The chance of this number or a higher one. Raises `LookupError` if that is beyond the listing."""
+        return self._share(self._spread.total - self._weight_before(bisect_left, value, ">="))
+
+    def _weight_before(self, search: Callable[..., int], value: int | Fraction, sign: str) -> int:
+        if not self.numeric:
+            raise LookupError("these outcomes are not numbers, so they have no order")
+        if self.rest and self._unlisted(value):
+            raise _beyond(sign, value)
+        return self._running[search(self._values, value)]
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        return list(self._weights)
+
+    @cached_property
+    def _running(self) -> list[int]:
+        """The weight below each listed outcome, and then that up to and including the last."""
+        below = self._unlisted_weight if self._rest_is_below and not self.partial else 0
+        return list(accumulate(self._weights.values(), initial=below))
 
     def name_of(self, value: Any) -> str:
         """An outcome as the rulebook spells it."""
