@@ -66,6 +66,10 @@ def never_said(book: odds.Rulebook, found: odds.Sweep, name: str) -> str:
     return ""
 
 
+def refusal_said(found: odds.Sweep) -> str:
+    return next((f"Forbidden, for example: {row.refused}" for row in found.rows if row.refused), "")
+
+
 def reading_said(other: odds.OtherReading) -> str:
     return f"{other.ruling}={in_words(other.reading)}"
 

@@ -13,6 +13,7 @@ from typing import Any
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 import odds
@@ -52,7 +53,7 @@ def text(words: str, width: int = 44, lines: int = 2) -> str:
 
 
 def drawable(number: int | Fraction) -> float:
-    if abs(number) > 10**150:
+    if not -(10**150) < number < 10**150:
         raise odds.InputError("these numbers are too large to draw")
     return float(number)
 
@@ -93,11 +94,11 @@ def _figure(title: str, about: str, panels: Sequence[Panel]) -> Figure:
     across = min(2, len(panels))
     down = -(-len(panels) // across)
     width, height = (7.0, 4.4) if across == 1 else (10.0, 0.8 + 3.0 * down)
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.07))
     figure.suptitle(text(title, int(width * 8)), x=0.012, ha="left", fontsize=13, fontweight="bold")
     if about:
         figure.supxlabel(text(about, int(width * 15), 4), x=0.012, ha="left", fontsize=8, color=GREY)
-    grid = figure.add_gridspec(down, across, hspace=0.08, wspace=0.06)
+    grid = figure.add_gridspec(down, across, hspace=0.04, wspace=0.04)
     for index, panel in enumerate(panels):
         row, column = divmod(index, across)
         alone = column == 0 and index == len(panels) - 1

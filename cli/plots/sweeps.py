@@ -78,7 +78,7 @@ def _line(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> 
     if found.best is not None and not math.isnan(figures[found.best]):
         best = found.rows[found.best]
         (mark,) = axes.plot(places[found.best], figures[found.best], "*", color=COLOURS[1], markersize=14)
-        said = f"best: {in_words(best.inputs[swept]).replace('_', ' ')} ({_cell(best, name)})"
+        said = f"best overall: {in_words(best.inputs[swept]).replace('_', ' ')} ({_cell(best, name)})"
         axes.legend([mark], [text(said)], loc="best", fontsize=8.5)
     unit = next(filter(None, (phrases.cell_unit(row.results.get(name)) for row in found.rows)), "value")
     axes.set_title(text(phrases.title_of(question.results[name], *found.rows)))
@@ -116,11 +116,13 @@ def _grid(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> 
     )
     if _is_chance(found, name):
         as_percent(scale.ax.yaxis)
+    low, high = mesh.get_clim()
+    dark = low + 0.6 * (high - low)
     written = width <= _WRITTEN_ACROSS and len(rows) <= _WRITTEN_DOWN
     for index, (row, figure) in enumerate(zip(found.rows, figures, strict=True)):
         y, x = divmod(index, width)
         if written or math.isnan(figure):
-            colour = GREY if math.isnan(figure) else "white" if mesh.norm(figure) > 0.6 else "black"
+            colour = GREY if math.isnan(figure) else "white" if figure > dark else "black"
             said = _cell(row, name) if written else "×"
             axes.text(x, y, said, ha="center", va="center", fontsize=8 if width < 8 else 6.5, color=colour)
         if index == found.best:
