@@ -27,6 +27,17 @@ def varying(question: odds.Question, found: odds.Sweep) -> list[str]:
     return list(dict.fromkeys([*judged, *differ]))
 
 
+def constants_said(question: odds.Question, found: odds.Sweep) -> str:
+    """The results that `varying` leaves out."""
+    shown, answered = varying(question, found), [row for row in found.rows if row.refused is None]
+    same = [
+        f"{heading(question, answered, name)}: {phrases.in_a_cell(answered[0].results.get(name))}"
+        for name in ranked(question, found)
+        if name not in shown and not isinstance(answered[0].results.get(name), odds.NoResult | None)
+    ]
+    return f"The same throughout. {'; '.join(same)}." if same else ""
+
+
 def heading(question: odds.Question, rows: Sequence[odds.Answer], name: str) -> str:
     """A result's title over a column of its figures."""
     unit = next(filter(None, (phrases.cell_unit(row.results.get(name)) for row in rows)), "")
@@ -51,11 +62,17 @@ def best_said(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -
         return ""
     best = found.rows[found.best]
     figures = "; ".join(
-        f"{phrases.title_of(question.results[name], best)}: {phrases.sentences(result)[0]}"
+        f"{phrases.title_of(question.results[name], best)}: {_in_brief(result)}"
         for name, result in best.results.items()
         if question.results[name].better
     )
     return f"Best: {where(book, found, best)}. {figures}."
+
+
+def _in_brief(result: odds.Result) -> str:
+    """A "never" goes without its reason, which `never_said` gives."""
+    cell = phrases.in_a_cell(result)
+    return cell if cell == "never" else phrases.sentences(result)[0] or cell
 
 
 def never_said(book: odds.Rulebook, found: odds.Sweep, name: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import odds
 from cli import comparisons, phrases
+from cli.page.address import ONLY
 from cli.page.form import Form
 from odds.language.values import in_words
 
@@ -35,8 +36,8 @@ class Table(NamedTuple):
     headings: list[str]
     rows: list[Row]
     tops: list[str]
-    constants: list[tuple[str, str]]
-    """Results that are the same in every row."""
+    others: list[tuple[str, str]]
+    """In a grid, the title and address of each other result that varies."""
     best: str
     remarks: list[str]
 
@@ -46,7 +47,7 @@ def table(book: odds.Rulebook, form: Form, found: odds.Sweep) -> Table:
     down, across, *_ = *found.swept, None
     assert down
     names = comparisons.varying(question, found)
-    same = [name for name in comparisons.ranked(question, found) if name not in names]
+    others = names[1:] if across else []
     names = names[:1] if across else names
     lead = names[0] if names else ""
     rows = [
@@ -60,19 +61,18 @@ def table(book: odds.Rulebook, form: Form, found: odds.Sweep) -> Table:
         )
         for index, (row, share) in enumerate(zip(found.rows, comparisons.shares(found, lead), strict=True))
     ]
-    refusal = comparisons.refusal_said(found) if across else ""
+    remarks = [
+        comparisons.never_said(book, found, lead),
+        comparisons.refusal_said(found) if across else "",
+        comparisons.constants_said(question, found),
+    ]
     return Table(
         down=question.inputs[down].title,
         across=across and question.inputs[across].title,
         headings=[comparisons.heading(question, found.rows, name) for name in names],
         rows=rows,
         tops=[say(value) for value in found.swept[across]] if across else [],
-        constants=[_constant(question, found, name) for name in same],
+        others=[(phrases.title_of(question.results[n], *found.rows), form.link({ONLY: n})) for n in others],
         best=comparisons.best_said(book, question, found),
-        remarks=[remark for remark in (comparisons.never_said(book, found, lead), refusal) if remark],
+        remarks=[remark for remark in remarks if remark],
     )
-
-
-def _constant(question: odds.Question, found: odds.Sweep, name: str) -> tuple[str, str]:
-    result = next(row[name] for row in found.rows if name in row.results)
-    return comparisons.heading(question, found.rows, name), phrases.in_a_cell(result)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from fractions import Fraction
 from typing import Any
 
 import odds
 from cli import comparisons, phrases
+from cli.dice_words import dice_in_words
 from cli.page import cards, diagram, prose, sweeps
 from cli.page.address import DICE, READING
 from cli.page.books import Source
 from cli.page.form import Form
 from cli.page.rendering import Page, render, templates, trouble
+from cli.terminal.rolls import Rolled
 from odds.answers.options import named
 from odds.errors import suggest
 from odds.language.values import in_words
@@ -118,11 +119,9 @@ def _roll(source: Source, books: list[odds.Rulebook], query: Mapping[str, str], 
 
 
 def _rolled(dice: str, limits: odds.Limits) -> dict[str, Any]:
-    rolled = odds.roll(dice, limits=limits)
-    result: odds.Result = rolled
-    if len(rolled) and all(isinstance(value, bool) for value in rolled):
-        result = odds.Chance(dict(rolled.items()).get(True, Fraction(0)), rest=rolled.rest)
-    return {"card": cards.card_of(dice, result, phrases.sentences(result), most=cards.DICE_BARS)}
+    rolled = Rolled(dice, dice_in_words(dice, limits), odds.roll(dice, limits=limits))
+    title = rolled.words[:1].upper() + rolled.words[1:]
+    return {"card": cards.card_of(title, rolled.result, phrases.sentences(rolled.result), cards.DICE_BARS)}
 
 
 def check(source: Source, name: str) -> Checked:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import odds
 from cli import phrases
 from cli.terminal import layout
@@ -21,42 +23,43 @@ def answer(book: odds.Rulebook, question: odds.Question, found: odds.Answer, in_
     inputs = phrases.inputs_said(book, found)
     top, inputs_shown = layout.title_line(question.title, inputs)
     titles = {name: phrases.title_of(question.results[name], found) for name in found.results}
-    margin = min(_TITLES, max(map(len, titles.values()), default=0)) + 2
+    sentences = phrases.results_said(found)
+    margin = _margin(titles.values(), [line for said in sentences.values() for line in said])
     lines: list[str] = []
-    reasons: list[str] = []
-    curve_drawn = False
-    for name, result in found.results.items():
-        said = phrases.sentences(result)
-        why = getattr(result, "why", None)
-        if isinstance(result, odds.NoResult) and any(earlier in result.why for earlier in reasons):
-            said = ["none, for the same reason"]
-        reasons += [why] if why else []
+    curves = [name for name, result in found.results.items() if phrases.has_curve(result)]
+    for name, said in sentences.items():
+        result = found[name]
         lines += _entry(titles[name], said, margin, first=not lines)
-        if isinstance(result, odds.Distribution) and len(result) + bool(result.rest) > 1:
-            if in_full or not result.numeric or len(lines) + min(len(result), _BARS) <= _SCREEN:
-                lines += bars(result, _IN_FULL if in_full else _BARS)
-        elif (
-            isinstance(result, odds.Wait)
-            and len(result.curve) > 2
-            and len(said) > 1
-            and (in_full or not curve_drawn)
-        ):
-            lines += [
-                " " * (margin - 6) + line
-                for line in layout.curve(result.curve, result.unit, min(48, WIDTH - margin))
-            ]
-            curve_drawn = True
+        if phrases.has_spread(result):
+            lines += bars(result, _IN_FULL) if in_full else _brief_bars(result, _SCREEN - len(lines))
+        elif name in curves[: None if in_full else 1]:
+            drawn = layout.curve(result.curve, result.unit, min(48, WIDTH - max(margin, 6)))
+            lines += [" " * (margin - 6) + line for line in drawn]
         elif isinstance(result, odds.Plan) and len(result.rows) > 1:
             lines += _plan(book, name, result, None if in_full else _PLAN_ROWS)
     return "\n".join([*top, "", *lines, *assumptions(question, [found], "" if inputs_shown else inputs)])
 
 
+def _margin(titles: Collection[str], sentences: list[str]) -> int:
+    """Where results start. A long title pushes them across only if none has to wrap for it."""
+    room = max(_TITLES, min(WIDTH // 2, WIDTH - 2 - max(map(len, sentences), default=0)))
+    return max((len(title) for title in titles if len(title) <= room), default=0) + 2
+
+
 def _entry(title: str, said: list[str], margin: int, first: bool) -> list[str]:
     text = [line for sentence in said for line in wrapped(sentence, WIDTH - margin)]
     text = [bold(line) if first and index == 0 else line for index, line in enumerate(text)]
-    if len(title) + 2 > margin or not text:
+    lead = printable(f"{title}  ").ljust(margin)
+    if not text or len(lead) + layout.width_of(text[0]) > WIDTH:
         return [*wrapped(title), *(" " * margin + line for line in text)]
-    return [printable(title).ljust(margin) + text[0], *(" " * margin + line for line in text[1:])]
+    return [lead + text[0], *(" " * margin + line for line in text[1:])]
+
+
+def _brief_bars(result: odds.Distribution, room: int) -> list[str]:
+    """Names are always listed. Numbers get a bar each, or grouped bars, or none, as the screen allows."""
+    if len(result) + bool(result.rest) <= room:
+        return bars(result, len(result))
+    return bars(result, _BARS) if not result.numeric or room >= _BARS else []
 
 
 def bars(result: odds.Distribution, most: int) -> list[str]:
@@ -74,32 +77,38 @@ def bars(result: odds.Distribution, most: int) -> list[str]:
 
 def _plan(book: odds.Rulebook, name: str, plan: odds.Plan, most: int | None) -> list[str]:
     headings, rows = phrases.plan_table(plan, book)
-    shown = [
-        [faint(heading) for heading in headings],
-        *([printable(cell) for cell in row] for row in rows[:most]),
-    ]
-    more = (
-        [faint(f"  and {len(rows) - most} more rows: add --only {name}")] if most and len(rows) > most else []
-    )
-    return ["  " + line for line in layout.table(shown)] + more
+    fits = all(len(line) <= WIDTH - 2 for line in layout.table([headings, *rows[:most]]))
+    room = WIDTH if fits else max(6, (WIDTH - 2) // len(headings) - 2)
+    tops = [wrapped(heading, room) or [""] for heading in headings]
+    widest = [max(lines, key=len) for lines in tops]
+    _, *shown = layout.squeezed([widest, *rows[:most]], WIDTH - 2)
+    lines = ["  " + line for line in layout.table([*layout.heading_rows(tops), *shown])]
+    if most and len(rows) > most:
+        lines += [
+            faint("  " + line)
+            for line in wrapped(f"and {len(rows) - most:,} more rows: add --only {name}", WIDTH - 2)
+        ]
+    return lines
 
 
 def assumptions(
     question: odds.Question, answers: list[odds.Answer], inputs: str, hint: bool = True
 ) -> list[str]:
     readings = phrases.readings_said(*answers)
-    notes = dict.fromkeys(note for answer in answers for note in answer.notes)
     lines = [f"With {inputs}" * bool(inputs), f"Readings used: {readings}" * bool(readings)]
     if hint and any(question.readings[name].kind in ("options", "truth") for name in answers[-1]._consulted):
         lines.append("See how the other readings change this: add --readings")
-    said = [faint(line) for text in (*lines, *notes) for line in wrapped(text, hang=2)]
+    said = [faint(line) for text in (*lines, *phrases.notes_on(*answers)) for line in wrapped(text, hang=2)]
     return ["", *said] if said else []
 
 
 def explanation(steps: list[odds.Step]) -> str:
     lines = ["", bold("The rules used")]
     for step in steps:
-        lines += [*wrapped(step.title, hang=2), faint(f"  {step.name}, at {step.file}:{step.line}")]
+        lines += wrapped(step.title, hang=2)
+        lines += [
+            faint("  " + line) for line in wrapped(f"{step.name}, at {step.file}:{step.line}", WIDTH - 2)
+        ]
         lines += ["    " + line for use in step.uses for line in wrapped(use, WIDTH - 4, hang=2)]
         lines += [faint(f"    and {step.more:,} more")] * (step.more > 0)
     return "\n".join(lines)

@@ -6,6 +6,7 @@ import textwrap
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from fractions import Fraction
+from unicodedata import east_asian_width
 
 import click
 
@@ -28,18 +29,24 @@ def coloured(text: str, colour: str = "cyan") -> str:
     return click.style(printable(text), fg=colour) if text else ""
 
 
+def width_of(text: str) -> int:
+    """Columns on a terminal: styles take none, and Chinese or Japanese characters take two."""
+    plain = click.unstyle(text)
+    return len(plain) + (0 if plain.isascii() else sum(east_asian_width(letter) in "WF" for letter in plain))
+
+
 def wrapped(text: str, width: int = WIDTH, hang: int = 0) -> list[str]:
     return textwrap.wrap(printable(text), width, subsequent_indent=" " * hang, break_on_hyphens=False)
 
 
 def clipped(text: str, width: int) -> str:
-    text = printable(text)
+    text = printable(text).replace("\n", " ").replace("\t", " ")
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def title_line(title: str, inputs: str) -> tuple[list[str], bool]:
     """The question, with the inputs at its right if they fit; and whether they did."""
-    gap = WIDTH - len(title) - len(inputs)
+    gap = WIDTH - width_of(title) - width_of(inputs)
     if gap >= 3 and inputs:
         return [bold(title) + " " * gap + printable(inputs)], True
     return [bold(line) for line in wrapped(title)], not inputs
@@ -68,9 +75,24 @@ def curve(points: Sequence[tuple[int, Fraction]], unit: str, width: int, height:
     return [*lines, faint("     0" + end.rjust(max(columns, len(end) + 2)))]
 
 
+def heading_rows(headings: Sequence[list[str]]) -> list[list[str]]:
+    """The top rows of a table, from the lines of each column's heading. Short headings sit low."""
+    depth = max(map(len, headings))
+    rows = zip(*([""] * (depth - len(lines)) + lines for lines in headings), strict=True)
+    return [[faint(cell) if cell else "" for cell in row] for row in rows]
+
+
+def squeezed(rows: Sequence[Sequence[str]], room: int, gap: int = 2) -> list[list[str]]:
+    """Plain cells, with the widest columns clipped until their table fits the room."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    room -= gap * (len(widths) - 1)
+    widest = next((cap for cap in range(room, 1, -1) if sum(min(cap, w) for w in widths) <= room), 2)
+    return [[clipped(cell, widest) for cell in row] for row in rows]
+
+
 def table(rows: Sequence[Sequence[str]], left: Collection[int] = (), gap: int = 2) -> list[str]:
     """Columns padded to one width: to the right, except those in `left`. Cells may already be styled."""
-    lengths = [[len(click.unstyle(cell)) for cell in row] for row in rows]
+    lengths = [[width_of(cell) for cell in row] for row in rows]
     widths = [max(row[i] for row in lengths if i < len(row)) for i in range(max(map(len, rows), default=0))]
     lines = []
     for row, sizes in zip(rows, lengths, strict=True):

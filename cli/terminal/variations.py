@@ -2,93 +2,112 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
-
-import click
+from typing import NamedTuple
 
 import odds
-from cli import phrases
+from cli import comparisons, phrases
 from cli.terminal import layout
 from cli.terminal.answers import assumptions
 from cli.terminal.layout import WIDTH, bold, clipped, coloured, faint, wrapped
-from odds.answers.results import difference, headline
-from odds.language.values import in_words
+from odds.answers.results import headline
 
 _BAR = 10
 _CELL = 26
+_HEADING = 14
+"""A heading is wrapped to this width, unless its column is wider anyway."""
+
+
+class _Column(NamedTuple):
+    heading: str
+    cells: list[str]
+    left: bool = False
+
+    @property
+    def width(self) -> int:
+        words = (len(word[:_CELL]) for word in self.heading.split())
+        return max(1, *map(len, self.cells), *words, min(len(self.heading), _HEADING))
 
 
 def sweep(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -> str:
     inputs = phrases.inputs_said(book, found.rows[0], leave_out=found.swept)
     top, inputs_shown = layout.title_line(question.title, inputs)
-    names = [name for name in question.results if any(name in row.results for row in found.rows)]
-    ranked = sorted(names, key=lambda name: question.results[name].better is None)
-    body = (
-        _grid(book, question, found, ranked[:1])
-        if len(found.swept) == 2
-        else _rows(book, question, found, ranked)
-    )
+    names, is_grid = comparisons.varying(question, found), len(found.swept) == 2
+    if is_grid:
+        body, shown = _grid(book, question, found, names[0] if names else ""), 1
+    else:
+        body, shown = _rows(book, question, found, names)
+    best = comparisons.best_said(book, question, found)
+    remarks = [
+        f"* {best}" if best and is_grid else best,
+        comparisons.never_said(book, found, names[0]) if names else "",
+        comparisons.refusal_said(found) if is_grid else "",
+    ]
+    asides = [
+        comparisons.constants_said(question, found),
+        f"To see others that vary, add --only and one of: {', '.join(names[shown:])}" * (len(names) > shown),
+    ]
+    said = [line for remark in remarks for line in wrapped(remark, hang=2)]
+    said += [faint(line) for aside in asides for line in wrapped(aside, hang=2)]
     closing = assumptions(question, list(found.rows), "" if inputs_shown else inputs, hint=False)
-    return "\n".join([*top, "", *body, *_verdict(book, question, found, ranked), *closing])
+    return "\n".join([*top, "", *body, *[""] * bool(said), *said, *closing])
 
 
-def _heading(question: odds.Question, rows: tuple[odds.Answer, ...], name: str) -> str:
-    unit = next(filter(None, (phrases.cell_unit(row.results.get(name)) for row in rows)), "")
-    fixed = rows[0] if len(rows) == 2 else None
-    return phrases.title_of(question.results[name], fixed) + f" ({unit})" * bool(unit)
-
-
-def _rows(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]) -> list[str]:
+def _columns(
+    book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]
+) -> tuple[list[_Column], int]:
+    """As many as fit, and the number of results among them. The first result has bars, if it is a figure."""
     (swept,) = found.swept
-    cells = {
-        name: [clipped(phrases.in_a_cell(row.results.get(name)), _CELL) for row in found.rows]
-        for name in names
-    }
-    answered = [index for index, row in enumerate(found.rows) if row.refused is None]
-    varying = names[:1] + [name for name in names[1:] if len({cells[name][index] for index in answered}) > 1]
     values = [clipped(book._model.say(row.inputs[swept]), _CELL) for row in found.rows]
-    columns = [(question.inputs[swept].title, values)]
-    for name in varying:
-        columns.append((_heading(question, found.rows, name), cells[name]))
-        if len(columns) == 2:
-            columns.append(("", _bars(found, name)))
-    widths, kept = 0, []
-    for heading, column in columns:
-        width = max(
-            *map(len, column), *(len(word[:_CELL]) for word in heading.split()), min(len(heading), 14)
-        )
-        if widths + width > WIDTH - 1:
-            break
-        widths += width + 2
-        kept.append((wrapped(heading, max(width, 1)), column))
-    depth = max(len(heading) for heading, _ in kept)
-    headings = zip(*([""] * (depth - len(heading)) + heading for heading, _ in kept), strict=True)
-    table = [[faint(cell) if cell else "" for cell in line] for line in headings]
+    columns = [_Column(clipped(question.inputs[swept].title, _CELL), values)]
+    for count, name in enumerate(names):
+        room = WIDTH - 1 - sum(column.width + 2 for column in columns)
+        results = [row.results.get(name) for row in found.rows]
+        figures = any(headline(result) is not None for result in results)
+        longest = max(room, _CELL) if name == names[-1] and not figures else _CELL
+        cells = [clipped(phrases.in_a_cell(result), longest) for result in results]
+        column = _Column(comparisons.heading(question, found.rows, name), cells, left=not figures)
+        if column.width > room:
+            return columns, count
+        columns.append(column)
+        if count == 0 and figures:
+            columns.append(_Column("", _bars(found, name), left=True))
+    return columns, len(names)
+
+
+def _rows(
+    book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]
+) -> tuple[list[str], int]:
+    columns, shown = _columns(book, question, found, names)
+    table = layout.heading_rows([wrapped(column.heading, column.width) for column in columns])
+    depth = len(table)
     for index, row in enumerate(found.rows):
-        line = [column[index] for _, column in kept][: 1 if row.refused else None]
-        line[2:3] = [coloured(cell, "green" if index == found.best else "cyan") for cell in line[2:3]]
-        table.append([bold(cell) if index == found.best and i < 2 else cell for i, cell in enumerate(line)])
-    lines = [" " + line for line in layout.table(table, left={2})]
+        best = index == found.best
+        cells = [
+            coloured(cell, "green" if best else "cyan") if not heading else bold(cell) if best else cell
+            for heading, cell in ((column.heading, column.cells[index]) for column in columns)
+        ]
+        table.append(cells[:1] if row.refused else cells)
+    left = {place for place, column in enumerate(columns) if column.left}
+    lines = [" " + line for line in layout.table(table, left)]
     for index, row in enumerate(found.rows, depth):
         if row.refused:
-            indent = len(click.unstyle(lines[index])) + 2
+            indent = layout.width_of(lines[index]) + 2
             lines[index] += "  " + ("\n" + " " * indent).join(
                 wrapped(f"forbidden: {row.refused}", WIDTH - indent)
             )
-    return lines
+    return lines, shown
 
 
 def _bars(found: odds.Sweep, name: str) -> list[str]:
-    figures = [max(headline(row.results.get(name)) or Fraction(0), Fraction(0)) for row in found.rows]
-    bars = [layout.bar(figure / (max(figures) or 1), _BAR) for figure in figures]
+    bars = [layout.bar(share, _BAR) for share in comparisons.shares(found, name)]
     return [f"{bar:{_BAR}} best" if index == found.best else bar for index, bar in enumerate(bars)]
 
 
-def _grid(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]) -> list[str]:
+def _grid(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, name: str) -> list[str]:
     (down, rows), (across, columns) = found.swept.items()
     say = book._model.say
     cells = [
-        "forbidden" if row.refused else clipped(phrases.in_a_cell(row.results.get(names[0])), _CELL)
+        "forbidden" if row.refused else clipped(phrases.in_a_cell(row.results.get(name)), _CELL)
         for row in found.rows
     ]
     cells = [
@@ -97,41 +116,28 @@ def _grid(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names
     ]
     labels = [clipped(text, 20) for text in (question.inputs[down].title, *map(say, rows))]
     tops = [clipped(say(value), 20) + " " for value in columns]
-    widest = max(len(click.unstyle(cell)) for cell in (*cells, *tops)) + 1
-    at_once = max(1, (WIDTH - 1 - max(map(len, labels))) // widest)
-    about = _heading(question, found.rows, names[0]) if names else "Nothing is allowed"
+    widths = [max(map(layout.width_of, (top, *cells[i :: len(tops)]))) + 1 for i, top in enumerate(tops)]
+    about = comparisons.heading(question, found.rows, name) if name else "Nothing is allowed"
     lines = wrapped(f"{about}, with {question.inputs[across].title} across")
-    for start in range(0, len(columns), at_once):
-        stop = min(start + at_once, len(columns))
+    for start, stop in _screenfuls(widths, WIDTH - 1 - max(map(len, labels))):
         table = [[faint(cell) for cell in (labels[0], *tops[start:stop])]]
         table += [
             [label, *cells[i * len(columns) + start : i * len(columns) + stop]]
             for i, label in enumerate(labels[1:])
         ]
         lines += ["", *(" " + line for line in layout.table(table, gap=1))]
-    refusal = next((row.refused for row in found.rows if row.refused), None)
-    return lines + (["", *wrapped(f"Forbidden, for example: {refusal}", hang=2)] if refusal else [])
+    return lines
 
 
-def _verdict(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]) -> list[str]:
-    lines = []
-    if found.best is not None:
-        best = found.rows[found.best]
-        where = (
-            phrases.inputs_said(book, best, leave_out=set(best.inputs) - set(found.swept)) or "with neither"
-        )
-        ranked = [name for name in names if question.results[name].better and name in best.results]
-        figures = "; ".join(
-            f"{question.results[name].title}: {phrases.sentences(best[name])[0]}" for name in ranked
-        )
-        lines += wrapped(f"{'* ' * (len(found.swept) == 2)}Best: {where}. {figures}.", hang=2)
-    hopeless = [
-        row for row in found.rows if names and phrases.in_a_cell(row.results.get(names[0])) == "never"
-    ]
-    for row in [row for row in hopeless if row[names[0]].why][:1]:
-        where = phrases.inputs_said(book, row, leave_out=set(row.inputs) - set(found.swept))
-        lines += wrapped(f"Never at {where}: {row[names[0]].why}.", hang=2)
-    return ["", *lines] if lines else []
+def _screenfuls(widths: list[int], room: int) -> list[tuple[int, int]]:
+    """Runs of columns that each fit the room."""
+    starts, used = [0], 0
+    for index, width in enumerate(widths):
+        if used and used + width > room:
+            starts.append(index)
+            used = 0
+        used += width
+    return list(zip(starts, [*starts[1:], len(widths)], strict=True))
 
 
 def readings(
@@ -141,36 +147,17 @@ def readings(
     top, inputs_shown = layout.title_line(question.title, inputs)
     lines = []
     for other in (other for other in others if other.change):
-        reading = in_words(other.reading)
-        gloss = question.readings[other.ruling].glosses.get(reading)
-        said = wrapped(f"{other.ruling}={reading}" + f": {gloss}" * bool(gloss), hang=4)
-        lines += [
-            bold(said[0]),
-            *said[1:],
-            *("  " + line for line in _changes(question, found, other.answer)),
-            "",
-        ]
-    same = [f"{other.ruling}={in_words(other.reading)}" for other in others if not other.change]
-    lines += wrapped(f"No change under {', '.join(same)}", hang=2) if same else []
-    lines = lines or ["This question depends on no ruling."]
-    while not lines[-1]:
-        lines.pop()
-    return "\n".join(
-        [*top, "", *lines, *assumptions(question, [found], "" if inputs_shown else inputs, hint=False)]
-    )
+        gloss = comparisons.gloss_of(question, other)
+        said = wrapped(comparisons.reading_said(other) + f": {gloss}" * bool(gloss), hang=4)
+        lines += ["", *map(bold, said), *("  " + line for line in _changes(question, found, other.answer))]
+    if same := comparisons.unchanged_said(others):
+        lines += ["", *wrapped(same, hang=2)]
+    closing = assumptions(question, [found], "" if inputs_shown else inputs, hint=False)
+    return "\n".join([*top, *lines, *closing])
 
 
 def _changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> list[str]:
     if other.refused:
         return wrapped(other.refused, WIDTH - 2)
-    changed = [n for n in question.results if difference(now.results.get(n), other.results.get(n))]
-    rows = [
-        [
-            clipped(_heading(question, (now, other), name), 44),
-            clipped(phrases.in_a_cell(now.results.get(name)), 18),
-            "→",
-            clipped(phrases.in_a_cell(other.results.get(name)), 18),
-        ]
-        for name in changed
-    ]
-    return layout.table(rows, left={0, 3}, gap=1)
+    rows = [[title, before, "→", after] for title, before, after in comparisons.changes(question, now, other)]
+    return layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)

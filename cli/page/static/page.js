@@ -63,14 +63,21 @@ function ask(form, delay) {
   pause = setTimeout(() => refresh(`${action}?${new URLSearchParams(new FormData(form))}`), delay);
 }
 
+// A long range needs the room of the − and + buttons.
+function makeRoom(input) {
+  input.closest(".entry")?.classList.toggle("long", input.value.length > 5);
+}
+
 function step(input, by) {
   const [low, high] = [Number(input.dataset.low), Number(input.dataset.high)];
   const now = parseInt(input.value || input.placeholder, 10);
   input.value = Number.isNaN(now) ? low : Math.min(high, Math.max(low, now + by));
+  makeRoom(input);
   ask(input.form, 80);
 }
 
 addEventListener("input", ({ target }) => {
+  makeRoom(target);
   if (target.closest("[data-live]")) ask(target.form, target.type === "text" ? 250 : 0);
 });
 
