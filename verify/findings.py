@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -102,3 +102,12 @@ class Report:
     files: int = 0
     readings: Mapping[str, str] = field(default_factory=dict)
     """The rulings and settings in force."""
+
+
+def merged(reports: Sequence[Report]) -> Report:
+    lists = ("findings", "proved", "bounded", "skipped", "informal", "unreadable")
+    return Report(
+        **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},  # type: ignore[arg-type]
+        files=sum(report.files for report in reports),
+        readings={name: value for report in reports for name, value in report.readings.items()},
+    )

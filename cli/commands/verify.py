@@ -1,0 +1,91 @@
+"""`odds verify`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import odds
+import verify
+from cli import output
+from cli.shared_options import limit_option, set_option
+from odds.files import write_whole
+from verify import baseline
+from verify.formats import FORMATS, render
+
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+
+@click.command("verify", params=[set_option(), limit_option()])
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(readable=False, path_type=Path))
+@click.option("--format", "form", type=click.Choice(FORMATS, case_sensitive=False), default="text")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@click.option("--output", "target", type=_FILE, help="Write the report to this file.")
+@click.option("--baseline", "accepted", type=_FILE, help="Findings listed in this file do not fail the run.")
+@click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline file.")
+@click.option(
+    "--fail-on",
+    type=click.Choice(["error", "warning", "note", "never"]),
+    default="error",
+    help="The least severity that fails the run.",
+)
+@click.option(
+    "--suggest", is_flag=True, help="Look for the smallest change to one number that mends each finding."
+)
+@click.option("--verbose", is_flag=True, help="List every proof with its ranges.")
+@click.pass_context
+def command(
+    ctx: click.Context, /, paths: tuple[Path, ...], accepted: Path | None, target: Path | None, **given: Any
+) -> int:
+    """Check Markdown files or folders for faults; with no path, the bundled rulebooks.
+
+    Exit 0: no error outside the baseline. 1: some. 2: something could not be read.
+    """
+    if given["update_baseline"] and not accepted:
+        raise odds.InputError("--update-baseline needs --baseline FILE")
+    _guard_sources(paths, [file for file in (target, accepted) if file])
+    known = (
+        baseline.read_baseline(accepted, given["limits"])
+        if accepted and (accepted.exists() or not given["update_baseline"])
+        else None
+    )
+    options = {name: given[name] for name in ("readings", "limits", "suggest")}
+    with output.progress("verifying") as report_progress:
+        book = ctx.obj.book if ctx.obj and not paths else None
+        if book and not Path(book).exists():
+            report = verify.check(ctx.obj.books()[0], progress=report_progress, **options)
+            paths = tuple(Path(document.file) for document in ctx.obj.books()[0]._model.documents)
+        else:
+            paths = (Path(book),) if book else paths
+            report = verify.check_paths(paths, progress=report_progress, **options)
+    if accepted and given["update_baseline"] and not report.unreadable:
+        write_whole(accepted, baseline.baseline_text(report))
+        known = baseline.read_baseline(accepted, given["limits"])
+    comparison = None if known is None else baseline.compare(report, known, paths)
+    colour = output.colour_wanted() and not target
+    text = render(
+        report,
+        "json" if given["as_json"] else given["form"],
+        comparison,
+        colour=colour,
+        verbose=given["verbose"],
+    )
+    if target:
+        write_whole(target, text)
+    else:
+        click.echo(text, nl=False, color=colour)
+    if report.unreadable:
+        first, more = report.unreadable[0], len(report.unreadable) - 1
+        unchanged = "the baseline was left as it was" if given["update_baseline"] else None
+        raise odds.InputError(
+            f"{first.place}: {first.message}" + f" (and {more} more)" * bool(more), help=unchanged
+        )
+    return int(baseline.fails(report, comparison, given["fail_on"]))
+
+
+def _guard_sources(paths: tuple[Path, ...], written: list[Path]) -> None:
+    resolved = [file.resolve() for file in written]
+    if len(set(resolved)) < len(resolved) or any(path.resolve() in resolved for path in paths):
+        raise odds.InputError("--output, --baseline and the files to verify must all be different files")

@@ -1,0 +1,133 @@
+"""Verifying rulebooks, and files or folders that may hold several of them and plain Markdown besides."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import odds
+from odds.answers.options import named, readings_of
+from odds.files import markdown_files, read_text
+from odds.language.loader import build_model
+from odds.language.markdown import Document, read_markdown
+from odds.language.values import name_key
+from verify.findings import Remark, Report, merged
+from verify.plain import check_plain
+
+Progress = Callable[[str], None]
+_GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
+
+
+def check(
+    rulebook: odds.Rulebook,
+    *,
+    readings: Mapping[str, Any] | None = None,
+    limits: odds.Limits | None = None,
+    suggest: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Run every check on a rulebook. `suggest` looks for a change to one number that mends each finding."""
+    from verify.checking import inspect
+    from verify.inspection import Inspection
+
+    model, path = rulebook._model, rulebook._path
+    inspection = Inspection(
+        model, readings_of(model, readings), limits or rulebook._limits, path and path.as_posix(), progress
+    )
+    if suggest:
+        from verify.suggestions import with_suggestions
+
+        return with_suggestions(inspection)
+    return inspect(inspection)
+
+
+def check_paths(
+    paths: Iterable[str | os.PathLike[str]] = (),
+    *,
+    readings: Mapping[str, Any] | None = None,
+    limits: odds.Limits | None = None,
+    suggest: bool = False,
+    progress: Progress | None = None,
+) -> Report:
+    """Check Markdown files and folders; with none, the bundled rulebooks.
+
+    What cannot be read is listed in the report's `unreadable`, and the rest is still checked.
+    """
+    limits, wanted = limits or odds.Limits(), list(dict.fromkeys(map(Path, paths)))
+    books = [] if wanted else [odds.load(name) for name in odds.bundled()]
+    reports = []
+    for path in wanted:
+        documents, unreadable = _read(path, limits, progress)
+        reports.append(Report(unreadable=tuple(unreadable)))
+        for home, group in _grouped(path, documents):
+            try:
+                if any(document.blocks for document in group):
+                    name = "rulebook" if home.is_dir() else home.stem  # a checkout's folder may have any name
+                    books.append(odds.Rulebook(build_model(name, group, limits), limits, path=home))
+                    continue
+            except odds.OddsError as error:
+                reports.append(Report(unreadable=(_remark(error, home),)))
+            reports += [check_plain(document, limits) for document in group]
+    known = {name: name for book in books for name in book.readings}
+    broken = any(report.unreadable for report in reports)
+    chosen = {
+        name_key(name) if broken else named(name, known, "ruling or setting"): value
+        for name, value in (readings or {}).items()
+    }
+    own = [{name: value for name, value in chosen.items() if name in book.readings} for book in books]
+    for book, its in zip(books, own, strict=True):
+        readings_of(book._model, its)  # refuse a bad value before any long work
+    reports += [
+        check(book, readings=its, limits=limits, suggest=suggest, progress=progress)
+        for book, its in zip(books, own, strict=True)
+    ]
+    return merged(reports)
+
+
+def _read(path: Path, limits: odds.Limits, progress: Progress | None) -> tuple[list[Document], list[Remark]]:
+    documents, unreadable = [], []
+    files = markdown_files(path)
+    if not files:
+        unreadable.append(
+            Remark(place=odds.Place(path.as_posix(), 1), message="there is no Markdown file in this folder")
+        )
+    for file in files:
+        if progress:
+            progress(file.as_posix())
+        try:
+            documents.append(read_markdown(read_text(file, limits), file.as_posix()))
+        except odds.OddsError as error:
+            unreadable.append(_remark(error, file))
+    return documents, unreadable
+
+
+def _remark(error: odds.OddsError, path: Path) -> Remark:
+    return Remark(
+        place=error.place or odds.Place(path.as_posix(), 1),
+        message=error.message + f" ({error.help})" * bool(error.help),
+    )
+
+
+def _grouped(home: Path, documents: list[Document]) -> Iterator[tuple[Path, list[Document]]]:
+    """A folder is one rulebook, unless it declares several games; then each subfolder, or each file, is one."""
+
+    def games(among: list[Document]) -> int:
+        return sum(any(_GAME.search(block.text) for block in document.blocks) for document in among)
+
+    if games(documents) <= 1:
+        yield home, documents
+        return
+    folders: dict[Path, list[Document]] = {}
+    for document in documents:
+        parts = Path(document.file).relative_to(home).parts
+        folders.setdefault(home / parts[0] if parts[1:] else home, []).append(document)
+    for folder, inside in folders.items():
+        if folder != home:
+            yield from _grouped(folder, inside)
+        elif games(inside) > 1 or len(inside) == 1:
+            yield from ((Path(document.file), [document]) for document in inside)
+        else:
+            yield home, inside

@@ -1,0 +1,113 @@
+"""Runs every check on one rulebook."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from odds.errors import OddsError
+from odds.language import declarations as d
+from odds.language.values import in_words
+from verify.checks import (
+    ambiguities,
+    contradictions,
+    dead_ends,
+    duplicates,
+    examples,
+    tables,
+    traps,
+    undefined,
+)
+from verify.checks.faults import Faults
+from verify.checks.unreachable import Unreachable
+from verify.findings import Finding, Proof, Remark, Report, merged
+from verify.inspection import Inspection
+from verify.plain import check_plain
+from verify.subjects import routines_of
+
+
+def inspect(inspection: Inspection, readings_too: bool = True) -> Report:
+    """`readings_too` adds the comparison of each ruling's readings, which only ever gives notes."""
+    model = inspection.model
+    in_tables = list(tables.check(inspection))
+    results = [
+        *examples.check(inspection),
+        *in_tables,
+        *(result for result in _over_ranges(inspection) if not _repeats_a_table(result, in_tables)),
+        *contradictions.check(inspection),
+        *traps.check(inspection),
+        *undefined.check(inspection),
+        *duplicates.check(inspection),
+        *(ambiguities.check(inspection) if readings_too else ()),
+    ]
+    formal = Report(
+        findings=tuple(result for result in results if isinstance(result, Finding)),
+        proved=tuple(
+            result for result in results if isinstance(result, Proof) and result.verdict == "proved"
+        ),
+        bounded=tuple(
+            result for result in results if isinstance(result, Proof) and result.verdict != "proved"
+        ),
+        skipped=tuple(_unchecked(model)),
+        informal=tuple(_informal_sections(model)),
+        readings={name: in_words(value) for name, value in inspection.readings.items()},
+    )
+    prose = (
+        check_plain(
+            document,
+            inspection.limits,
+            {t.line for t in model.tables.values() if t.place.file == document.file},
+        )
+        for document in model.documents
+    )
+    return merged([formal, *prose])
+
+
+def _over_ranges(inspection: Inspection) -> Iterator[Finding | Proof]:
+    faults, unreachable = Faults(inspection), Unreachable(inspection)
+    for routine in routines_of(inspection.model):
+        inspection.doing(routine.name)
+        try:
+            subject = inspection.subject(routine)
+        except OddsError as error:
+            yield inspection.unknown(
+                "claim", routine.name, routine.place, "what this claim is about", error.message
+            )
+            continue
+        faults.check(subject)
+        waits = list(dead_ends.check(inspection, subject))
+        unreachable.check(subject, {wait.detail for wait in waits if isinstance(wait, Finding)})
+        inspection.forget_translations()
+        yield from waits
+    yield from faults.results()
+    yield from unreachable.results()
+
+
+def _repeats_a_table(result: Finding | Proof, in_tables: list[Finding | Proof]) -> bool:
+    """A hole in a table is reported at the table, not again at each rule that falls into it."""
+    return isinstance(result, Finding) and any(
+        isinstance(other, Finding)
+        and other.check == result.check
+        and f"the table `{other.subject}` has" in result.message
+        for other in in_tables
+    )
+
+
+def _unchecked(model: d.Model) -> Iterator[Remark]:
+    roots = [*routines_of(model), *model.statements.values(), *model.examples.values()]
+    reached = {*roots, *(used for root in roots for used in model.uses(root))}
+    for routine in (*model.rules.values(), *model.processes.values()):
+        if routine not in reached:
+            yield Remark(
+                place=routine.place,
+                message=f"`{routine.name}` has parameters without ranges, and nothing calls it",
+            )
+
+
+def _informal_sections(model: d.Model) -> Iterator[Remark]:
+    """Headings with prose under them but no `odds` block. A chapter's opening words do not count."""
+    for document in model.documents:
+        formal = {document.heading_above(block.line) for block in document.blocks}
+        spoken = {document.heading_above(part.line) for part in (*document.paragraphs, *document.grids)}  # type: ignore[attr-defined]
+        for heading in document.headings[bool(document.blocks) :]:
+            if heading in spoken and heading not in formal:
+                yield Remark(place=document.place(heading.line), message=heading.text)

@@ -1,0 +1,175 @@
+"""Rulings that matter: where, on a grid of inputs, their readings differ most."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from odds.answers.asking import Asker
+from odds.answers.distribution import Distribution
+from odds.answers.results import Answer, Chance, Fact, Number, Wait, difference
+from odds.answers.wording import decimal, percent
+from odds.errors import OddsError, OverBudget
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.values import in_words
+from verify import grids
+from verify.findings import Finding, Proof
+from verify.grids import Point
+from verify.inspection import Inspection, proof
+
+_GRID = 80
+_SHARE_OF_WORK = 100
+"""Each ruling gets this fraction of the work limit, and goes over it only until it has found a difference."""
+
+
+class _Difference(NamedTuple):
+    rank: tuple[bool, Fraction]
+    """Whether both readings have odds to compare, and how far apart they are."""
+    question: d.Question
+    show: s.Show
+    reading: Any
+    answers: tuple[Answer, Answer]
+
+
+def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+    ranked = []
+    for ruling in inspection.model.settings.values():
+        if ruling.kind == "ruling":
+            inspection.doing(f"the readings of {ruling.name}")
+            widest, points = _widest(inspection, ruling)
+            over = f"a grid of {points} set{'s' * (points != 1)} of inputs"
+            if widest:
+                ranked.append((widest.rank[1], _finding(inspection, ruling, widest, over)))
+            elif points:
+                yield proof(
+                    "ambiguity",
+                    ruling,
+                    "No difference was found between its readings",
+                    over,
+                    verdict="bounded",
+                )
+    yield from (finding for _, finding in sorted(ranked, key=lambda pair: -pair[0]))
+
+
+def _questions(model: d.Model, ruling: d.Input) -> list[d.Question]:
+    """Those that depend on the ruling, those without processes first; failing that, its rules put as questions."""
+    asking = [question for question in model.questions.values() if ruling in model.uses(question)]
+    asking.sort(key=lambda question: any(isinstance(used, d.Process) for used in model.uses(question)))
+    return asking or [
+        _as_question(model, rule)
+        for rule in model.rules.values()
+        if rule.ranged and ruling in model.uses(rule)
+    ]
+
+
+def _as_question(model: d.Model, rule: d.Rule) -> d.Question:
+    call = s.Call(
+        rule.place, rule.name, tuple(s.Word(rule.place, one.name) for one in rule.parameters), "rule"
+    )
+    show = s.Show(rule.place, rule.name, call, rule.label)
+    return d.Question(rule.place, rule.name, rule.label, rule.parameters, (show,))
+
+
+def _widest(inspection: Inspection, ruling: d.Input) -> tuple[_Difference | None, int]:
+    model, budget = inspection.model, inspection.limits.work // _SHARE_OF_WORK
+    meter = inspection.meter(2 * budget)
+    widest: _Difference | None = None
+    points = 0
+    for question in _questions(model, ruling):
+        if model.questions.get(question.name) is not question:
+            model = replace(
+                model,
+                random_shows=model.random_shows | {show for show in question.shows if model.rolls(show)},
+            )
+        ours = Asker(model, question, inspection.readings, meter, brief=True)
+        shows = [
+            show for show in question.shows if ruling in ours.uses(show, d.Input) | ours.uses(None, d.Input)
+        ]
+        others = [
+            (reading, Asker(model, question, other.readings, meter, brief=True))
+            for one, reading, other in inspection.other_readings(question)
+            if one is ruling
+        ]
+        started = meter.spent
+        for point in grids.sample(question.parameters, _GRID):
+            if (widest and meter.spent > budget) or meter.spent - started > 3 * budget:
+                break
+            points += 1
+            for found in _differences(ours, others, shows, point):
+                widest = found if widest is None or found.rank > widest.rank else widest
+    return widest, points
+
+
+def _differences(
+    ours: Asker, others: list[tuple[Any, Asker]], shows: list[s.Show], point: Point
+) -> Iterator[_Difference]:
+    """A result that follows a process is costly, so it is tried only until one of them shows a difference."""
+    for show in sorted(shows, key=lambda show: bool(ours.uses(show, d.Process))):
+        try:
+            mine = ours.attempt(point, [show.name])
+            theirs = [(reading, other.attempt(point, [show.name])) for reading, other in others]
+        except OverBudget:
+            return
+        except OddsError:
+            continue
+        for reading, answer in theirs:
+            results = mine.results.get(show.name), answer.results.get(show.name)
+            if gap := difference(*results):
+                yield _Difference((None not in results, gap), ours.question, show, reading, (mine, answer))
+                if ours.uses(show, d.Process):
+                    return
+
+
+def _finding(inspection: Inspection, ruling: d.Input, widest: _Difference, over: str) -> Finding:
+    question, name, witness = widest.question, widest.show.name, dict(widest.answers[0].inputs)
+    readings = [in_words(one) for one in (inspection.readings[ruling.name], widest.reading)]
+    mine, theirs = (
+        f"{_figure(answer, other, name)} under {reading}"
+        for answer, other, reading in zip(widest.answers, widest.answers[::-1], readings, strict=True)
+    )
+    said = inspection.said(question.parameters, witness)
+    title = d.titled(name, widest.show.label)
+    for input_name, value in witness.items():
+        title = title.replace(f"{{{input_name}}}", inspection.model.say(value))
+    asked = inspection.model.questions.get(question.name) is question
+    return inspection.finding(
+        "ambiguity",
+        ruling.name,
+        ruling.place,
+        f"{ruling.label or ruling.title}: the readings differ. In `{question.name}`{f' with {said}' * bool(said)}, “{title}” is {mine}, but {theirs}",
+        witness,
+        verdict="bounded",
+        extent=f"the widest difference on {over}",
+        command=inspection.command(question, witness, "--readings") if asked else None,
+        help="settle it in the rules' own text",
+    )
+
+
+def _figure(answer: Answer, other: Answer, name: str) -> str:
+    result, rival = answer.results.get(name), other.results.get(name)
+    if answer.refused:
+        return "left open" if answer.refused.startswith("The rules give no answer") else "forbidden"
+    if isinstance(result, Chance | Number):
+        return (percent if isinstance(result, Chance) else decimal)(result.exact)
+    if isinstance(result, Wait):
+        return (
+            f"{percent(result.chance)} ever"
+            if result.mean is None
+            else f"{decimal(result.mean)} {result.unit} on average"
+        )
+    if isinstance(result, Distribution) and len(result):
+        if result.mean is not None and result.mean != getattr(rival, "mean", None):
+            return f"{decimal(result.mean)} on average"
+        ours, theirs = dict(result.items()), dict(rival.items()) if isinstance(rival, Distribution) else {}
+        value = max(sorted(ours.keys() | theirs.keys()), key=lambda v: abs(ours.get(v, 0) - theirs.get(v, 0)))
+        return f"{result.name_of(value)} {percent(ours.get(value, 0))} of the time"
+    return (
+        result.text
+        if isinstance(result, Fact)
+        else result.rows[0].text
+        if getattr(result, "rows", None)
+        else "without a value"
+    )  # type: ignore[union-attr]

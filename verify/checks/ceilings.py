@@ -1,0 +1,134 @@
+"""Levels that a process declares but that its own rules keep it from, however long it goes on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+
+from odds.chains.graph import Graph
+from odds.chains.runs import stepper_for
+from odds.errors import OddsError
+from odds.language import declarations as d
+from odds.language.values import listed
+from verify.findings import Finding
+from verify.grids import Point
+from verify.inspection import Inspection
+from verify.replay import Audit
+from verify.subjects import Subject
+from verify.symbolic.prover import Undecidable
+from verify.symbolic.terms import Truth, both, negated
+from verify.symbolic.translation import Started, Translation
+from verify.witnesses import Witnesses
+
+_STRETCH = 8
+
+
+def ceilings(
+    inspection: Inspection, subject: Subject, translation: Translation
+) -> Iterator[tuple[d.Process, Finding | None]]:
+    for index, run in enumerate(translation.runs):
+        found = None
+        if _bounds(translation, run):
+            # A bound that only the range of a choice sets is no fault of the rules, so that range is widened.
+            wide = inspection.translation(subject, stretch=_STRETCH)
+            if wide and (bounds := _bounds(wide, wide.runs[index])):
+                bounds = {
+                    state: top
+                    for state, top in bounds.items()
+                    if not _is_expected(subject, wide, wide.runs[index], state, top)
+                }
+                found = _finding(inspection, subject, translation, run, bounds) if bounds else None
+        yield run.process, found
+
+
+def _bounds(translation: Translation, run: Started) -> dict[d.State, int]:
+    """For each state that cannot reach the top of its range, the lowest bound that can be proved."""
+    cycle, bounds = run.cycle, dict[d.State, int]()
+
+    def never_above(state: d.State, top: int) -> bool:
+        known = [cycle.before[other.name] <= bound for other, bound in (bounds | {state: top}).items()]
+        starts_above = both(cycle.entered, cycle.start[state.name] > top)
+        return not (
+            translation.prover.possible(starts_above)
+            or translation.prover.possible(cycle.again, *known, cycle.after[state.name] > top)
+        )
+
+    ranged = [
+        (state, values)
+        for state in run.process.states
+        if state.domain and state.name in cycle.numbers() and isinstance(values := state.domain.values, range)
+    ]
+    for state, values in ranged * min(2, len(ranged)):
+        low, high = values[0], bounds.get(state, values[-1]) - 1
+        if translation.prover.possible(cycle.entered) and high >= low and never_above(state, high):
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (low, middle) if never_above(state, middle) else (middle + 1, high)
+            bounds[state] = high
+    return bounds
+
+
+def _is_expected(subject: Subject, translation: Translation, run: Started, state: d.State, top: int) -> bool:
+    """Whether the bound is just where the process starts or stops, or the top of an input's range."""
+    cycle = run.cycle
+    with translation.aside(False):
+        goes_on = negated(translation.ended(run.process, cycle.before))
+    tops = {one.domain.bounds[1] for one in subject.parameters if one.domain}
+    starts_there: Truth = translation.terms.equal(cycle.start[state.name], top)
+    changes_otherwise = translation.prover.possible(cycle.inside, cycle.before[state.name] == top, goes_on)
+    return top in tops or translation.prover.possible(cycle.entered, starts_there) or not changes_otherwise
+
+
+def _finding(
+    inspection: Inspection,
+    subject: Subject,
+    translation: Translation,
+    run: Started,
+    bounds: dict[d.State, int],
+) -> Finding:
+    process, (first, top) = run.process, next(iter(bounds.items()))
+    said = [
+        f"{state.title} never passes {bound}, though its range is {state.domain}"
+        for state, bound in bounds.items()
+    ]
+    witness = _reaching(inspection, subject, translation, run, first, top)
+    question = subject.declared
+    assert first.domain
+    return inspection.finding(
+        "unreachable",
+        process.name,
+        first.domain.place,
+        f"{process.title}: {listed(said)}. No rolls or choices go further"
+        + (f"; the witness gets to {top}" if witness else ""),
+        witness,
+        detail="levels",
+        extent=f"for all of {subject.ranges}" if subject.ranges else None,
+        command=inspection.command(question, witness)
+        if witness and isinstance(question, d.Question)
+        else None,
+        help="give the rules a way to go higher, or lower the declared range",
+    )
+
+
+def _reaching(
+    inspection: Inspection, subject: Subject, translation: Translation, run: Started, state: d.State, top: int
+) -> Point | None:
+    """The smallest inputs with which the engine, too, gets as far as the bound."""
+    cycle = run.cycle
+    with suppress(Undecidable, OddsError):
+        last_step = both(cycle.again, cycle.before[state.name] < top, cycle.after[state.name] == top)
+        point = Witnesses(translation, subject.parameters).smallest(last_step)
+        if point is None:
+            return None
+        engine = inspection.engine(inspection.limits.work // 10)
+        for started in Audit(inspection, subject, engine.meter).runs(point):
+            if started.process is run.process:
+                stepper = stepper_for(engine, started, frozenset([state.name]))
+                graph = Graph(
+                    stepper,
+                    stepper.start(started.arguments),
+                    lambda view: view.values[view.names.index(state.name)] == top,
+                )
+                return point if graph.goals else None
+    return None

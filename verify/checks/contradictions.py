@@ -1,0 +1,230 @@
+"""Statements that cannot all hold. Each version of the rules is taken by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from odds.errors import OddsError, OverBudget, Refused
+from odds.exact.faults import Fault
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.values import listed
+from verify.findings import Finding, Proof
+from verify.inspection import FINE, Inspection, proof
+from verify.symbolic.prover import Undecidable
+from verify.symbolic.terms import Truth, Unsupported, both, implies
+from verify.symbolic.translation import Translation
+
+_MOST_INSTANCES = 20_000
+_MOST_REPLAY_STEPS = 50_000
+_NAMED = 4
+
+
+class _Instance(NamedTuple):
+    """A statement about one case."""
+
+    statement: d.Claim
+    case: dict[str, Any]
+    holds: Truth
+
+
+def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+    model = inspection.model
+    if not model.statements:
+        return
+    translation = Translation(inspection.engine(), FINE)
+    reported: set[frozenset[d.Claim]] = set()
+    instances: dict[d.Claim, list[_Instance]] = {}
+    for version in list(model.versions.values()) or [None]:
+        statements = [
+            one for one in model.statements.values() if one.version in ("", version and version.name)
+        ]
+        if not statements:
+            continue
+        try:
+            instances |= {one: _instances(translation, one) for one in statements if one not in instances}
+            conflicts = list(_conflicts(translation, {one: instances[one] for one in statements}))
+            for conflict in (c for c in conflicts if frozenset(c) not in reported):
+                reported.add(frozenset(conflict))
+                yield _finding(inspection, translation, {one: instances[one] for one in conflict})
+        except (Unsupported, Undecidable, OddsError) as error:
+            why = getattr(error, "message", None) or str(error) or "the solver ran out of budget"
+            first = version or statements[0]
+            yield inspection.unknown(
+                "contradiction", first.name, first.place, "whether the statements agree", why
+            )
+            continue
+        if not conflicts:
+            apart = ", and are kept apart from those of other versions" * (len(model.versions) > 1)
+            which = f"The statements of `{version.name}`" if version else "The statements"
+            yield proof(
+                "contradiction",
+                version or statements[0],
+                f"{which} can all hold{apart}",
+                listed([one.name for one in statements]),
+            )
+
+
+def _lines(statement: d.Claim) -> s.Block:
+    """A statement about one case: it says nothing where a `where` fails."""
+    lines = statement.body
+    for binder in reversed(statement.binders):
+        if binder.test:
+            lines = (
+                s.If(
+                    binder.place, binder.test, lines, (s.Give(binder.place, s.Literal(binder.place, True)),)
+                ),
+            )
+    return lines
+
+
+def _instances(translation: Translation, statement: d.Claim) -> list[_Instance]:
+    names = [binder.name for binder in statement.binders]
+    values = s.Operation(statement.place, "list", tuple(s.Word(statement.place, name) for name in names))
+    cases = (
+        translation.engine.value(
+            s.Each(statement.place, tuple(replace(b, test=None) for b in statement.binders), values)
+        )
+        if names
+        else [()]
+    )
+    if len(cases) > _MOST_INSTANCES:
+        raise Unsupported(f"`{statement.name}` speaks of more than {_MOST_INSTANCES:,} cases")
+    instances, lines = [], _lines(statement)
+    for case in (dict(zip(names, one, strict=True)) for one in cases):
+        with translation.aside(True):
+            holds = translation.result(lines, dict(case))
+            holds = implies(translation.ok, holds)  # what the rules refuse, a statement is not about
+        if holds is not True:
+            instances.append(_Instance(statement, case, holds))
+    return instances
+
+
+def _clash(translation: Translation, instances: Sequence[_Instance]) -> bool:
+    return translation.prover.example(*(instance.holds for instance in instances)) is None
+
+
+def _conflicts(
+    translation: Translation, instances: dict[d.Claim, list[_Instance]]
+) -> Iterator[list[d.Claim]]:
+    """Minimal sets of statements that clash. After each, the search goes on with each member left out in turn."""
+
+    def clash(statements: list[d.Claim]) -> bool:
+        return _clash(translation, [instance for one in statements for instance in instances[one]])
+
+    found: list[list[d.Claim]] = []
+    waiting = [list(instances)]
+    while waiting and len(found) <= len(instances):
+        among = waiting.pop()
+        conflict = next((known for known in found if set(known) <= set(among)), None)
+        if conflict is None and clash(among):
+            conflict = list(among)
+            for statement in reversed(among):
+                if clash(fewer := [one for one in conflict if one is not statement]):
+                    conflict = fewer
+            found.append(conflict)
+            yield conflict
+        translation.engine.meter.spend(2000)
+        waiting += [[one for one in among if one is not member] for member in conflict or ()]
+
+
+def _fewest(translation: Translation, needed: list[_Instance], spare: list[_Instance]) -> list[_Instance]:
+    """A minimal clashing set, of the earliest cases: each turn finds by bisection the next that is needed."""
+    while not _clash(translation, needed):
+        low, high = 1, len(spare)
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if _clash(translation, needed + spare[:middle]) else (middle + 1, high)
+        needed, spare = [spare[low - 1], *needed], spare[: low - 1]
+    return needed
+
+
+def _finding(
+    inspection: Inspection, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
+) -> Finding:
+    *earlier, last = conflict
+    core = _fewest(translation, [], [instance for instances in conflict.values() for instance in instances])
+    witness = {name: value for instance in core for name, value in instance.case.items()}
+    quoted = listed([f"“{one.label or one.title}”" for one in conflict])
+    verdict = ("cannot hold", "cannot both hold", "cannot all hold")[min(len(earlier), 2)]
+    confirmed = _replayed(inspection, core)
+    if confirmed is False:
+        return inspection.unknown(
+            "contradiction",
+            last.name,
+            last.place,
+            f"whether {quoted} agree",
+            "the solver and the engine differ",
+        )
+    said = inspection.said(list(inspection.model.inputs.values()), witness)
+    return inspection.finding(
+        "contradiction",
+        last.name,
+        last.place,
+        f"{quoted} {verdict}"
+        + f". They part at {said}" * bool(said and earlier)
+        + " (too many cases to replay)" * (not confirmed),
+        witness,
+        lambda: _replayed(inspection, core) is not False,
+        detail=" ".join(sorted(one.name for one in conflict)),
+        extent=_extent(inspection, translation, conflict),
+        help="drop or narrow one of them; if they are from different editions, give each a `version`",
+        related=tuple((one.place, one.label or one.title) for one in earlier),
+    )
+
+
+def _extent(
+    inspection: Inspection, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
+) -> str | None:
+    *earlier, last = conflict
+    others = both(*(instance.holds for one in earlier for instance in conflict[one]))
+    if not last.binders or len(conflict[last]) > 500:
+        return None
+    clashing = [one for one in conflict[last] if not translation.prover.possible(others, one.holds)]
+    cases = [inspection.said(list(inspection.model.inputs.values()), one.case) for one in clashing]
+    return (
+        f"{len(cases)} cases, such as {'; '.join(cases[:_NAMED])}"
+        if len(cases) > _NAMED
+        else "; ".join(cases) or None
+    )
+
+
+class _Unassigned(Exception):
+    pass
+
+
+def _replayed(inspection: Inspection, core: list[_Instance]) -> bool | None:
+    """Whether the engine, trying every value of each term, finds no way for these to hold. None: too many."""
+    tries: list[dict[Any, Any]] = [{}]
+    lines = {instance.statement: _lines(instance.statement) for instance in core}
+    engine = inspection.engine()
+
+    def term(name: str, arguments: tuple[Any, ...]) -> Any:
+        if (name, arguments) not in assigned:
+            raise _Unassigned(name, arguments)
+        return assigned[name, arguments]
+
+    def holds(instance: _Instance) -> bool:
+        with suppress(Refused, Fault):
+            return False not in engine.run(lines[instance.statement], instance.case).weights
+        return True
+
+    engine.terms = term
+    for _ in range(_MOST_REPLAY_STEPS):
+        if not tries:
+            return True
+        assigned = tries.pop()
+        try:
+            if all(map(holds, core)):
+                return False
+        except _Unassigned as wanted:
+            domain = inspection.model.terms[wanted.args[0]].result
+            if not (domain and domain.values and len(domain.values) < _MOST_REPLAY_STEPS):
+                return None
+            tries += [assigned | {wanted.args: value} for value in domain.values]
+        except OverBudget:
+            return None
+    return None

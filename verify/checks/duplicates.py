@@ -1,0 +1,109 @@
+"""Names that are not in the table they refer to, and rows that say the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+
+from odds.language import declarations as d
+from odds.language.values import listed
+from verify.findings import Finding, Proof
+from verify.inspection import Inspection, proof
+
+_SENTENCE = 4
+"""Words in a cell that says something, rather than naming it."""
+
+
+def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+    for table in inspection.model.tables.values():
+        for index, column in enumerate(table.columns):
+            if column.domain and column.domain.source in inspection.model.tables:
+                yield from _references(
+                    inspection, table, index, inspection.model.tables[column.domain.source]
+                )
+        yield from _repeats(inspection, table)
+
+
+def _references(
+    inspection: Inspection, table: d.Table, index: int, target: d.Table
+) -> Iterator[Finding | Proof]:
+    column, say = table.columns[index], inspection.model.say
+    strays: dict[str, d.Row] = {}
+    for row in table.rows:
+        for name in row.cells[index] if column.many else (row.cells[index],):
+            numbered = type(name) is int and any(one.covers(name) for one in target.rows if one.stretches)
+            if name not in (None, "none", *target.keys) and not numbered:
+                strays.setdefault(say(name), row)
+    if not strays:
+        yield proof(
+            "near-duplicate",
+            table,
+            f"Every `{column.name}` is in `{target.name}`",
+            f"{len(table.rows)} rows",
+            column.place,
+        )
+    known = {say(row.key): row for row in target.rows if not row.stretches}
+    far = []
+    for name, row in strays.items():
+        close = get_close_matches(name, known, n=1, cutoff=0.7)
+        if not close:
+            far.append(name)
+            continue
+        start = row.place.source.find(name)
+        place = replace(row.place, column=start + 1, width=len(name)) if start >= 0 else row.place
+        yield inspection.finding(
+            "near-duplicate",
+            table.name,
+            place,
+            f"“{name}” is not in `{target.name}`, which has “{close[0]}”",
+            {column.name: name},
+            detail=f"{column.name} {name}",
+            help="spell them alike, or add a row",
+            related=((known[close[0]].place, "the nearest name"),),
+        )
+    if far:
+        message = f"{listed([f'“{name}”' for name in far])} {'are' if far[1:] else 'is'} not in `{target.name}`, nor is anything alike"
+        yield inspection.finding(
+            "near-duplicate",
+            table.name,
+            strays[far[0]].place,
+            message,
+            {column.name: far[0]},
+            detail=column.name,
+            help=f"add to `{target.name}`, or correct the name",
+        )
+
+
+def _repeats(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+    """Rows that differ only in their key and in short names of their own, and share a sentence."""
+    if table.die:
+        return  # repeating a result is how a roll table makes it likelier
+    columns = list(zip(*(row.written for row in table.rows), strict=True))
+    labels = [
+        i
+        for i, cells in enumerate(columns)
+        if len(set(cells)) == len(cells)
+        and isinstance(table.rows[0].cells[i], str)
+        and all(len(cell.split()) < _SENTENCE for cell in cells)
+    ]
+    first: dict[tuple[str, ...], d.Row] = {}
+    for row in table.rows:
+        said = tuple(cell.lower().rstrip(".") for i, cell in enumerate(row.written) if i and i not in labels)
+        twin = first.setdefault(said, row)
+        sentences = [
+            cell
+            for i, cell in enumerate(row.written)
+            if i and len(cell.split()) >= _SENTENCE and not table.columns[i].many
+        ]
+        if twin is not row and sentences:
+            message = f"{table.title}: the rows for {twin.written[0]} and {row.written[0]} say the same: “{sentences[0]}”"
+            yield inspection.finding(
+                "near-duplicate",
+                table.name,
+                row.place,
+                message,
+                detail=f"{twin.written[0]} {row.written[0]}",
+                help="say how they differ, or merge them",
+                related=((twin.place, "the other row"),),
+            )

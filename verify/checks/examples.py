@@ -1,0 +1,117 @@
+"""Worked examples, followed roll by roll through their rules."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from odds.answers.deepening import decided
+from odds.answers.wording import percent
+from odds.errors import OverBudget, Place, Refused, RulebookError
+from odds.exact.engine import Script
+from odds.exact.measures import share
+from odds.language import declarations as d
+from odds.language.values import in_words, listed
+from verify.findings import Finding, Proof
+from verify.inspection import Inspection, proof
+
+
+class _Mismatch(NamedTuple):
+    message: str
+    related: tuple[tuple[Place, str], ...] = ()
+
+
+def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+    for example in inspection.model.examples.values():
+        sound = True
+        for index, line in enumerate(example.lines):
+            try:
+                mismatch = _follow(inspection, line)
+            except OverBudget as error:
+                sound = False
+                yield inspection.unknown(
+                    "example", example.name, line.place, "this example", error.message, str(index)
+                )
+                continue
+            if mismatch:
+                sound = False
+                yield _finding(inspection, example, index, mismatch)
+        if sound:
+            yield proof(
+                "example-mismatch",
+                example,
+                f"The example agrees with its rules{': ' * bool(example.label)}{example.label}",
+            )
+
+
+def _finding(inspection: Inspection, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:
+    line, engine = example.lines[index], inspection.engine()
+    rolls = [inspection.model.say(engine.value(roll)) for roll in line.rolls or ()]
+    return inspection.finding(
+        "example-mismatch",
+        example.name,
+        line.place,
+        f"{example.title}: {mismatch.message}",
+        {"rolling": ", ".join(rolls)} if rolls else {},
+        lambda: _follow(inspection, line) is not None,
+        detail=str(index),
+        help=_agreeable_reading(inspection, line) or "correct the example, or the rule",
+        related=mismatch.related,
+    )
+
+
+def _agreeable_reading(inspection: Inspection, line: d.Worked) -> str | None:
+    for ruling, reading, other in inspection.other_readings(line):
+        if _follow(other, line) is None:
+            return f"it agrees under --set {ruling.name}={in_words(reading)}; settle which is meant"
+    return None
+
+
+def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
+    plain, say = inspection.engine(), inspection.model.say
+    try:
+        expected = plain.value(line.expected)
+        if line.rolls is None and not line.step_names:
+            outcomes, script = (
+                decided(
+                    plain, lambda e: e.evaluate(line.subject), inspection.model.explodes(line), line.place
+                ),
+                Script(deque()),
+            )
+        else:
+            scripted = inspection.engine()
+            script = scripted.script = Script(deque(plain.value(roll) for roll in line.rolls or ()))
+            outcomes = scripted.evaluate(line.subject)
+        steps = dict(zip(line.step_names, map(plain.value, line.step_values), strict=True))
+    except Refused as error:
+        return _Mismatch(f"the rules forbid it: {error.message}")
+    except RulebookError as error:
+        return _Mismatch(error.message, ((error.place, "here"),) if error.place else ())
+    if script.rolls:
+        return _Mismatch(
+            f"the rules never call for the last of its rolls ({listed([say(roll) for roll in script.rolls])})"
+        )
+    if len(outcomes.weights) > 1:
+        how_often = percent(share(outcomes.weights.get(expected, 0), outcomes.total))
+        return _Mismatch(
+            f"the rules give {say(expected)} on {how_often} of rolls; say which rolls with `rolling`"
+        )
+    actual = next(iter(outcomes.weights), None)
+    ending = f"the rules give {say(actual)}, but the example has {say(expected)}"
+    differing = _first_difference(inspection, script, steps)
+    if differing and actual != expected:
+        return differing._replace(message=f"{differing.message}. In the end {ending}")
+    return differing or (_Mismatch(ending) if actual != expected else None)
+
+
+def _first_difference(inspection: Inspection, script: Script, stated: dict[str, Any]) -> _Mismatch | None:
+    """A name may take several values on the way; the example agrees if it has any of them."""
+    say = inspection.model.say
+    agreed = {name for name, value, _ in script.steps if name in stated and value == stated[name]}
+    for name, value, node in script.steps:
+        if name in stated and name not in agreed:
+            message = f"the first step that differs is `{name}`: {say(value)} by the rules, {say(stated[name])} in the example"
+            return _Mismatch(message, ((node.place, f"`{name}` is worked out here"),))
+    missed = [name for name in stated if name not in agreed]
+    return _Mismatch(f"with these rolls the rules never work out `{missed[0]}`") if missed else None

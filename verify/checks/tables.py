@@ -1,0 +1,169 @@
+"""Declared tables: rows that clash, rolls or keys with no row, and numbers outside their column's range."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from odds.answers.distribution import Distribution
+from odds.answers.wording import percent
+from odds.errors import OverBudget, RulebookError
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.values import listed
+from verify.findings import Finding, Proof
+from verify.inspection import Inspection, proof
+from verify.rows import shared_key
+
+_NAMED = 6
+
+
+def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+    for table in inspection.model.tables.values():
+        try:
+            findings = [
+                *_overlaps(inspection, table),
+                *_coverage(inspection, table),
+                *_ranges(inspection, table),
+            ]
+        except (OverBudget, RulebookError) as error:
+            findings = [
+                inspection.unknown(
+                    "table", table.name, table.place, "whether this table is complete", error.message
+                )
+            ]
+        yield from findings
+        keys = table.die.place.text if table.die else table.columns[0].domain
+        if keys and not findings and getattr(keys, "source", "") not in inspection.model.tables:
+            yield proof(
+                "gap",
+                table,
+                f"{table.title} is complete: exactly one row for each",
+                f"{table.columns[0].name} {keys}",
+            )
+
+
+def _overlaps(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+    """Each row is set against the one that reaches furthest among those that start before it."""
+    spans = sorted(
+        ((low is not None, low or 0, high is None, high or 0), index)
+        for index, row in enumerate(table.rows)
+        for low, high in row.stretches
+    )
+    pairs, furthest = [], None
+    for span, index in spans:
+        pairs += [tuple(sorted((furthest[1], index)))] if furthest and furthest[1] != index else []
+        furthest = max(furthest or (span[2:], index), (span[2:], index))
+    first_named: dict[Any, int] = {}
+    pairs += [
+        (first_named[row.key], i)
+        for i, row in enumerate(table.rows)
+        if not row.stretches and first_named.setdefault(row.key, i) != i
+    ]
+    for one, other in ((table.rows[a], table.rows[b]) for a, b in dict.fromkeys(pairs)):
+        if (key := shared_key(one, other)) is not None:
+            yield inspection.finding(
+                "overlap",
+                table.name,
+                other.place,
+                f"{table.title}: two rows cover {inspection.model.say(key)}",
+                {table.names[0]: key},
+                detail=f"{one.written[0]} {other.written[0]}",
+                help="change one of them, so that each has one row",
+                related=((one.place, "the other row"),),
+            )
+
+
+def _coverage(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+    domain, chance = table.columns[0].domain, ""
+    if table.die:
+        rolls = Distribution(inspection.engine().evaluate(table.die))
+        keys: Iterable[Any] = list(rolls)
+        for row in table.rows:
+            if not any(map(row.covers, keys)) and not (rolls.rest and row.key > max(keys)):
+                message = f"{table.title}: {table.die.place.text} never rolls {row.written[0]}"
+                yield inspection.finding(
+                    "unreachable",
+                    table.name,
+                    row.place,
+                    message,
+                    detail=row.written[0],
+                    help="check the dice, or remove the row",
+                )
+    elif domain and domain.kind == "range":
+        keys = _edges(table, *domain.bounds)
+    else:
+        keys = domain.options if domain and domain.source not in inspection.model.tables else ()
+    missing = [key for key in keys if not any(row.covers(key) for row in table.rows)]
+    if missing:
+        if table.die:
+            chance = f"{percent(sum(map(rolls.probability, missing)))} of rolls"
+        yield inspection.finding(
+            "gap",
+            table.name,
+            table.rows[0].place,
+            f"{table.title}: no row covers {_in_runs(inspection, table, missing)}",
+            {table.names[0]: missing[0]},
+            detail="rows",
+            extent=chance or None,
+            help="add a row, or widen a neighbouring one",
+        )
+
+
+def _edges(table: d.Table, low: Any, high: Any) -> list[int]:
+    """The keys at which coverage can change. A gap, however wide, starts and ends at one of them."""
+    ends = {
+        end + step
+        for row in table.rows
+        for stretch in row.stretches
+        for end in stretch
+        if end is not None
+        for step in (-1, 1)
+    }
+    ends |= {int(end) for end in (low, high) if end is not None}
+    return sorted(end for end in ends if (low is None or end >= low) and (high is None or end <= high))
+
+
+def _in_runs(inspection: Inspection, table: d.Table, missing: list[Any]) -> str:
+    runs = [[missing[0], missing[0]]]
+    for before, key in pairwise(missing):
+        if type(key) is int and not any(before < row.key < key for row in table.rows if row.stretches):
+            runs[-1][1] = key
+        else:
+            runs.append([key, key])
+    said = [inspection.model.say(first) + f" to {last}" * (first != last) for first, last in runs]
+    return listed(said[:_NAMED] + ["more"] * (len(said) > _NAMED), "or")
+
+
+def _ranges(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+    for index, column in enumerate(table.columns):
+        if not column.domain or column.domain.kind not in ("range", "chance"):
+            continue
+        low, high = (0, 1) if column.domain.kind == "chance" else column.domain.bounds
+        for row in table.rows:
+            cell = row.cells[index]
+            values = (
+                list(Distribution(inspection.engine().evaluate(cell)))
+                if isinstance(cell, s.Expr)
+                else cell
+                if column.many
+                else [cell]
+            )
+            outside = [
+                v
+                for v in values
+                if v is not None and ((low is not None and v < low) or (high is not None and v > high))
+            ]
+            if outside:
+                message = f"{table.title}: `{column.name}` can be {inspection.model.say(outside[0])}, outside {column.domain}"
+                witness = {table.names[0]: row.key}
+                yield inspection.finding(
+                    "out-of-range",
+                    table.name,
+                    row.place,
+                    message,
+                    witness,
+                    detail=f"{column.name} {row.written[0]}",
+                    help="correct the cell, or widen the range",
+                )

@@ -1,0 +1,118 @@
+"""Settles whether any inputs show a fault: by the solver, or failing that by trying them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from odds.errors import OverBudget
+from verify import grids
+from verify.findings import Verdict
+from verify.grids import Point
+from verify.subjects import Subject
+from verify.symbolic.prover import Undecidable
+from verify.symbolic.terms import Truth, Unsupported, negated
+from verify.symbolic.translation import Translation
+from verify.witnesses import Witnesses
+
+_FALSE_LEADS = 3
+_EVERY_POINT = 50_000
+_GRID = 400
+
+
+class Attempt(NamedTuple):
+    """A condition to put to the solver. A `conclusive` one is met by every fault, so ruling it out is a proof."""
+
+    translation: Translation
+    condition: Truth
+    conclusive: bool = True
+    leads: int = _FALSE_LEADS
+
+
+class Incomplete(Exception):
+    """A replay found nothing, but could not look everywhere."""
+
+
+Replay = Callable[[Point], Any]
+"""Gives evidence of the fault at these inputs, or None if there is none. It may raise `Incomplete` or `OverBudget`."""
+
+
+@dataclass
+class Decision:
+    verdict: Verdict
+    witness: Point | None = None
+    evidence: Any = None
+    attempt: Attempt | None = None
+    """The condition that led to the witness, if the solver did."""
+    how: str = ""
+    """For a verdict that the solver did not give: what was tried."""
+
+
+def decide(
+    subject: Subject, attempts: Iterable[Attempt], replay: Replay, spent: Callable[[], bool]
+) -> Decision:
+    """`spent` says when replays have used up their budget."""
+    try:
+        for attempt in attempts:
+            if decision := _by_solver(subject, attempt, replay):
+                return decision
+    except (Unsupported, Undecidable, OverBudget):
+        pass
+    size = grids.size_of(subject.parameters)
+    complete = size is not None and size <= _EVERY_POINT
+    tried = 0
+    for point in (
+        grids.every_point(subject.parameters) if complete else grids.sample(subject.parameters, _GRID)
+    ):
+        if spent():
+            complete = False
+            break
+        evidence, sure = _replayed(replay, point)
+        if evidence:
+            return Decision("refuted", point, evidence)
+        complete, tried = complete and sure, tried + sure
+    if complete:
+        return Decision("proved", how=f"all {tried:,} cases tried")
+    return Decision(
+        "unknown", how=f"{tried:,} of {'endless' if size is None else f'{size:,}'} combinations of inputs"
+    )
+
+
+def _by_solver(subject: Subject, attempt: Attempt, replay: Replay) -> Decision | None:
+    witnesses = Witnesses(attempt.translation, subject.parameters)
+    conditions, sound = [attempt.condition], attempt.conclusive
+    try:
+        for _ in range(attempt.leads):
+            point = witnesses.smallest(*conditions)
+            if point is None:
+                return Decision("proved") if sound else None
+            evidence, sure = _replayed(replay, point)
+            if evidence:
+                return Decision("refuted", point, evidence, attempt)
+            sound = sound and sure
+            conditions.append(negated(witnesses.at(point)))
+        if sound and attempt.translation.prover.example(*conditions) is None:
+            return Decision("proved")
+    except Undecidable:
+        pass
+    return None
+
+
+def _replayed(replay: Replay, point: Point) -> tuple[Any, bool]:
+    try:
+        return replay(point), True
+    except (Incomplete, OverBudget):
+        return None, False
+
+
+def shows(replay: Replay, point: Point) -> bool:
+    return bool(_replayed(replay, point)[0])
+
+
+def extent_of(subject: Subject, decision: Decision, replay: Replay, condition: Truth = None) -> str | None:
+    if not decision.attempt or not decision.witness:
+        return None
+    condition = decision.attempt.condition if condition is None else condition
+    witnesses = Witnesses(decision.attempt.translation, subject.parameters)
+    return witnesses.extent(condition, decision.witness, lambda point: shows(replay, point))

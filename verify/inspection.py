@@ -1,0 +1,170 @@
+"""One rulebook under one set of readings, and what the checks share while they look at it."""
+
+from __future__ import annotations
+
+import shlex
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from odds.answers.options import situation_in_words
+from odds.chains.engine import ChainEngine
+from odds.errors import OverBudget, Place
+from odds.language import declarations as d
+from odds.language.syntax import Node
+from odds.language.values import in_words, name_key
+from odds.limits import Limits, Meter
+from verify.findings import Finding, Proof, WitnessValue
+from verify.subjects import Subject, subject_of
+from verify.symbolic.prover import Undecidable
+from verify.symbolic.terms import Unsupported
+from verify.symbolic.translation import Translation
+
+Inputs = Mapping[str, Any]
+ROUGH, FINE = 3, 24
+"""Rounds of a loop that a translation follows exactly: at first, and if that was not enough."""
+
+
+@dataclass
+class Inspection:
+    model: d.Model
+    readings: dict[str, Any]
+    limits: Limits
+    book_option: str | None = None
+    """What `--book` needs in a command that shows a finding."""
+    progress: Callable[[str], None] | None = None
+    replays: dict[str, Callable[[], bool]] = field(default_factory=dict)
+    """For each finding's fingerprint, a quick test of whether its witness still shows it."""
+    _subjects: dict[d.Routine, Subject] = field(default_factory=dict)
+    _translations: dict[tuple[Subject, int, int], Translation | None] = field(default_factory=dict)
+
+    def meter(self, work: int | None = None) -> Meter:
+        return Meter(replace(self.limits, work=min(work, self.limits.work)) if work else self.limits)
+
+    def engine(self, work: int | None = None) -> ChainEngine:
+        return ChainEngine(self.model, self.readings, self.meter(work))
+
+    def doing(self, what: str) -> None:
+        if self.progress:
+            self.progress(f"{self.model.name}, {what}")
+
+    def subject(self, routine: d.Routine) -> Subject:
+        if routine not in self._subjects:
+            self._subjects[routine] = subject_of(self.engine(), routine)
+        return self._subjects[routine]
+
+    def translation(self, subject: Subject, unrolling: int = ROUGH, stretch: int = 1) -> Translation | None:
+        """None if the subject cannot be put to z3."""
+        key = subject, unrolling, stretch
+        if key not in self._translations:
+            try:
+                self._translations[key] = Translation(
+                    self.engine(self.limits.work // 4), unrolling, stretch
+                ).of(subject)
+            except (Unsupported, Undecidable, OverBudget):
+                self._translations[key] = None
+        return self._translations[key]
+
+    def forget_translations(self) -> None:
+        self._translations.clear()
+
+    @cached_property
+    def _owners(self) -> list[d.Declaration]:
+        model = self.model
+        shelves: list[Mapping[str, d.Declaration]] = [
+            model.rules,
+            model.processes,
+            model.questions,
+            model.claims,
+            model.examples,
+            model.statements,
+            model.tables,
+        ]
+        return sorted((one for shelf in shelves for one in shelf.values()), key=lambda one: one.place)
+
+    def owner(self, place: Place) -> d.Declaration:
+        """The declaration that a place lies in."""
+        for table in self.model.tables.values():
+            if table.place.file == place.file and table.line <= place.line <= table.rows[-1].place.line:
+                return table
+        return self._owners[
+            bisect_right(self._owners, (place.file, place.line), key=lambda o: (o.place.file, o.place.line))
+            - 1
+        ]
+
+    def other_readings(self, node: Node) -> Iterator[tuple[d.Input, Any, Inspection]]:
+        """The same inspection under each other reading of each ruling that a piece of syntax depends on."""
+        for ruling in self.model.uses(node):
+            if isinstance(ruling, d.Input) and ruling.kind == "ruling" and ruling.domain:
+                for reading in ruling.domain.options:
+                    if reading != self.readings[ruling.name]:
+                        readings = self.readings | {ruling.name: reading}
+                        yield ruling, reading, Inspection(self.model, readings, self.limits)
+
+    def said(self, parameters: Sequence[d.Input], inputs: Inputs) -> str:
+        return situation_in_words(self.model, parameters, inputs)
+
+    def command(self, question: d.Question, inputs: Mapping[str, Any], *more: str) -> str:
+        """A command that asks a question. Inputs at their defaults are left out only if they are `no` or not given."""
+        words = ["odds", *(["--book", self.book_option] if self.book_option else []), question.name]
+        for one in question.parameters:
+            value, option = inputs.get(one.name, one.default), one.name.replace("_", "-")
+            if value is True or (value is False and one.default):
+                words.append(f"--{option}" if value else f"--no-{option}")
+            elif value is not None and value is not False and one.name in inputs:
+                words += [f"--{option}", in_words(value)]
+        used = self.model.uses(question)
+        for name, one in self.model.settings.items():
+            if self.readings[name] != one.default and one in used:
+                words += ["--set", f"{name}={in_words(self.readings[name])}"]
+        return shlex.join([*words, *more])
+
+    def finding(
+        self,
+        check: str,
+        subject: str,
+        place: Place,
+        message: str,
+        witness: Inputs | None = None,
+        replay: Callable[[], bool] | None = None,
+        **more: Any,
+    ) -> Finding:
+        shown: dict[str, WitnessValue] = {
+            name: in_words(v) if isinstance(v, Fraction | tuple) else v for name, v in (witness or {}).items()
+        }
+        finding = Finding(
+            check=check,
+            subject=subject,
+            place=place,
+            message=sentence(message),
+            book=name_key(self.model.title),
+            witness=shown,
+            **more,
+        )
+        if replay:
+            self.replays[finding.fingerprint] = replay
+        return finding
+
+    def unknown(
+        self, check: str, subject: str, place: Place, question: str, why: str, detail: str = ""
+    ) -> Finding:
+        help = "narrow the ranges of the inputs, or raise a budget: --limit solver=... or --limit work=..."
+        message = f"Could not decide {question}: {why}"
+        return self.finding(
+            "unknown", subject, place, message, verdict="unknown", detail=f"{check} {detail}", help=help
+        )
+
+
+def proof(
+    check: str, declared: d.Declaration, message: str, over: str = "", place: Place | None = None, **more: Any
+) -> Proof:
+    return Proof(
+        check=check, subject=declared.name, place=place or declared.place, message=message, over=over, **more
+    )
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,1 @@
+"""The model translated to z3. Private."""

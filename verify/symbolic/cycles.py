@@ -1,0 +1,209 @@
+"""Reasoning about any number of rounds at once: what stays true, and whether there is always a way on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import z3
+
+from odds.language import syntax as s
+from odds.language.values import Record
+from verify.symbolic.expressions import Env, Expressions
+from verify.symbolic.paths import NOWHERE, Mark
+from verify.symbolic.prover import Undecidable, holds
+from verify.symbolic.terms import Truth, both, either, is_term, negated
+
+Guess = Callable[[Env], Truth]
+_FAR = 10**9
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+
+
+@dataclass
+class Cycle:
+    """One round, from any state (`before`) that earlier rounds could have led to."""
+
+    start: Env
+    entered: Truth
+    before: Env
+    names: list[str]
+    """The variables that change."""
+    invariant: Truth
+    """That `before` is such a state."""
+    since: Mark
+    until: Mark
+    after: Env = field(default_factory=dict)
+    again: Truth = False
+    """That the round ends without fault, and the cycle goes on."""
+
+    @property
+    def inside(self) -> Truth:
+        return both(self.entered, self.invariant)
+
+    def numbers(self) -> list[str]:
+        return [name for name in self.names if is_term(self.before[name]) and z3.is_arith(self.before[name])]
+
+
+def any_round(
+    paths: Expressions,
+    start: Env,
+    names: Iterable[str],
+    round_: Callable[[Cycle], None],
+    guesses: Iterable[Guess] = (),
+) -> Cycle:
+    """Translate one round for all rounds. `round_` fills in `after` and `again`."""
+    changing = sorted(name for name in names if name in start)
+    real = False
+    while True:
+        saved = dict(paths.faults), dict(paths.reached), paths.ok, paths.hopeless
+        before = start | {name: paths.anything_like(start[name], real) for name in changing}
+        invariant = paths.terms.fresh("bool")
+        cycle = Cycle(start, paths.here, before, changing, invariant, paths.mark(), paths.mark())
+        with paths.under(invariant):
+            round_(cycle)
+        cycle.until = paths.mark()
+        if real or not any(_became_fraction(paths, before[name], cycle.after.get(name)) for name in changing):
+            break
+        paths.faults, paths.reached, paths.ok, paths.hopeless = saved
+        real = True
+    kept = _inductive(paths, cycle, [*_usual_guesses(paths, cycle), *guesses])
+    paths.prover.assume(invariant == paths.terms.lift(both(*kept)))
+    return cycle
+
+
+def _became_fraction(paths: Expressions, before: Any, after: Any) -> bool:
+    if isinstance(before, Record) and isinstance(after, Record):
+        return any(_became_fraction(paths, a, b) for a, b in zip(before.values, after.values, strict=True))
+    return is_term(before) and z3.is_int(before) and after is not None and z3.is_real(paths.terms.lift(after))
+
+
+def _usual_guesses(paths: Expressions, cycle: Cycle) -> Iterable[Guess]:
+    def compared(name: str, sign: str, bound: Any) -> Guess:
+        return lambda env: paths.apply(NOWHERE, sign, env[name], bound)
+
+    fixed = [
+        v for name, v in cycle.start.items() if name not in cycle.names and is_term(v) and z3.is_arith(v)
+    ]
+    for name in cycle.names:
+        first = cycle.start[name]
+        if name not in cycle.numbers() or isinstance(first, str):
+            yield lambda env, name=name, first=first: paths.terms.equal(env[name], first)  # type: ignore[misc]
+            continue
+        yield from (compared(name, ">=", bound) for bound in (first, 0, 1))
+        yield from (compared(name, "<=", bound) for bound in (first, *fixed))
+        yield from (compared(name, "<", bound) for bound in fixed)
+
+
+def _inductive(paths: Expressions, cycle: Cycle, guesses: list[Guess]) -> list[Truth]:
+    """The guesses that hold at the start and that no round can break while they all hold."""
+    after = cycle.before | cycle.after
+    left = [(guess(cycle.start), guess(cycle.before), guess(after)) for guess in guesses]
+    try:
+        for moment, given in ((0, cycle.entered), (2, cycle.again)):
+            while True:
+                assumed = [guess[1] for guess in left] if moment else []
+                model = paths.prover.example(
+                    given, *assumed, negated(both(*(guess[moment] for guess in left)))
+                )
+                if model is None:
+                    break
+                kept = [guess for guess in left if holds(model, guess[moment])]
+                left = kept if len(kept) < len(left) else []
+    except Undecidable:
+        return []
+    return [guess[1] for guess in left]
+
+
+def comparisons(paths: Expressions, tests: Iterable[s.Expr]) -> Iterable[Guess]:
+    """Guesses that neither side of a comparison in a stopping test ever passes the other."""
+    for node in s.walk(*tests):
+        if isinstance(node, s.Operation) and node.name in _OPPOSITES and _is_simple(node):
+            for sign in ("<=", ">="):
+                yield lambda env, node=node, sign=sign: _compared(paths, node, sign, env)  # type: ignore[misc]
+
+
+def _is_simple(node: s.Node) -> bool:
+    """Made only of variables, numbers and sums, so that working it out has no side effects."""
+    return all(
+        isinstance(part, s.Word | s.Field)
+        or (isinstance(part, s.Literal) and type(part.value) is int)
+        or (isinstance(part, s.Operation) and (part is node or part.name in ("+", "-", "*", "abs")))
+        for part in s.walk(node)
+    )
+
+
+def _sides(paths: Expressions, node: s.Operation, env: Env) -> list[Any] | None:
+    if not s.variables_read(node) <= env.keys():
+        return None
+    sides = [paths.value(operand, env) for operand in node.operands]
+    numeric = all(
+        z3.is_arith(side) if is_term(side) else hasattr(side, "denominator") and not isinstance(side, bool)
+        for side in sides
+    )
+    return sides if numeric else None
+
+
+def _compared(paths: Expressions, node: s.Operation, sign: str, env: Env) -> Truth:
+    sides = _sides(paths, node, env)
+    return True if sides is None else paths.apply(node, sign, *sides)
+
+
+def distance(paths: Expressions, test: s.Expr, env: Env, wanted: bool = True) -> Any:
+    """How far a state is from meeting a test: never negative, and it needs no more than that to be sound."""
+    match test:
+        case s.Operation(name="not"):
+            return distance(paths, test.operands[0], env, not wanted)
+        case s.Conditional(word="and" | "or"):
+            parts = [
+                distance(paths, part, env, wanted)
+                for part in (test.test, test.then if test.word == "and" else test.otherwise)
+            ]
+            return (
+                nearest(paths, test, parts)
+                if (test.word == "or") == wanted
+                else paths.apply(test, "+", *parts)
+            )
+        case s.Operation() if (
+            test.name in _OPPOSITES and _is_simple(test) and (sides := _sides(paths, test, env))
+        ):
+            sign, gap = test.name if wanted else _OPPOSITES[test.name], paths.apply(test, "-", *sides)
+            if sign == "==":
+                return paths.apply(test, "abs", gap)
+            if sign != "!=":
+                short = (-gap if ">" in sign else gap) + ("=" not in sign)
+                return paths.terms.pick(short > 0, short, 0)
+        case s.Word() | s.Field() if s.variables_read(test) <= env.keys() and _is_simple(test):
+            return paths.terms.pick(paths.value(test, env), int(not wanted), int(wanted))
+    return 0
+
+
+def nearest(paths: Expressions, node: s.Node, distances: list[Any]) -> Any:
+    return (
+        reduce(lambda a, b: paths.terms.pick(paths.apply(node, "<", a, b), a, b), distances)
+        if distances
+        else 0
+    )
+
+
+def stalls(
+    paths: Expressions, cycle: Cycle, done: Truth, going: Truth, far: tuple[Any, Any]
+) -> Iterator[Truth]:
+    """For each idea of progress, that the state `before` can make none. If for one no state is like that,
+    then every state can get to `done`.
+
+    Progress is a round that is `done`, or that keeps `going` and gets nearer (`far` is the distance before and
+    after). In each later idea, moving one variable steadily counts too, so long as the distance does not grow.
+    """
+    gain = paths.apply(NOWHERE, "-", *far)
+    nearer = either(done, both(going, gain >= 1))
+    yield paths.no_roll(cycle.since, nearer, cycle.until)
+    for name in cycle.names:
+        if is_term(before := cycle.before[name]) and name in cycle.after:
+            old, new = (
+                paths.terms.pick(v, 1, 0) if z3.is_bool(before) else v for v in (before, cycle.after[name])
+            )
+            for sign in (1, -1):
+                moved = both(paths.apply(NOWHERE, "-", new, old) * sign >= 1, old * sign < _FAR)
+                yield paths.no_roll(cycle.since, either(nearer, both(going, gain >= 0, moved)), cycle.until)
