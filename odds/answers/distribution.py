@@ -166,7 +166,7 @@ class Distribution:
         if self.mean is None:
             return None
         weights = self._spread.weights
-        values = (value.mean if type(value) is Tail else value for value in weights)
+        values: Iterator[Any] = (value.mean if type(value) is Tail else value for value in weights)
         squares = sum(value * value * weight for value, weight in zip(values, weights.values(), strict=True))
         return Fraction(squares, self._spread.total) - self.mean**2
 

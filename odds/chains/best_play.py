@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -72,13 +73,13 @@ def _all_moves(graph: Graph, numbers: Iterable[int]) -> Allowed:
 def _towards(graph: Graph, targets: Iterable[int], allowed: Allowed, prefer: Plan | None = None) -> Plan:
     """A move for each situation that can reach a target, such that following them can.
 
-    A preferred move is used wherever the preferred moves get there by themselves.
+    A preferred move is used wherever the preferred moves get there by themselves, and elsewhere the earliest.
     """
     users: dict[int, list[tuple[int, int]]] = {}
     for number, positions in allowed.items():
         for position in positions:
             for to in graph.moves[number][position].to.weights:
-                users.setdefault(to, []).append((number, position))
+                users.setdefault(to, []).append((position, number))
     graph.meter.spend(sum(map(len, users.values())))
     plan: Plan = {}
     reached = sorted(targets)
@@ -86,7 +87,7 @@ def _towards(graph: Graph, targets: Iterable[int], allowed: Allowed, prefer: Pla
     spare: list[tuple[int, int]] = []
     while reached or spare:
         fallback = not reached
-        for number, position in [spare.pop()] if fallback else users.get(reached.pop(), ()):
+        for position, number in [heapq.heappop(spare)] if fallback else users.get(reached.pop(), ()):
             if number in inside:
                 continue
             if fallback or prefer is None or prefer[number] == position:
@@ -94,7 +95,7 @@ def _towards(graph: Graph, targets: Iterable[int], allowed: Allowed, prefer: Pla
                 plan[number] = position
                 reached.append(number)
             else:
-                spare.append((number, position))
+                heapq.heappush(spare, (position, number))
     return plan
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
 
-import networkx as nx
-
+from odds.chains.flow import Flow, poured
 from odds.chains.steps import Move, Stepper
 from odds.exact import linear
 from odds.exact.rationals import ratio
@@ -22,32 +21,44 @@ class Graph:
         self.stepper, self.start, self.meter = stepper, start, stepper.engine.meter
         self.moves: dict[int, list[Move]] = {}
         self.goals: set[int] = set()
+        self.onward: dict[int, Collection[int]] = {}
+        """Only which situation leads to which. The chances stay in `moves`, where two moves can share an edge."""
         waiting, seen = list(start.weights), set(start.weights)
         for number in waiting:
             if goal and (view := stepper.view(number)) and goal(view):
                 self.goals.add(number)
             self.moves[number] = moves = [] if number in self.goals else stepper.moves(number)
-            for move in moves:
-                for to in move.to.weights:
-                    if to not in seen:
-                        seen.add(to)
-                        waiting.append(to)
+            self.onward[number] = onward = (
+                moves[0].to.weights
+                if len(moves) == 1
+                else dict.fromkeys(to for move in moves for to in move.to.weights)
+            )
+            for to in onward:
+                if to not in seen:
+                    seen.add(to)
+                    waiting.append(to)
         self.meter.spend(10 * len(waiting))
 
     @cached_property
     def digraph(self) -> Any:
-        """Only which situation leads to which. The chances stay in `moves`, where two moves can share an edge."""
-        digraph = nx.DiGraph()
-        digraph.add_nodes_from(self.moves)
-        digraph.add_edges_from(
-            (n, to) for n, moves in self.moves.items() for move in moves for to in move.to.weights
-        )
-        return digraph
+        return linear.digraph(self.onward)
+
+    @cached_property
+    def _layers(self) -> list[list[int]] | None:
+        return linear.layers(self.onward)
 
     @cached_property
     def components(self) -> list[list[int]]:
-        """Each after all those that it leads to, which is the order in which networkx finishes them."""
-        return [sorted(part) for part in nx.strongly_connected_components(self.digraph)]
+        """Each after all those that it leads to."""
+        return linear.components(self.onward)
+
+    @cached_property
+    def flow(self) -> Flow | None:
+        """The quick solution of a chain without choices, if it has no cycles either."""
+        if not self._layers or self.stepper.engine.auditing:
+            return None
+        moves = {number: moves[0].to for number, moves in self.moves.items() if moves}
+        return poured(self.start, moves, self._layers, self.meter)
 
     @cached_property
     def ends(self) -> set[int]:
@@ -57,7 +68,9 @@ class Graph:
 
     def leading_to(self, targets: Iterable[int]) -> set[int]:
         """The targets, and every situation from which some rolls and choices reach one."""
-        found, onward = set(targets), self.digraph._succ
+        found, onward = set(targets), self.onward
+        if self._layers and found.issuperset([number for number, row in onward.items() if not row]):
+            return set(onward)  # every path stops, and only at a target
         for part in self.components:
             if any(number in found or not found.isdisjoint(onward[number]) for number in part):
                 found.update(part)
@@ -65,7 +78,7 @@ class Graph:
 
     def traps(self, among: set[int]) -> list[list[int]]:
         """The components among these that nothing leaves, nearest the start first."""
-        onward = self.digraph._succ
+        onward = self.onward
         closed = [
             p for p in self.components if p[0] in among and {to for n in p for to in onward[n]} <= set(p)
         ]

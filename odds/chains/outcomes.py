@@ -40,9 +40,9 @@ def steady_total(stepper: Stepper, start: Spread, steps: int) -> Spread | None:
     """A total after some steps, when every step is alike: a sum of equal dice."""
     if len(start.weights) != 1 or not steps:
         return None
-    (number,) = start.weights
+    number, first = stepper.split_total(*start.weights)
     moves = stepper.moves(number)
-    if not moves or moves[0].to.weights.keys() != {number}:
+    if type(first) is not int or not moves or moves[0].to.weights.keys() != {number}:
         return None
     die: dict[int, int] = {}
     for _, gain, weight in moves[0].gains:
@@ -50,11 +50,14 @@ def steady_total(stepper: Stepper, start: Spread, steps: int) -> Spread | None:
             return None
         die[gain] = die.get(gain, 0) + weight
     one = Spread(dict(sorted(die.items())), moves[0].to.total).reduced()
-    return Spread(power(one.weights, steps, stepper.engine.meter), one.total**steps)
+    sums = power(one.weights, steps, stepper.engine.meter)
+    return Spread({first + gained: weight for gained, weight in sums.items()}, one.total**steps)
 
 
 def at_end(graph: Graph, observe: Callable[[Record], Any]) -> Spread:
     """What is observed at the end of a process that is sure to end."""
+    if graph.flow:
+        return graph.flow.seen_as(lambda number: observe(graph.stepper.view(number))).reduced()  # type: ignore[arg-type]
     rows = linear.transposed(graph.rows(graph.moves))
     visits = linear.solve(rows, chances(graph.start), graph.meter, reversed(graph.components))
     observed: dict[Any, Any] = {}

@@ -15,6 +15,7 @@ from odds.errors import RulebookError
 from odds.exact.engine import Engine, Run
 from odds.exact.expressions import Look
 from odds.exact.faults import NoValue
+from odds.exact.liveness import only_added_to
 from odds.exact.measures import mean_of
 from odds.exact.rationals import over_one_total, to_field
 from odds.exact.spread import Spread
@@ -173,14 +174,24 @@ class _Looker:
         steps = self.look.steps
         if type(steps) is not int or steps < 0:
             raise RulebookError(f"there cannot be {self.engine.model.say(steps)} steps", self.query.place)
-        if self.total and self.query.kind == "after":
-            stepper = self.stepper(self.total)
+        if self.query.kind == "after" and (total := self.total or self._tally()):
+            stepper = self.stepper(total)
             if steady := outcomes.steady_total(stepper, stepper.start(self.run.arguments), steps):
                 return steady
         stepper, observe = self.stepper(), self.look.observe
         goal = observe if self.query.kind == "ever" else None
         situations = outcomes.after(stepper, stepper.start(self.run.arguments), steps, goal)
         return situations.map(lambda number: observe(stepper.view(number)))  # type: ignore[arg-type]
+
+    def _tally(self) -> str | None:
+        """The state asked for, if with these arguments it is a total in all but name."""
+        subject = self.query.subject
+        if not isinstance(subject, s.Field) or not isinstance(subject.record, s.Word):
+            return None
+        if self.run.aim or self.engine.auditing or self.wanted != {subject.name}:
+            return None
+        ends_by_it = any(subject.name in s.variables_read(ending) for ending in self.process.endings)
+        return subject.name if not ends_by_it and only_added_to(subject.name, self.stepper().lines) else None
 
     def _at_end(self, measure: str | None) -> Any:
         graph = self.graph(self.stepper(self.total), False)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from odds.errors import OddsError, RulebookError
+from odds.exact.costs import WEIGH_EVERY, weigh
 from odds.exact.engine import Engine
 from odds.exact.faults import Fault
 from odds.exact.liveness import Live, can_refuse, live_before, sliced
@@ -90,16 +91,20 @@ class Stepper:
     def __init__(
         self, setup: Setup, lines: s.Block, live: Live, total: str | None, policy: Policy | None
     ) -> None:
-        self.setup, self.live, self.total, self._policy = setup, live, total, policy
+        self.setup, self.lines, self.live, self.total, self._policy = setup, lines, live, total, policy
         self.engine, self.process, program = setup.engine, setup.process, setup.program
         self.situations: list[Frame | Decision] = []
         self._numbers: dict[Frame | Decision, int] = {}
         self._moves: dict[int, list[Move]] = {}
+        self._decisions: dict[Decision, Spread] = {}
         self._step, self._blank = program.stage(lines, live), program.blanker(live)
         self._endings = [(program.value(ending.test), ending) for ending in self.process.endings]
         self._total_slot = program.slots[total] if total else None
         self._shown = tuple(state.name for state in self.process.states if state.name in live)
         self._shown_slots = [program.slots[name] for name in self._shown]
+        self._viewed = (*self._shown, "ended")
+        named = (*self._shown, *sorted(s.variables_set(*self.process.step) - setup.states))
+        self._described = {name: program.slots[name] for name in named if name != total}
         self._choices: dict[s.Choose, tuple[Callable[..., Any], Callable[..., Any], Stage]] = {}
         for choose, rest in _continuations(lines, ()):
             options = program.bindings([_stretched(choose.binder, self.engine.stretch)])
@@ -128,7 +133,7 @@ class Stepper:
         if type(frame) is Decision:
             return None
         values = (*[frame[slot] for slot in self._shown_slots], self.ending(number) is not None)
-        return Record((*self._shown, "ended"), values)
+        return Record(self._viewed, values)
 
     def moves(self, number: int) -> list[Move]:
         if number not in self._moves:
@@ -172,9 +177,12 @@ class Stepper:
 
     def _decided(self, decision: Decision) -> Spread:
         assert self._policy
-        options, choice = self.options(decision), self._policy(decision)
-        # Past its aim a plan says nothing, and the first option is taken.
-        return self._resumed(decision, next((f for option, f in options if option == choice), options[0][1]))
+        if decision not in self._decisions:
+            options, choice = self.options(decision), self._policy(decision)
+            # Past its aim a plan says nothing, and the first option is taken.
+            frame = next((frame for option, frame in options if option == choice), options[0][1])
+            self._decisions[decision] = self._resumed(decision, frame)
+        return self._decisions[decision]
 
     def _resumed(self, decision: Decision, frame: Frame) -> Spread:
         self.engine.meter.spend(20)
@@ -196,6 +204,12 @@ class Stepper:
                 gains.append((number, (situation.frame if waits else situation)[slot], weight))
         return Move(choice, Spread(weights, outcomes.total), gains)
 
+    def split_total(self, number: int) -> tuple[int, Any]:
+        """A starting situation with its total set to 0, and what that total was."""
+        frame = self.situations[number]
+        assert self._total_slot is not None
+        return self.number(self._without_total(frame)), frame[self._total_slot]
+
     def _without_total(self, frame: Frame) -> Frame:
         slot = self._total_slot
         return frame if slot is None else (*frame[:slot], 0, *frame[slot + 1 :])
@@ -204,6 +218,8 @@ class Stepper:
         number = self._numbers.setdefault(situation, len(self.situations))
         if number == len(self.situations):
             self.situations.append(situation)
+            if number and not number % WEIGH_EVERY:
+                weigh(situation, WEIGH_EVERY, self.engine.meter)
             if number >= self.engine.meter.limits.states:
                 what = f"the process `{self.process.name}` has"
                 self.engine.meter.limits.enforce("states", number + 1, what, self.process.place)
@@ -211,14 +227,9 @@ class Stepper:
 
     def describe(self, number: int) -> dict[str, Any]:
         """The states of a situation, and at a choice also the rolls that bear on it."""
-        situation, slots = self.situations[number], self.setup.program.slots
+        situation = self.situations[number]
         frame = situation.frame if isinstance(situation, Decision) else situation
-        names = [*self._shown, *sorted(s.variables_set(*self.process.step) - self.setup.states)]
-        return {
-            name: frame[slots[name]]
-            for name in names
-            if frame[slots[name]] is not None and name != self.total
-        }
+        return {name: frame[slot] for name, slot in self._described.items() if frame[slot] is not None}
 
     def in_words(self, number: int, flags: bool = True) -> str:
         titles = {state.name: state.title for state in self.process.states}

@@ -5,8 +5,6 @@ from __future__ import annotations
 import heapq
 from typing import Any
 
-import networkx as nx
-
 from odds.chains.graph import Graph, chances
 from odds.chains.steps import Move
 from odds.exact import linear
@@ -49,6 +47,8 @@ def spread_of_total(graph: Graph) -> Spread | None:
 
 def _least_to_come(graph: Graph, sign: int) -> dict[int, Any] | None:
     """The least that can still be added from each situation."""
+    import networkx as nx
+
     backwards = nx.DiGraph()
     backwards.add_weighted_edges_from((-1, number, 0) for number in sorted(graph.ends))
     for number, moves in graph.moves.items():

@@ -29,13 +29,15 @@ class Waiting:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.hopeful = graph.leading_to(graph.goals)
-        self.doomed = graph.moves.keys() - self.hopeful
+        self.doomed = graph.moves.keys() - self.hopeful if len(self.hopeful) < len(graph.moves) else set()
 
     @cached_property
     def chance(self) -> Any:
         graph = self.graph
         if not self.doomed or not self.hopeful:
             return Fraction(bool(self.hopeful))
+        if graph.flow:
+            return graph.flow.chance_of(graph.goals)
         at_risk = graph.leading_to(self.doomed)
         unsure, sure = self.hopeful & at_risk, self.hopeful - at_risk
         constants = {}
@@ -48,6 +50,8 @@ class Waiting:
     def mean(self) -> Any:
         if self.doomed:
             return None
+        if flow := self.graph.flow:
+            return flow.mean_steps
         running = self.hopeful - self.graph.goals
         return from_field(
             self.graph.from_start(self.graph.solve(running, dict.fromkeys(running, ratio(1, 1))))

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from fractions import Fraction
 from math import log2
+from typing import Any
 
+from odds.exact.tail import Tail
 from odds.limits import Meter
 
 _BYTES_A_STEP = 20
 """Holding a result is charged as work, which keeps it to 400 MB under the default limit."""
 _ENTRY_BYTES = 80
+WEIGH_EVERY = 256
 
 
 def bits_of(total: int, count: int) -> int:
@@ -26,6 +31,24 @@ def make_room(outcomes: int, bits: int, meter: Meter) -> None:
 def holding(weights: int, bits: int) -> int:
     """Steps charged for the memory that so many weights of this size take."""
     return weights * (_ENTRY_BYTES + bits // 7) // _BYTES_A_STEP
+
+
+def weigh(frame: Sequence[Any], copies: int, meter: Meter) -> None:
+    """Sums are not metered one by one, so now and then the numbers that they have made are looked at."""
+    bits = sum(map(size_of, frame))
+    meter.limits.enforce("digits", bits * 3 // 10, "a number has grown to")
+    meter.spend(copies * bits // (4 * _BYTES_A_STEP))
+
+
+def size_of(value: Any) -> int:
+    """Bits in a number, or in the numbers of a list or record."""
+    if type(value) is int:
+        return value.bit_length()
+    if type(value) is Fraction:
+        return value.numerator.bit_length() + value.denominator.bit_length()
+    if type(value) is Tail:
+        return size_of(value.low or value.high or 0)
+    return sum(map(size_of, value)) if isinstance(value, tuple) else 0
 
 
 def products(count: int, bits: int, other_bits: int = 0) -> int:

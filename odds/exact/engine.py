@@ -107,8 +107,8 @@ class Engine:
         meter, script = self.meter, self.script
 
         def call(*arguments: Any) -> Any:
-            if arguments in results and not script:
-                return results[arguments]
+            if (known := results.get(arguments)) is not None and not script:
+                return known
             self.results.setdefault(rule, results)
             meter.spend(4)
             result = work_out(arguments)

@@ -10,9 +10,8 @@ from math import prod
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from odds.errors import OverBudget
 from odds.exact import combining, lookups, rolling
-from odds.exact.faults import Fault, Unworkable
+from odds.exact.closures import Closure, Frame, applied, of_two, placed
 from odds.exact.measures import chance_of, mean_of
 from odds.exact.operations import folder
 from odds.exact.spread import Spread, certain, mix
@@ -22,8 +21,6 @@ from odds.language.values import Record
 if TYPE_CHECKING:
     from odds.exact.engine import Engine
 
-Frame = Sequence[Any]
-Closure = Callable[[Frame], Any]
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CAN_FAIL = ("/", "//", "mod", "^", "*", "min", "max", "..")
 _WORTH_A_KERNEL = 40
@@ -71,7 +68,9 @@ class Expressions:
                 text = self.text(node)
                 return lambda frame: Absent(text(frame))
         operands, apply, _ = self._parts(node)
-        return _applied(apply, [self.value(operand) for operand in operands])
+        if isinstance(node, s.Operation) and (quick := of_two(node, apply, self.value)):
+            return quick
+        return applied(apply, [self.value(operand) for operand in operands])
 
     def spread(self, node: s.Node) -> Callable[[Frame], Spread]:
         if not self.model.rolls(node):
@@ -160,7 +159,7 @@ class Expressions:
     ) -> Callable[[Frame], Spread]:
         """A function of operands, any of which may roll. Separate mentions are independent."""
         if not any(map(self.model.rolls, operands)):
-            return _applied(apply, [self.value(operand) for operand in operands])
+            return applied(apply, [self.value(operand) for operand in operands])
         parts, meter = [self.spread(operand) for operand in operands], self.engine.meter
         name = node.name if isinstance(node, s.Operation) else ""
 
@@ -286,31 +285,3 @@ class Expressions:
 
 def _appended(items: tuple[Any, ...], item: Any) -> tuple[Any, ...]:
     return (*items, item)
-
-
-def placed(apply: Callable[..., Any], node: s.Node) -> Callable[..., Any]:
-    """Says where, when an operation fails."""
-
-    def guarded(*values: Any) -> Any:
-        try:
-            return apply(*values)
-        except Unworkable as error:
-            raise Fault("out-of-range", node, str(error)) from None
-        except OverBudget as error:
-            error.place = error.place or node.place
-            raise
-
-    return guarded
-
-
-def _applied(apply: Callable[..., Any], operands: list[Closure]) -> Closure:
-    match operands:
-        case []:
-            return lambda frame: apply()
-        case [only]:
-            return lambda frame: apply(only(frame))
-        case [first, second]:
-            return lambda frame: apply(first(frame), second(frame))
-        case [first, second, third]:
-            return lambda frame: apply(first(frame), second(frame), third(frame))
-    return lambda frame: apply(*[operand(frame) for operand in operands])

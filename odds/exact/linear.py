@@ -6,8 +6,9 @@ The numbers are flint rationals, or rational functions when a chance is a symbol
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from odds.exact.rationals import cost_of
@@ -16,16 +17,39 @@ from odds.limits import Meter
 Rows = Mapping[int, Mapping[int, Any]]
 
 
+def layers(onward: Mapping[int, Collection[int]]) -> list[list[int]] | None:
+    """The nodes in groups that lead only to later groups; None if there is a cycle."""
+    ways_in = dict(Counter(chain.from_iterable(onward.values())))
+    found = [[node for node in onward if node not in ways_in]]
+    for layer in found:
+        freed = []
+        for to in chain.from_iterable(map(onward.__getitem__, layer)):
+            left = ways_in[to] = ways_in[to] - 1
+            if not left:
+                freed.append(to)
+        if freed:
+            found.append(freed)
+    return found if sum(map(len, found)) == len(onward) else None
+
+
+def digraph(onward: Mapping[int, Collection[int]]) -> Any:
+    import networkx as nx
+
+    graph = nx.DiGraph()
+    graph.add_nodes_from(onward)
+    graph.add_edges_from((node, to) for node, row in onward.items() for to in row)
+    return graph
+
+
 def components(rows: Mapping[int, Iterable[int]]) -> list[list[int]]:
     """The strongly connected components, each after all those that it leads to."""
     onward = {node: [to for to in row if to != node and to in rows] for node, row in rows.items()}
-    try:
-        return [[node] for node in TopologicalSorter(onward).static_order()]
-    except CycleError:
-        import networkx as nx
+    if in_layers := layers(onward):
+        return [[node] for layer in reversed(in_layers) for node in layer]
+    import networkx as nx
 
-        # networkx finishes a component only after everything that it leads to.
-        return [sorted(part) for part in nx.strongly_connected_components(nx.DiGraph(onward))]
+    # networkx finishes a component only after everything that it leads to.
+    return [sorted(part) for part in nx.strongly_connected_components(digraph(onward))]
 
 
 def transposed(rows: Rows) -> dict[int, dict[int, Any]]:

@@ -79,5 +79,14 @@ def sliced(lines: s.Block, live: Live, must_keep: Callable[[s.Node], bool]) -> s
     return tuple(reversed(kept))
 
 
+def only_added_to(name: str, lines: s.Block) -> bool:
+    """Whether the lines do nothing with a variable but `+=` and `-=`, as they would with a total."""
+    nodes = list(s.walk(*lines))
+    changes = [node.value for node in nodes if isinstance(node, s.Assign) and node.name == name]
+    added_to = [c.operands[0] for c in changes if isinstance(c, s.Operation) and c.name in ("+", "-")]
+    reads = [node for node in nodes if isinstance(node, s.Word | s.Binder) and node.name == name]
+    return len(added_to) == len(changes) and set(added_to) == set(reads)
+
+
 def can_refuse(model: d.Model, node: s.Node) -> bool:
     return any(isinstance(part, s.Require) for part in s.walk(node, *model.uses(node)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from odds.exact.costs import WEIGH_EVERY, weigh
 from odds.exact.faults import Fault
 from odds.exact.measures import lost
 from odds.exact.spread import Spread, certain, gather
@@ -49,6 +50,8 @@ def repeat(
         for number, frame in enumerate(tops):
             engine.meter.limits.enforce("states", number, "this loop has", line.place)
             engine.meter.spend(60)
+            if number and not number % WEIGH_EVERY:
+                weigh(frame, WEIGH_EVERY, engine.meter)
             given: Exits = []
             again, done = once(certain(frame), given)
             for onward in again.weights:

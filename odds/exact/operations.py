@@ -10,6 +10,7 @@ from functools import reduce
 from math import ceil, floor
 from typing import Any
 
+from odds.exact.costs import size_of
 from odds.exact.faults import Unworkable
 from odds.exact.tail import Tail, Undecided, greater, lesser
 from odds.language.values import in_words, whole
@@ -82,15 +83,6 @@ def whole_number(value: Any, what: str) -> int:
     return value
 
 
-def _size(number: Any) -> int:
-    """Bits in a number."""
-    if type(number) is int:
-        return number.bit_length()
-    if type(number) is Fraction:
-        return number.numerator.bit_length() + number.denominator.bit_length()
-    return _size(number.low or number.high or 0) if type(number) is Tail else 0
-
-
 def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
     """Every operation by name. Those that can make something huge look at the limits first."""
 
@@ -101,18 +93,18 @@ def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
     def multiply(a: Any, b: Any) -> Any:
         if type(a) is int and type(b) is int and (a.bit_length() + b.bit_length() < 1000):
             return a * b
-        grown(_size(a) + _size(b))
+        grown(size_of(a) + size_of(b))
         return whole(a * b)
 
     def divide(a: Any, b: Any) -> Any:
-        grown(_size(a) + _size(b))
+        grown(size_of(a) + size_of(b))
         return _divide(a, b)
 
     def power(a: Any, b: Any) -> Any:
         times = whole_number(b, "the exponent")
         if type(a) is Tail:
             raise Undecided
-        grown(abs(times) * (0 if a in (0, 1, -1) else _size(a) or 100))
+        grown(abs(times) * (0 if a in (0, 1, -1) else size_of(a) or 100))
         return a**times if times >= 0 else _divide(1, a**-times)
 
     def stretch(low: Any, high: Any) -> tuple[int, ...]:

@@ -53,7 +53,8 @@ def mix(parts: Sequence[tuple[Weight, Spread]], total: int) -> Spread:
     common = lcm(*{part.total for _, part in parts})
     weights: dict[Any, Weight] = {}
     for share, part in parts:
-        share = share * (common // part.total)
+        if part.total != common:
+            share = share * (common // part.total)
         for value, weight in part.weights.items():
             weights[value] = weights[value] + share * weight if value in weights else share * weight
     return Spread(weights, total * common)

@@ -7,13 +7,15 @@ merge: four tests of a d20 cost four times twenty, not twenty to the fourth.
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
 
 from odds.errors import Refused
 from odds.exact import lookups, loops
-from odds.exact.expressions import Expressions, Frame
+from odds.exact.closures import Frame
+from odds.exact.costs import WEIGH_EVERY, weigh
+from odds.exact.expressions import Expressions
 from odds.exact.faults import Fault
 from odds.exact.liveness import Live, live_before, live_in_loop
 from odds.exact.spread import Spread, Weight, certain, gather
@@ -147,12 +149,15 @@ class Program(Expressions):
 
     def _for_each(self, line: s.For) -> Straight:
         slot, source = self.slots[line.binder.name], self.value(line.binder.source)
-        body, meter, size = self._straight(_guarded(line)), self.engine.meter, sum(1 for _ in s.walk(line))
+        body, meter = self._straight(_guarded(line)), self.engine.meter
+        cost, rounds = sum(1 for _ in s.walk(line)) // 4 + 1, count(1)
 
         def run(frame: list[Any]) -> tuple[Any] | None:
             for item in source(frame):
                 frame[slot] = item
-                meter.spend(size // 4 + 1)
+                meter.spend(cost)
+                if not next(rounds) % WEIGH_EVERY:
+                    weigh(frame, 1, meter)
                 if given := body(frame):
                     return given
             return None
@@ -247,7 +252,7 @@ class Program(Expressions):
             case s.Give():
                 return self._giving(line)
             case s.Choose():
-                return self._pause(line)
+                return self._pause(line, live)
             case s.Repeat():
                 head = live_in_loop(line, live)
                 body = self.stage(line.body, head | live | s.variables_read(line.until))
@@ -301,9 +306,11 @@ class Program(Expressions):
 
         return run
 
-    def _pause(self, line: s.Choose) -> Stage:
+    def _pause(self, line: s.Choose, live: Live) -> Stage:
+        blank = self.blanker(live_before((line,), live))
+
         def run(frames: Spread, exits: Exits) -> Spread:
-            exits.append((line, frames))
+            exits.append((line, frames.map(lambda frame: blank([*frame, None]))))
             return _NOBODY
 
         return run
@@ -315,6 +322,8 @@ class Program(Expressions):
         self, tests: list[s.Expr], pick: Callable[[Frame, Any], int], ways: int
     ) -> Callable[[Spread], list[Spread]]:
         """Sorts frames by the way that their tests send them."""
+        if not any(map(self.model.rolls, tests)):
+            return self._sure_split(tests, pick, ways)
         results = self.spread(s.Operation(tests[0].place, "list", tuple(tests)))
 
         def sent(frame: Frame) -> Spread:
@@ -328,6 +337,23 @@ class Program(Expressions):
             parts = [Spread({}, tagged.total) for _ in range(ways)]
             for (way, frame), weight in tagged.weights.items():
                 parts[way].weights[frame] = weight
+            return parts
+
+        return split
+
+    def _sure_split(
+        self, tests: list[s.Expr], pick: Callable[[Frame, Any], int], ways: int
+    ) -> Callable[[Spread], list[Spread]]:
+        results, engine = self.value(s.Operation(tests[0].place, "list", tuple(tests))), self.engine
+
+        def split(frames: Spread) -> list[Spread]:
+            engine.meter.spend((1 + len(tests)) * len(frames.weights))
+            parts = [Spread({}, frames.total) for _ in range(ways)]
+            for frame, weight in frames.weights.items():
+                try:
+                    parts[pick(frame, results(frame))].weights[frame] = weight
+                except engine.droppable as error:
+                    engine.drop(error)
             return parts
 
         return split

@@ -1,0 +1,58 @@
+"""A chain without cycles, solved in whole numbers: its chance is poured from the start to the ends.
+
+No path meets a layer twice, so one total serves every situation and no gcd is needed until the end.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from math import lcm, prod
+from typing import Any, NamedTuple
+
+from odds.exact.rationals import fmpq, fmpz, from_field
+from odds.exact.spread import Spread
+from odds.limits import Meter
+
+
+class Flow(NamedTuple):
+    """Weights over one total, in flint's integers."""
+
+    stops: dict[int, Any]
+    """Of stopping at each situation that has no move."""
+    steps: Any
+    total: Any
+
+    @property
+    def mean_steps(self) -> Any:
+        return from_field(fmpq(self.steps, self.total))
+
+    def chance_of(self, numbers: Iterable[int]) -> Any:
+        return from_field(fmpq(sum(map(self.stops.__getitem__, numbers)), self.total))
+
+    def seen_as(self, observe: Callable[[int], Any]) -> Spread:
+        seen = Spread(self.stops, self.total).map(observe)
+        return Spread({value: int(weight) for value, weight in seen.weights.items()}, int(self.total))
+
+
+def poured(start: Spread, moves: dict[int, Spread], layers: list[list[int]], meter: Meter) -> Flow | None:
+    """None if a weight is a symbol, or the one total would be so long that reducing on the way may pay."""
+    weights = [start.weights.values(), *[to.weights.values() for to in moves.values()]]
+    if set(map(type, chain.from_iterable(weights))) != {int}:
+        return None
+    totals = [lcm(*{moves[number].total for number in layer if number in moves}) for layer in layers]
+    bits = sum((total - 1).bit_length() for total in totals)
+    cost = (sum(map(len, weights)) + 2 * len(moves)) * (4000 + bits) // 10_000
+    if bits * 3 > meter.limits.digits * 10 or cost > meter.left // 2:
+        return None
+    meter.spend(cost)
+    scale, steps = prod(totals, start=fmpz(1)), fmpz(0)
+    here = {number: weight * scale for number, weight in start.weights.items()}
+    for number in chain.from_iterable(layers):
+        if to := moves.get(number):
+            weight = here.pop(number)
+            steps += weight
+            weight //= to.total
+            for onward, share in to.weights.items():
+                here[onward] = here[onward] + weight * share if onward in here else weight * share
+    return Flow(here, steps, start.total * scale)
