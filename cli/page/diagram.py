@@ -44,8 +44,8 @@ def diagrams(book: odds.Rulebook, question: odds.Question, request: dict[str, An
             moves = book.diagram(question.name, state.name, **request | {"limits": limits})
         except odds.OddsError:  # these inputs follow another process, or none, or one too large to draw
             continue
-        if len(moves) > 1:
-            found.append(_drawn(book._model, state, moves))
+        if (drawn := _drawn(book._model, state, moves)).stages[1:]:
+            found.append(drawn)
     return found
 
 
@@ -70,6 +70,8 @@ def _name_of(model: d.Model, state: d.State, value: Any) -> str:
 def _drawn(model: d.Model, state: d.State, moves: dict[str, list[str]]) -> Diagram:
     assert state.domain and state.domain.values
     values = {f"{state.title} {model.say(value)}": value for value in state.domain.values}
+    # A value out of reach is worth a box only if the rulebook has a name for it.
+    values = {key: value for key, value in values.items() if key in moves or _name_of(model, state, value)}
     places = {key: place for place, key in enumerate(values)}
     stages, arrows = [], []
     for key, value in values.items():

@@ -16,6 +16,7 @@ from cli.page.books import Source
 
 def serve(source: Source, host: str, port: int, timeout: int) -> None:
     with _listen(host, port) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits some 40 ms
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
         names = {"localhost", host.lower()}

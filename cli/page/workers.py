@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import pickle
+import signal
 import sys
 import time
 from asyncio.subprocess import PIPE, Process
@@ -57,6 +58,7 @@ class Workers:
         except BaseException as error:
             reason = self._reasons.pop(worker, None)
             await self._dismiss(worker)
+            await self.keep_a_spare()
             if isinstance(error, TimeoutError):
                 raise Stopped(self._too_long(), overtime=True) from None
             if isinstance(error, asyncio.IncompleteReadError | ConnectionError):
@@ -141,8 +143,10 @@ class Workers:
 
 
 def _kill(worker: Process) -> None:
-    with suppress(ProcessLookupError):
-        worker.kill()
+    """`worker.kill()` would reap a worker that has just died, and asyncio would then complain of losing it."""
+    if worker.returncode is None:
+        with suppress(OSError):
+            os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
 
 
 async def _call(worker: Process, call: Callable[[], Returned]) -> Returned:

@@ -116,6 +116,10 @@ def _remarks(result: odds.Distribution, drawn: int) -> list[str]:
     return remarks + [f"not drawn: {percent(result.rest)}"] * bool(result.rest)
 
 
+def _landmark(wait: odds.Wait) -> str:
+    return f"{percent(wait.chance)} ever" if wait.median is None else f"even odds by {wait.median:,}"
+
+
 def _curves(waits: Sequence[tuple[str, odds.Wait]], axes: Axes) -> None:
     lines = []
     for (_, wait), colour in zip(waits, cycle(COLOURS)):
@@ -125,10 +129,7 @@ def _curves(waits: Sequence[tuple[str, odds.Wait]], axes: Axes) -> None:
         for n in (wait.median, wait.p90):
             if n is not None and n in steps:
                 axes.plot(n, chances[steps.index(n)], "o", color=colour, markersize=5)
-    labels = [
-        text(title, 30, 1) + ("" if wait.median is None else f": even odds by {wait.median:,}")
-        for title, wait in waits
-    ]
+    labels = [": ".join([text(title, 30, 1)] * (len(waits) > 1) + [_landmark(wait)]) for title, wait in waits]
     axes.legend(lines, labels, loc="best", fontsize=8.5)
     title = waits[0][0] if len(waits) == 1 else "How long it takes"
     axes.set(title=text(title), xlabel=text(waits[0][1].unit.capitalize()), ylabel="Chance by then")

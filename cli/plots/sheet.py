@@ -42,7 +42,8 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
     "grid.color": "#e3e3e3",
-    "legend.frameon": False,
+    "legend.edgecolor": "#cccccc",
+    "legend.fancybox": False,
 }
 
 

@@ -18,6 +18,8 @@ from odds.answers.results import headline
 from odds.language.values import in_words
 
 _MOST_TICKS = 16
+_FOOT = 0.03
+"""How far up a chart the rows with no figure are marked."""
 _WRITTEN_ACROSS, _WRITTEN_DOWN = 10, 16
 """The largest grid whose cells have room for their figures."""
 
@@ -75,17 +77,20 @@ def _line(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> 
         axes.bar(places, figures, width=0.6, color=COLOURS[0])
         _label(axes.xaxis, values, question.inputs[swept].title)
     _mark_gaps(found, name, places, figures, axes)
-    if found.best is not None and not math.isnan(figures[found.best]):
-        best = found.rows[found.best]
-        (mark,) = axes.plot(places[found.best], figures[found.best], "*", color=COLOURS[1], markersize=14)
-        said = f"best overall: {in_words(best.inputs[swept]).replace('_', ' ')} ({_cell(best, name)})"
-        axes.legend([mark], [text(said)], loc="best", fontsize=8.5)
+    if found.best is not None:
+        said = f"best overall: {in_words(found.rows[found.best].inputs[swept]).replace('_', ' ')}"
+        _mark_best(places[found.best], figures[found.best], said, axes)
+    _scale(question, found, name, axes)
+
+
+def _scale(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> None:
+    """The title, and an upright axis that starts at 0 unless a figure is below it."""
     unit = next(filter(None, (phrases.cell_unit(row.results.get(name)) for row in found.rows)), "value")
     axes.set_title(text(phrases.title_of(question.results[name], *found.rows)))
     axes.set_ylabel("Chance" if _is_chance(found, name) else text(unit.capitalize()))
     axes.margins(y=0.15)
-    if not any(figure < 0 for figure in figures):
-        axes.update_datalim([(places[0], 0)])
+    if not any(figure < 0 for figure in _figures(found, name)):
+        axes.update_datalim([(0, 0)], updatex=False)
         axes.autoscale_view()
         axes.set_ylim(bottom=0)
     if _is_chance(found, name):
@@ -94,14 +99,23 @@ def _line(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> 
     axes.grid(axis="y")
 
 
+def _mark_best(place: float, figure: float, said: str, axes: Axes) -> None:
+    """The best row may have no figure: a hazard that never comes, say."""
+    height, scale = (_FOOT, axes.get_xaxis_transform()) if math.isnan(figure) else (figure, axes.transData)
+    (mark,) = axes.plot(place, height, "*", color=COLOURS[1], markersize=14, transform=scale, clip_on=False)
+    axes.legend([mark], [text(said)], loc="best", fontsize=8.5)
+
+
 def _mark_gaps(found: odds.Sweep, name: str, places: list[float], figures: list[float], axes: Axes) -> None:
     """A row with no figure is not a zero, so it says what it is."""
     gaps = [index for index, figure in enumerate(figures) if math.isnan(figure)]
     foot = axes.get_xaxis_transform()
-    axes.plot([places[index] for index in gaps], [0.03] * len(gaps), "x", color=GREY, transform=foot)
+    axes.plot([places[index] for index in gaps], [_FOOT] * len(gaps), "x", color=GREY, transform=foot)
     for index in gaps[:: -(-len(places) // _MOST_TICKS)]:
-        said = _cell(found.rows[index], name).replace("\n", " ")
-        axes.text(places[index], 0.07, said, transform=foot, rotation=90, ha="center", fontsize=8, color=GREY)
+        said = _cell(found.rows[index], name).replace("\n", " ").removeprefix("-")
+        axes.text(
+            places[index], 3 * _FOOT, said, transform=foot, rotation=90, ha="center", fontsize=8, color=GREY
+        )
 
 
 def _grid(question: odds.Question, found: odds.Sweep, name: str, axes: Axes) -> None:
