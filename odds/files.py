@@ -3,11 +3,35 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
+import threading
+import unicodedata
 from pathlib import Path
 
-from odds.errors import InputError
+from odds.errors import InputError, OverBudget
 from odds.limits import Limits
+
+_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_FOLDER_SHARE = 10
+_ENTRY_SIZE = 100
+_LEAST_FILE_SIZE = 1000
+
+
+def enforce_share(limits: Limits, amount: int, share: float, what: str, unit: str) -> None:
+    """Refuse past a budget that follows the `file_size` limit. `what` starts the message."""
+    if amount > (most := int(limits.file_size * share)):
+        message = f"{what} more than {most:,} {unit}, which is what the `file_size` limit allows"
+        raise OverBudget(
+            message, help=f"to go on regardless, raise it: --limit file_size={limits.file_size * 10}"
+        )
+
+
+def tidied(text: str) -> str:
+    """Text without the differences that nobody sees: line ends, odd spaces and the two forms of an accent."""
+    text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _INVISIBLE.sub("", _ODD_SPACES.sub(" ", text))
 
 
 def read_text(path: Path, limits: Limits) -> str:
@@ -17,7 +41,10 @@ def read_text(path: Path, limits: Limits) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is not an ordinary file")
         limits.enforce("file_size", status.st_size, f"{path} has")
-        return path.read_text(encoding="utf-8-sig")
+        data = path.read_bytes()
+        if b"\0" in data[:100]:
+            raise InputError(f"{path} is UTF-16, or is not text", help="save the file as UTF-8")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -33,7 +60,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
             path.write_bytes(data)  # a device or pipe, such as /dev/stdout, cannot be replaced
             return
         target = path.resolve()
-        draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+        draft = target.with_name(f".{target.name}.{os.getpid()}.{threading.get_ident()}.tmp")
         try:
             draft.write_bytes(data)
             draft.replace(target)
@@ -43,7 +70,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def markdown_files(path: Path) -> list[Path]:
+def markdown_files(path: Path, limits: Limits | None = None) -> list[Path]:
     """The file itself, or the Markdown files under a folder, in a fixed order.
 
     Hidden folders are passed over, and so are links that lead out of the folder: a stranger's
@@ -51,12 +78,16 @@ def markdown_files(path: Path) -> list[Path]:
     """
     if not path.is_dir():
         return [path]
-    root = path.resolve()
-    found = []
+    limits = limits or Limits()
+    root, found, size = path.resolve(), [], 0
     for folder, folders, names in os.walk(path):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-        for name in names:
-            file = Path(folder, name)
+        for name in ("", *names):
+            size += _ENTRY_SIZE  # looking through a whole disk must end too
             if name.lower().endswith((".md", ".markdown")) and not name.startswith("."):
-                found.append(file)
-    return sorted(f for f in found if not f.is_symlink() or Path(os.path.realpath(f)).is_relative_to(root))
+                file = Path(folder, name)
+                if os.path.isfile(file) and (not file.is_symlink() or file.resolve().is_relative_to(root)):
+                    found.append(file)
+                    size += max(_LEAST_FILE_SIZE, min(file.stat().st_size, limits.file_size))
+            enforce_share(limits, size, _FOLDER_SHARE, f"the files under {path} count for", "bytes")
+    return sorted(found)

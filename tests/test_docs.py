@@ -1,6 +1,6 @@
 """The examples in the README and the manual, run as a reader would run them.
 
-Each page has a temporary folder of its own, with a copy of `examples/`. Its blocks are taken in order:
+Each page has a temporary folder of its own, with copies of `examples/` and `docs/`. Its blocks are taken in order:
 
     title="name.ext"  is written to the folder under that name
     console           holds `$ odds ...` commands, each followed by its output; `...` skips any number of lines
@@ -95,8 +95,8 @@ def problems_in(page):
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    if (ROOT / "examples").is_dir():
-        shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for name in ("examples", "docs"):
+        shutil.copytree(ROOT / name, tmp_path / name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
     return tmp_path

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any, TypeVar
 
 from odds.errors import InputError, suggest
@@ -127,7 +130,7 @@ def value_of(one: d.Input, given: Any) -> Any:
 
 def _read(given: Any, domain: d.Domain) -> Any:
     if isinstance(given, float):
-        given = repr(given)
+        given = format(Decimal(repr(given)), "f")
     if not isinstance(given, str):
         return whole(given)
     if domain.kind == "truth":
@@ -148,7 +151,13 @@ def swept_values(one: d.Input, given: Any) -> Sequence[Any] | None:
         values = [value_of(one, item) for item in given]
     elif isinstance(given, str) and ".." in (text := given.translate(_DASHES)):
         values = _stretch(one, text)
-    elif given == "all" and one.domain and one.domain.values and "all" not in one.domain.options:
+    elif (
+        isinstance(given, str)
+        and given.lower() == "all"
+        and one.domain
+        and one.domain.values
+        and "all" not in one.domain.options
+    ):
         values = one.domain.values
     elif isinstance(given, str) and "," in given:
         values = [value_of(one, item) for item in given.split(",")]
@@ -178,7 +187,27 @@ def _stretch(one: d.Input, text: str) -> Sequence[Any]:
         )
     if {type(low), type(high), type(by)} == {int} and not one.domain.options:
         return range(low, high + 1, by)
-    return [value_of(one, low + by * n) for n in range(min((high - low) // by + 1, 1_000_001))]
+    steps = _Steps(low, by, range(min((high - low) // by + 1, sys.maxsize)))
+    for value in islice(steps, len(one.domain.options) + 2):  # enough to meet any value that is not allowed
+        value_of(one, value)
+    return steps
+
+
+@dataclass(frozen=True)
+class _Steps(Sequence[Any]):
+    """A range of fractions. It is not listed, so that a sweep can refuse a huge one at once."""
+
+    first: Any
+    by: Any
+    counts: range
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return _Steps(self.first, self.by, self.counts[index])
+        return whole(self.first + self.by * self.counts[index])
 
 
 def readings_of(model: d.Model, given: Mapping[str, Any] | None) -> dict[str, Any]:

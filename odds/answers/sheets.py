@@ -4,111 +4,147 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from odds.answers.options import value_of
-from odds.errors import InputError, suggest
-from odds.files import read_text
+from odds.errors import InputError, Place, suggest
+from odds.files import read_text, tidied
 from odds.language import declarations as d
 from odds.language.values import name_key
 from odds.limits import Limits
 
+Values = dict[str, Callable[[], Any]]
+"""A value is checked only when called for, so that an option can override one that is out of range."""
+
 _FOR_PEOPLE = ("name", "player", "notes")
-# Word processors put these where TOML wants plain ones.
-_TYPOGRAPHY = str.maketrans(
-    {"“": '"', "”": '"', "‘": "'", "’": "'", "\u00a0": " ", "\u202f": " ", "−": "-", "–": "-"}
+_SHARED = ("", "inputs", "readings")
+_MOST_DOTS = 1000
+_PIECES = re.compile(
+    r'''""".*?(?:"""|\Z) | \'\'\'.*?(?:\'\'\'|\Z) | "(?:\\[^\n]|[^"\\\n])*+"? | '[^'\n]*'? | \#[^\n]*
+    | [“„”] (?P<curly>[^“„”"\n]*) [“”"] | ‘ (?P<single>[^‘\n]*) ’
+    | (?<![\w-]) (?!(?:true|false)\b) (?P<bare>[^\W\d][\w-]*+ (?:[ ][\w-]+)*+ | [\d.]++[ ]?% | \d++/\d+)
+    | (?P<minus>[−–])''',
+    re.VERBOSE | re.DOTALL,
 )
-_BARE_WORD = re.compile(r"(?im)^([^=#\n]+=[ \t]*)(?!true\b|false\b)([^\W\d][\w-]*)(?=[ \t]*(#.*)?$)")
+
+
+def _strict(piece: re.Match[str]) -> str:
+    """What people and word processors type, as TOML wants it. Strings and comments stay as they are."""
+    if piece.lastgroup is None:
+        return piece[0]
+    return "-" if piece.lastgroup == "minus" else f'"{piece[piece.lastgroup]}"'
+
+
+class _Entry(NamedTuple):
+    heading: str
+    key: str
+    value: Any
 
 
 class Sheet:
-    """Keys may stand at the top or under any heading. Those under a question's name are for it alone."""
+    """Keys stand at the top or under [inputs] or [readings]. Those under a question's name are for it alone."""
 
     def __init__(self, path: Path, limits: Limits) -> None:
-        self.path = path
-        self._text = read_text(path, limits)
-        self._entries: dict[tuple[str, str], Any] = {}
-        for heading, key, value in self._flattened(self._parsed(), ""):
-            if self._entries.setdefault((heading, key), value) is not value:
-                raise InputError(f"{self._where(key)}: `{key}` is given twice")
+        self._path = path
+        self._lines = tidied(read_text(path, limits)).split("\n")
+        self._entries = list(_flattened(self._parsed()))
 
     def _parsed(self) -> dict[str, Any]:
-        problems = []
-        for text in (self._text, _BARE_WORD.sub(r'\1"\2"', self._text.translate(_TYPOGRAPHY))):
-            try:
-                return tomllib.loads(text)
-            except (ValueError, RecursionError) as error:
-                problems.append(
-                    "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
-                )
-        raise InputError(
-            f"{self.path} is not TOML: {problems[-1]}", help="write one `name = value` on each line"
+        try:
+            if any(line.count(".") > _MOST_DOTS for line in self._lines):
+                raise RecursionError  # the parser's work grows with the square of a key's dots
+            return tomllib.loads(_PIECES.sub(_strict, "\n".join(self._lines) + "\n"))
+        except RecursionError:
+            raise InputError(f"{self._path} is nested too deeply to be a character sheet") from None
+        except ValueError as error:
+            cause, _, where = str(error).partition(" (at ")
+            line = re.match(r"line (\d+)", where)
+            place = self._place(int(line[1]) if line else len(self._lines))
+            if cause.startswith(("Cannot overwrite", "Cannot declare")):
+                raise InputError("this is given twice", place, "take one out") from None
+            raise InputError(
+                f"this is not TOML: {cause}", place, "write one `name = value` on each line"
+            ) from None
+
+    def _place(self, line: int) -> Place:
+        source = self._lines[min(line, len(self._lines)) - 1]
+        return Place(
+            str(self._path), line, len(source) - len(source.lstrip()) + 1, len(source.strip()), source
         )
 
-    def _flattened(self, table: dict[str, Any], heading: str) -> Iterator[tuple[str, str, Any]]:
-        for key, value in table.items():
-            if isinstance(value, dict) and not heading:
-                yield from self._flattened(value, name_key(key))
-            else:
-                yield heading, name_key(key), value
-
-    def _where(self, key: str) -> str:
-        lines = enumerate(self._text.split("\n"), 1)
-        line = next((n for n, text in lines if name_key(text.partition("=")[0].strip(" \t\"'")) == key), None)
-        return f"{self.path}:{line}" if line else str(self.path)
+    def _error(self, entry: _Entry, message: str, help: str | None) -> InputError:
+        """A complaint at the entry's line, or failing that at the first line that mentions its key."""
+        heading, exact, near = "", None, None
+        for number, line in enumerate(self._lines, 1):
+            key = name_key(re.split("[=#]", line)[0].strip(" \t[]\"'“”‘’"))
+            heading = key if line.lstrip().startswith("[") else heading
+            exact = number if (heading, key) == entry[:2] else exact
+            near = near or (number if entry.key in name_key(line) else None)
+        return InputError(message, self._place(exact or near or 1), help)
 
     def values_for(
         self, model: d.Model, question: d.Question, others: Iterable[d.Model]
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    ) -> tuple[Values, Values]:
         """The inputs and readings for one question. Every key must be known to this rulebook or to `others`."""
-        questions = self._check_keys(model, iter(others))
-        chosen: dict[str, Any] = {}
-        for (heading, key), value in self._entries.items():
-            if heading not in questions and chosen.setdefault(key, value) != value:
-                raise InputError(f"{self._where(key)}: `{key}` is given twice, with different values")
-        chosen |= {key: value for (heading, key), value in self._entries.items() if heading == question.name}
-        inputs = {
-            one.name: _Pending(self, one, chosen[one.name])
-            for one in question.parameters
-            if one.name in chosen
-        }
-        readings = {
-            name: _Pending(self, one, chosen[name]) for name, one in model.settings.items() if name in chosen
-        }
-        return inputs, readings
+        self._check_keys(chain([model], others))
 
-    def _check_keys(self, model: d.Model, others: Iterator[d.Model]) -> set[str]:
-        known, questions = set(_FOR_PEOPLE), set[str]()
-        headings = {heading for heading, _ in self._entries} - {"", "inputs", "readings"}
-        book: d.Model | None = model
-        while book:
-            known |= {*book.settings, *(one.name for q in book.questions.values() for one in q.parameters)}
-            questions |= set(book.questions)
-            unknown = [key for _, key in self._entries if key not in known]
-            book = next(others, None) if unknown or headings - questions else None
-        if unknown:
-            raise InputError(
-                f"{self._where(unknown[0])}: no question knows `{unknown[0]}`",
-                help=suggest(unknown[0], known),
-            )
-        for heading in sorted(headings - questions):
-            message = f"{self.path}: [{heading}] is not [inputs], [readings] or a question"
-            raise InputError(message, help=suggest(heading, [*questions, "inputs", "readings"]))
-        return questions
+        def values(declared: Iterable[d.Input], own: str, other: str) -> Values:
+            chosen = self._under(other) | self._under("", own) | self._under(question.name)
+            return {
+                one.name: partial(self._value, one, chosen[one.name])
+                for one in declared
+                if one.name in chosen
+            }
 
+        inputs = values(question.parameters, "inputs", "readings")
+        return inputs, values(model.settings.values(), "readings", "inputs")
 
-class _Pending:
-    """A sheet's value. It is checked only when used, so that an option can override one that is out of range."""
+    def _under(self, *headings: str) -> dict[str, _Entry]:
+        found: dict[str, _Entry] = {}
+        for entry in self._entries:
+            if entry.heading in headings and found.setdefault(entry.key, entry).value != entry.value:
+                raise self._error(
+                    entry, f"`{entry.key}` is given twice, with different values", "take one out"
+                )
+        return found
 
-    def __init__(self, sheet: Sheet, one: d.Input, value: Any) -> None:
-        self._sheet, self._one, self._value = sheet, one, value
-
-    def __call__(self) -> Any:
+    def _value(self, one: d.Input, entry: _Entry) -> Any:
         try:
-            return value_of(self._one, self._value)
+            return value_of(one, entry.value)
         except InputError as error:
-            raise InputError(
-                f"{self._sheet._where(self._one.name)}: {error.message}", help=error.help
-            ) from None
+            raise self._error(entry, error.message, error.help) from None
+
+    def _check_keys(self, books: Iterable[d.Model]) -> None:
+        """A further rulebook is loaded only while some key is still unknown."""
+        anywhere = set(_FOR_PEOPLE)
+        known = dict.fromkeys(_SHARED, anywhere)
+        for book in books:
+            anywhere.update(book.settings)
+            for name, question in book.questions.items():
+                keys = {*book.settings, *(one.name for one in question.parameters), *_FOR_PEOPLE}
+                known.setdefault(name, set()).update(keys)
+                anywhere.update(keys)
+            stray = next(
+                (entry for entry in self._entries if entry.key not in known.get(entry.heading, ())), None
+            )
+            if stray is None:
+                return
+        assert stray
+        heading, key, _ = stray
+        if heading not in known:
+            message = f"[{heading}] is not [inputs], [readings] or a question"
+            raise self._error(stray._replace(key=heading), message, suggest(heading, filter(None, known)))
+        message = f"no question knows `{key}`" if heading in _SHARED else f"`{heading}` does not know `{key}`"
+        raise self._error(stray, message, suggest(key, known[heading]))
+
+
+def _flattened(table: dict[str, Any], heading: str = "") -> Iterator[_Entry]:
+    for key, value in table.items():
+        if isinstance(value, dict) and not heading:
+            yield from _flattened(value, name_key(key))
+        else:
+            yield _Entry(heading, name_key(key), value)

@@ -12,6 +12,7 @@ from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.expression_builder import ExpressionBuilder
+from odds.language.hints import meant_range
 from odds.language.values import in_words, name_key
 
 _PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
@@ -19,9 +20,11 @@ _PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
 
 class BlockBuilder(ExpressionBuilder):
     def _head(self, name: Token, label: Token | None) -> tuple[Any, str, str]:
-        if name in ("yes", "no"):
-            raise RulebookError(f"`{name}` cannot be used as a name", self._at(name))
         return self._at(name), str(name), self._quoted(label)
+
+    def _named(self, name: Token, label: Token | None = None) -> tuple[Any, str, str]:
+        """The head of something that expressions refer to."""
+        return self._head(self._usable(name), label)
 
     def _message(self, token: Token) -> s.Message:
         place = self._at(token)
@@ -41,25 +44,33 @@ class BlockBuilder(ExpressionBuilder):
             case s.Operation(place, "list"):
                 options = self._options(written)
                 return d.Domain(place, "truth" if type(options[0]) is bool else "options", options=options)
-        help = "write a range such as 1..20, outcomes such as `hit | miss`, yes/no, or a table's name"
+        help = meant_range(written) or (
+            "write a range such as 1..20, outcomes such as `hit | miss`, yes/no, or a table's name"
+        )
         raise RulebookError("this does not say what values are allowed", written.place, help)
 
     def _options(self, written: s.Node) -> tuple[Any, ...]:
-        if not isinstance(written, s.Operation) or written.name != "list" or not written.operands:
+        if not isinstance(written, s.Operation) or written.name != "list" or len(written.operands) < 2:
             raise RulebookError("expected two or more options", written.place, "write them as `one | other`")
-        options: list[Any] = []
+        options: dict[Any, None] = {}
         for item in written.operands:
-            if not isinstance(item, s.Literal) or (options and type(item.value) is not type(options[0])):
-                raise RulebookError("options are all names, all whole numbers, or yes and no", item.place)
-            if item.value in options:
-                raise RulebookError("this option is listed twice", item.place)
-            options.append(item.value)
+            value = getattr(item, "value", None)
+            if type(value) not in (str, int, bool) or type(value) is not type(next(iter(options), value)):
+                help = f'to make this one a name, put it in quotes: "{item.place.text[:40]}"'
+                raise RulebookError(
+                    "options are all names, all whole numbers, or yes and no", item.place, help
+                )
+            if value in options:
+                raise RulebookError("this option is listed twice", item.place, "take one out")
+            options[value] = None
         return tuple(options)
 
     def _known(self, traits: list[tuple[str, Any]], *known: str) -> set[str]:
         for trait, place in traits:
             if trait not in known:
                 raise RulebookError(f"`{trait}` has no meaning here", place, suggest(trait, known))
+        if len(better := [place for trait, place in traits if trait.endswith("better")]) > 1:
+            raise RulebookError("this already says which way is better", better[1], "take one out")
         return {trait for trait, _ in traits}
 
     def _all(self, *parts: Any) -> tuple[Any, ...]:
@@ -94,7 +105,7 @@ class BlockBuilder(ExpressionBuilder):
         return d.Note(*self._head(name, label), "version")
 
     def outcomes(self, name: Token, options: s.Expr) -> d.Note:
-        return d.Note(*self._head(name, None), "outcomes", self._options(options))
+        return d.Note(*self._named(name), "outcomes", self._options(options))
 
     def ruling(self, name: Token, options: s.Expr, label: Token | None, *glosses: Any) -> d.Input:
         values = self._options(options)
@@ -106,41 +117,42 @@ class BlockBuilder(ExpressionBuilder):
                 )
         said = tuple((name_key(option), self._quoted(text)) for option, text in glosses)
         return d.Input(
-            *self._head(name, label), self._domain(options), None, values[0], "ruling", glosses=said
+            *self._named(name, label), self._domain(options), None, values[0], "ruling", glosses=said
         )
 
     def setting(self, name: Token, domain: Any, default: s.Expr, label: Token | None) -> d.Input:
-        return d.Input(*self._head(name, label), self._domain(domain), default, kind="setting")
+        return d.Input(*self._named(name, label), self._domain(domain), default, kind="setting")
 
     def input(
         self, name: Token, domain: Any, default: s.Expr | None, label: Token | None, traits: Any
     ) -> d.Input:
         said = self._known(traits, "cost", "optional")
-        head = self._head(name, label)
+        head = self._named(name, label)
         return d.Input(*head, self._domain(domain), default, cost="cost" in said, optional="optional" in said)
 
     def parameter(self, name: Token, domain: Any) -> d.Input:
-        return d.Input(*self._head(name, None), self._domain(domain))
+        return d.Input(*self._named(name), self._domain(domain))
 
     def column(self, name: Token, many: Token | None, domain: Any) -> d.Column:
         return d.Column(self._at(name), str(name), self._domain(domain), many is not None)
 
     def table(self, name: Token, label: Token | None, *lines: Any) -> d.Table:
         columns = tuple(line for line in lines if isinstance(line, d.Column))
-        return d.Table(*self._head(name, label), columns, tuple(x for x in lines if isinstance(x, s.Relies)))
+        return d.Table(*self._named(name, label), columns, tuple(x for x in lines if isinstance(x, s.Relies)))
 
     def rule(self, name: Token, parameters: Any, result: Any, label: Token | None, body: s.Block) -> d.Rule:
-        return d.Rule(*self._head(name, label), parameters or (), body, self._domain(result))
+        return d.Rule(*self._named(name, label), parameters or (), body, self._domain(result))
 
     def term(self, name: Token, parameters: Any, result: Any, label: Token | None) -> d.Term:
         result = self._domain(result) or d.Domain(self._at(name), "truth", options=(False, True))
-        return d.Term(*self._head(name, label), parameters or (), (), result)
+        return d.Term(*self._named(name, label), parameters or (), (), result)
 
     def question(self, name: Token, parameters: Any, label: Token | None, body: Any) -> d.Question:
         own = [line for line in body if isinstance(line, d.Input)]
-        listed = [next((i for i in own if i.name == one.name), one) for one in parameters or ()]
-        inputs = (*listed, *(one for one in own if one not in listed))
-        return d.Question(*self._head(name, label), inputs, tuple(line for line in body if line not in own))
+        by_name = {one.name: one for one in own}
+        listed = [one if one.domain else by_name.get(one.name, one) for one in parameters or ()]
+        lines = tuple(line for line in body if not isinstance(line, d.Input))
+        return d.Question(*self._head(name, label), tuple(dict.fromkeys([*listed, *own])), lines)
 
     def claim(self, name: Token, label: Token | None, body: s.Block) -> d.Claim:
         binders = []
@@ -166,10 +178,10 @@ class BlockBuilder(ExpressionBuilder):
         return d.Worked(self._at(subject, expected), subject, expected, rolls, names, values)
 
     def state(self, name: Token, domain: Any, start: s.Expr, label: Token | None) -> d.State:
-        return d.State(*self._head(name, label), self._domain(domain), start)
+        return d.State(*self._named(name, label), self._domain(domain), start)
 
     def total(self, name: Token, label: Token | None) -> d.State:
-        return d.State(*self._head(name, label), None, s.Literal(self._at(name), 0), total=True)
+        return d.State(*self._named(name, label), None, s.Literal(self._at(name), 0), total=True)
 
     def each_step(
         self, unit: Token, rate: s.Expr | None, long_unit: Token | None, step: s.Block
@@ -181,11 +193,15 @@ class BlockBuilder(ExpressionBuilder):
         return d.Ending(self._at(keyword, test), test, self._message(reason) if reason else None)
 
     def process(self, name: Token, parameters: Any, label: Token | None, *parts: Any) -> d.Process:
-        place, _, said = self._head(name, label)
+        place, _, said = self._named(name, label)
         steps = [part for part in parts if isinstance(part, d.Process)]
         if len(steps) != 1:
             where = steps[1].place if steps else place
             raise RulebookError("a process has exactly one `each` block", where, "for example `each round:`")
+        for late in parts[parts.index(steps[0]) :]:
+            if isinstance(late, s.Assign):
+                help = "indent it to make it part of each step, or move it above `each` to set things up"
+                raise RulebookError("this line is outside the `each` block", late.place, help)
         return replace(
             steps[0],
             place=place,
@@ -201,7 +217,7 @@ class BlockBuilder(ExpressionBuilder):
     # Statements
 
     def assignment(self, name: Token, sign: Token, value: s.Expr) -> s.Line:
-        self._head(name, None)
+        self._usable(name)
         if sign != "=":
             value = s.Operation(self._at(name, value), sign[0], (self.word(name), value))
         return s.Assign(self._at(name), str(name), value)
@@ -254,7 +270,9 @@ class BlockBuilder(ExpressionBuilder):
     def aim(self, keyword: Token, direction: Token, measure: s.Expr) -> s.Line:
         place = self._at(keyword, measure)
         if direction not in ("greatest", "least"):
-            raise RulebookError("expected `greatest` or `least`", self._at(direction))
+            raise RulebookError(
+                "expected `greatest` or `least`", self._at(direction), "for example: aim for least mean(...)"
+            )
         match measure:
             case s.Call(name="chance", arguments=(s.Query(kind="ever", steps=None) as query,)):
                 pass

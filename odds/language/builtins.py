@@ -1,6 +1,8 @@
-"""The operators and built-in functions: what each takes and gives. `exact.operations` computes them."""
+"""The language's own words, and what each operator and function takes and gives."""
 
 from __future__ import annotations
+
+import re
 
 # n: a number, t: yes or no, N: a list of numbers, T: a list of yes or no, l: any list, a: anything.
 SIGNATURES: dict[str, tuple[str, str]] = {
@@ -43,11 +45,25 @@ FUNCTIONS = frozenset(
     ]
 )
 
+DECLARATIONS = (
+    *("game", "ruling", "setting", "input", "outcomes", "missing", "assumption", "table", "rule"),
+    *("process", "question", "example", "claim", "term", "version", "statement"),
+)
+
+RESERVED = (
+    *("yes", "no", "not", "and", "or", "is", "in", "ever", "if", "else", "elif", "otherwise", "cases"),
+    *("for", "while", "repeat", "until", "require", "give", "choose", "show", "input"),
+)
+"""Nothing that an expression can name may take one of these names."""
+
+DICE_WORD = re.compile(r"d([0-9]+|f)(\Z|(k[hl]?|d[hl]?|r[or]?|cs|x)(?![^\W0-9]))")
+"""Matches a name that an expression would read as dice."""
+
 COMMANDS = ("roll", "verify", "init", "serve", "export", "completion", "help")
 """A question may not take one of these names."""
 
 OPTIONS = (
     *("json", "csv", "set", "readings", "formula", "latex", "explain", "character", "plot", "limit"),
-    *("book", "help", "only", "limits", "progress"),
+    *("book", "help", "only", "limits", "progress", "format", "output", "diagram"),
 )
 """An input of a question may not take one of these names."""

@@ -8,13 +8,18 @@ from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.expression_checker import ExpressionChecker, Known
-from odds.language.kinds import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain
+from odds.language.kinds import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain, tables_in
+from odds.language.placement import follow_rolls, guard_step
 
-_HOMES: dict[type, tuple[str, tuple[str, ...]]] = {
-    s.Give: ("a value on a line of its own", ("rule", "claim", "statement")),
-    s.Hopeless: ("`hopeless if`", ("rule",)),
-    s.Choose: ("`choose`", ("process's step",)),
-    s.Show: ("`show`", ("question",)),
+_HOMES: dict[type, tuple[str, tuple[str, ...], str]] = {
+    s.Give: (
+        "a value on a line of its own",
+        ("rule", "claim", "statement"),
+        "name it with `=`, or `show` it",
+    ),
+    s.Hopeless: ("`hopeless if`", ("rule",), "move it to the rule that makes the test"),
+    s.Choose: ("`choose`", ("process's step",), "put it under the `each` of a process"),
+    s.Show: ("`show`", ("question",), "call this from a question, and show the result there"),
 }
 
 
@@ -70,7 +75,9 @@ class Checker(ExpressionChecker):
                 self._settled(end, "the end of a range")
                 self.expect(end, NUMBER, known)
 
-    def _settled(self, node: s.Node, what: str, help: str | None = None) -> None:
+    def _settled(
+        self, node: s.Node, what: str, help: str = "use a fixed number, or chance(...) or mean(...)"
+    ) -> None:
         if self.model.rolls(node):
             raise RulebookError(f"{what} cannot roll", node.place, help)
 
@@ -78,7 +85,9 @@ class Checker(ExpressionChecker):
         for part in s.walk(node):
             if isinstance(part, s.Call) and part.kind == "term":
                 raise RulebookError(
-                    f"`{part.name}` is a term, which only a statement can speak of", part.place
+                    f"`{part.name}` is a term, which only a statement can speak of",
+                    part.place,
+                    "to work with it, make it a rule or a ruling",
                 )
 
     def _process(self, process: d.Process, known: Known) -> Kind:
@@ -94,7 +103,7 @@ class Checker(ExpressionChecker):
             wanted = kind_of_domain(state.domain)
             found = self.expect(state.start, wanted, known | states)
             states[state.name] = found.opened() if wanted == ANY else wanted
-        _guard_step(process, set(known) - set(states))
+        guard_step(process, set(known) - set(states))
         known |= states
         for ending in process.endings:
             self._settled(ending.test, "`until`", "make the roll in the step, and keep it in a state")
@@ -113,7 +122,7 @@ class Checker(ExpressionChecker):
             kind = kind_of_domain(one.domain)
             known[one.name] = Kind("optional", fields=(("", kind),)) if one.optional else kind
         self._block(question.body, known, _Frame("question"))
-        _follow_rolls(self.model, question.body, set(), False)
+        follow_rolls(self.model, question.body, set(), False)
 
     def claim(self, claim: d.Claim, known: Known) -> None:
         if claim.kind == "statement":
@@ -143,13 +152,18 @@ class Checker(ExpressionChecker):
     def _block(self, lines: s.Block, known: Known, frame: _Frame) -> Known | None:
         """What is known after the lines, or None if every path through them gives a value."""
         for index, line in enumerate(lines):
-            what, homes = _HOMES.get(type(line), ("", (frame.home,)))
+            what, homes, help = _HOMES.get(type(line), ("", (frame.home,), ""))
             if frame.home not in homes:
-                raise RulebookError(f"{what} belongs in a {homes[0]}, not in a {frame.home}", line.place)
+                raise RulebookError(
+                    f"{what} belongs in a {homes[0]}, not in a {frame.home}", line.place, help
+                )
             if frame.loops and isinstance(line, s.Choose | s.Show):
-                raise RulebookError(f"{what} cannot stand in a loop", line.place)
+                raise RulebookError(f"{what} cannot stand in a loop", line.place, "move it out of the loop")
+            if frame.loops and isinstance(line, s.Give) and frame.home != "rule":
+                help = "start with the `for`, or write all(... for x in ...)"
+                raise RulebookError("only the loop's first item would be looked at", line.place, help)
             after = self._line(line, known, frame)
-            if after is None and lines[index + 1 :]:
+            if after is None and index + 1 < len(lines):
                 help = "a value on a line of its own ends the rule"
                 raise RulebookError("this line can never be reached", lines[index + 1].place, help)
             if after is None:
@@ -162,9 +176,7 @@ class Checker(ExpressionChecker):
             case s.Assign(name=name, value=value):
                 starts = isinstance(value, s.Aim) or (isinstance(value, s.Call) and value.kind == "process")
                 kind = self.any_kind(value, known) if starts else self.kind(value, known)
-                declared = known.get(name, ANY)
-                self.fit(value, kind, declared if frame.home == "process's step" else declared.opened())
-                known[name] = kind if declared.name != "name" else joined(kind, declared) or kind
+                known[name] = self._replacing(known.get(name, ANY), kind, value, frame)
             case s.Give(value=value):
                 kind = self.expect(value, frame.wanted, known)
                 frame.gives = self.fit(value, kind, frame.gives.opened()) if frame.gives else kind
@@ -181,7 +193,9 @@ class Checker(ExpressionChecker):
                 if isinstance(line, s.Hopeless):
                     if joined(frame.gives or frame.wanted, TRUTH) != TRUTH:
                         raise RulebookError(
-                            "`hopeless if` belongs in a rule that gives yes or no", line.place
+                            "`hopeless if` belongs in a rule that gives yes or no",
+                            line.place,
+                            "to forbid a case, use `require`",
                         )
                     frame.gives = TRUTH
                 return self.narrowed(line.test, isinstance(line, s.Require), known)
@@ -189,11 +203,27 @@ class Checker(ExpressionChecker):
                 return self._loop(line, known, frame)
             case s.Choose():
                 self._settled(line.binder, "what there is to choose from", "roll first, and name the roll")
+                before = known.get(line.binder.name, ANY)
                 self.bind(line.binder, known)
+                self._replacing(before, known[line.binder.name], line.binder.source, frame)
                 self.say(line.message, known)
             case s.Show():
                 self._show(line, known)
         return known
+
+    def _replacing(self, before: Kind, kind: Kind, value: s.Expr, frame: _Frame) -> Kind:
+        """A variable's kind once it has a new value, which must be of the kind that it had."""
+        if before.name == "optional":
+            help = "use a new name, as in `level = tier if tier is given else 1`"
+            raise RulebookError("an optional input cannot be changed", value.place, help)
+        in_step = frame.home == "process's step"
+        both = self.fit(value, kind, before if in_step else before.opened())
+        if (in_step or frame.loops) and not tables_in(both) <= (tables_in(before) or tables_in(both)):
+            help = "choose the table afresh under a new name"
+            raise RulebookError(
+                "a name cannot change tables from one time round to the next", value.place, help
+            )
+        return joined(kind, before) or kind if before.name == "name" else kind
 
     def _branches(
         self,
@@ -226,7 +256,11 @@ class Checker(ExpressionChecker):
     def _either(self, name: str, one: Kind, other: Kind, line: s.Line) -> Kind:
         both = joined(one, other) or next((kind for kind in (one, other) if kind.name == "optional"), None)
         if both is None:
-            raise RulebookError(f"`{name}` is {one} on one path from here and {other} on another", line.place)
+            raise RulebookError(
+                f"`{name}` is {one} on one path from here and {other} on another",
+                line.place,
+                "give it the same kind of value on each",
+            )
         return both
 
     def _loop(self, line: s.Repeat | s.For, known: Known, frame: _Frame) -> Known | None:
@@ -243,6 +277,9 @@ class Checker(ExpressionChecker):
         after = self._block(line.body, inner, frame)
         frame.loops -= 1
         if isinstance(line, s.For):
+            if after is None and line.binder.test is None:
+                help = "a value on a line of its own ends the rule; to add up, write `name += ...`"
+                raise RulebookError("this loop never gets past its first item", line.place, help)
             return known
         if after is None or getattr(line.until, "value", None) is False:
             return None
@@ -255,75 +292,15 @@ class Checker(ExpressionChecker):
             self.say(line.because, known)
             known = self.narrowed(line.unless, False, known)
         kind = (self.any_kind if isinstance(line.value, s.Query) else self.kind)(line.value, known)
-        if kind.name in ("record", "table"):
-            raise RulebookError(f"{kind} cannot be shown", line.value.place, "show one part of it at a time")
-        if line.hazard and kind.name not in ("wait", "truth"):
-            raise RulebookError("only a wait or a chance can be a hazard", line.place)
-        if line.better and kind.name not in ("number", "truth", "wait"):
-            raise RulebookError(f"{kind} cannot be higher or lower", line.place)
-
-
-def _guard_step(process: d.Process, fixed: set[str]) -> None:
-    """A step changes only its states, and only ever adds to or takes from a total."""
-    totals = {state.name for state in process.states if state.total}
-    bumps = set()
-    for node in s.walk(*process.step, *process.endings, *process.claims):
-        changed = (
-            node.name if isinstance(node, s.Assign) else getattr(getattr(node, "binder", None), "name", "")
-        )
-        if changed in fixed:
+        if not kind.showable:
             raise RulebookError(
-                f"`{changed}` is fixed for the whole process", node.place, f"declare `state {changed} = ...`"
+                f"{kind.item if kind.name == 'list' else kind} cannot be shown",
+                line.value.place,
+                "show one part of it at a time",
             )
-        match node:
-            case s.Assign(value=s.Operation(name="+" | "-", operands=(s.Word() as word, _))) if (
-                word.name == changed
-            ):
-                bumps.add(word)
-            case _ if changed in totals or (
-                isinstance(node, s.Word) and node.name in totals and node not in bumps
-            ):
-                help = "to read or reset it, declare it a `state`"
-                raise RulebookError(
-                    "within its process, a total can only be changed with `+=` and `-=`", node.place, help
-                )
-
-
-def _follow_rolls(model: d.Model, lines: s.Block, rolled: set[str], by_chance: bool) -> None:
-    """Notes which results of a question depend on chance, and refuses what would mislead if it did."""
-
-    def varies(node: s.Node) -> bool:
-        if isinstance(node, s.Measure):
-            return False
-        return model.rolls(node) or bool(s.variables_read(node) & rolled)
-
-    for line in lines:
-        inner = [part for part in s.children(line) if isinstance(part, s.Line)]
-        inner += [part for arm in getattr(line, "arms", ()) for part in arm.body]
-        own = [
-            getattr(part, "test", part) if isinstance(part, s.Arm) else part
-            for part in s.children(line)
-            if part not in inner
-        ]
-        shown = line.value if isinstance(line, s.Show) else None
-        for node in s.walk(*own):
-            measured = isinstance(node, s.Measure) and node is not shown
-            started = isinstance(node, s.Query | s.Aim) or (
-                isinstance(node, s.Call) and node.kind == "process"
+        if line.hazard and kind.name not in ("wait", "truth"):
+            raise RulebookError(
+                "only a wait or a chance can be a hazard", line.place, "write `lower is better`"
             )
-            if (measured or started) and (names := s.variables_read(node) & rolled):
-                help = "make the roll inside it instead"
-                raise RulebookError(
-                    f"`{min(names)}` has already been rolled, so this has no one value", node.place, help
-                )
-        chancy = by_chance or any(varies(part) for part in own)
-        if isinstance(line, s.Show):
-            if by_chance or (line.unless and varies(line.unless)):
-                raise RulebookError("whether a result is shown cannot depend on a roll", line.place)
-            if varies(line.value):
-                model.random_shows.add(line)
-        elif isinstance(line, s.Assign) and chancy:
-            rolled.add(line.name)
-        elif isinstance(line, s.Repeat | s.For) and (chancy or varies(line)):
-            rolled |= s.variables_set(line)
-        _follow_rolls(model, tuple(inner), rolled, chancy)
+        if line.better and kind.name not in ("number", "truth", "wait"):
+            raise RulebookError(f"{kind} cannot be higher or lower", line.place, "take out `is better`")

@@ -11,7 +11,9 @@ from lark import Token, Tree
 
 from odds.errors import Place, RulebookError
 from odds.language import syntax as s
-from odds.language.parser import Snippet, parse
+from odds.language.builtins import DICE_WORD, RESERVED
+from odds.language.parser import parse
+from odds.language.snippet import Snippet
 from odds.language.values import name_key, whole
 from odds.limits import Limits
 
@@ -36,7 +38,7 @@ _LONGEST_NUMBER = 1000
 
 def parse_roll(text: str, file: str, limits: Limits) -> s.Expr:
     snippet = Snippet(" ".join(text.split()), file)
-    expression: s.Expr = ExpressionBuilder(snippet, limits).build(parse(snippet, "roll"))
+    expression: s.Expr = ExpressionBuilder(snippet, limits).build(parse(snippet))
     return expression
 
 
@@ -68,7 +70,15 @@ class ExpressionBuilder:
         return Place(start.file, start.line, start.column, stop - start.column, start.source)
 
     def _quoted(self, token: Token | None) -> str:
-        return re.sub(r"\\(.)", r"\1", token[1:-1]) if token else ""
+        return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token else ""
+
+    def _usable(self, name: Token) -> Token:
+        """A name that expressions will use, and so must be able to tell from a keyword or dice."""
+        if name in RESERVED or DICE_WORD.match(name):
+            what = "a keyword" if name in RESERVED else "dice"
+            help = f"choose another, such as `{name}_value`"
+            raise RulebookError(f"`{name}` is {what}, so it cannot be a name", self._at(name), help)
+        return name
 
     def _whole(self, digits: str, token: Token) -> s.Literal:
         if len(digits) > _LONGEST_NUMBER:
@@ -90,6 +100,8 @@ class ExpressionBuilder:
 
     def text(self, token: Token) -> s.Expr:
         written = self._quoted(token)
+        if not written.strip():
+            raise RulebookError("an outcome needs a name", self._at(token), 'for nothing, write "none"')
         self.spellings.setdefault(name_key(written), written)
         return s.Literal(self._at(token), name_key(written))
 
@@ -129,12 +141,18 @@ class ExpressionBuilder:
     def options(self, *items: s.Expr) -> s.Expr:
         """`a | b`: a list, in which a bare word is a named outcome."""
         for item in items:
+            if not isinstance(item, s.Word | s.Literal):
+                help = "between tests, write `or`; for a list, write [a, b]; to make this a name, put it in quotes"
+                raise RulebookError("`|` stands between names or plain numbers", item.place, help)
             if isinstance(item, s.Word):
                 self.spellings.setdefault(name_key(item.name), "")
         named = (s.Literal(i.place, name_key(i.name)) if isinstance(i, s.Word) else i for i in items)
         return s.Operation(self._at(items[0], items[-1]), "list", tuple(named))
 
     def listed(self, opening: Token, *rest: Any) -> s.Expr:
+        if len(rest) == 1:
+            help = "for a list of no numbers, write 1..0"
+            raise RulebookError("a list needs at least one item", self._at(opening, rest[-1]), help)
         return s.Operation(self._at(opening, rest[-1]), "list", rest[:-1])
 
     list_of_faces = listed
@@ -152,7 +170,7 @@ class ExpressionBuilder:
         fields: dict[str, s.Expr] = {}
         for name, value in rest[:-1]:
             if fields.setdefault(str(name), value) is not value:
-                raise RulebookError(f"this record has `{name}` twice", self._at(name))
+                raise RulebookError(f"this record has `{name}` twice", self._at(name), "rename one of them")
         names = tuple(sorted(fields))
         return s.RecordOf(self._at(opening, rest[-1]), names, tuple(fields[name] for name in names))
 
@@ -163,6 +181,7 @@ class ExpressionBuilder:
         return s.Lookup(self._at(holder, closing), holder, key)
 
     def binder(self, name: Token, source: s.Expr | None) -> s.Binder:
+        self._usable(name)
         return s.Binder(self._at(name), str(name), source or self.word(name), None, source is None)
 
     def binders(self, *parts: Any) -> tuple[s.Binder, ...]:
@@ -197,6 +216,9 @@ class ExpressionBuilder:
             return s.Modifier(place, "explode", "each" if token == "!" else "compound", s.Literal(place, 0))
         if amount and digits:
             raise RulebookError("this modifier has two numbers", place, "to multiply, write `*`")
+        if kind == "d" and place.source[place.column - 2 : place.column - 1].isspace():
+            help = f"to add them, write `+ {place.text}`; to drop the lowest, write `dl`"
+            raise RulebookError("these dice follow others with nothing between", place, help)
         if token.type == "KEEP":
             return s.Modifier(place, _KEEPS.get(kind, kind), "", amount or self._whole(digits or "1", token))
         if kind == "r":
@@ -217,7 +239,9 @@ class ExpressionBuilder:
             group = _GROUPS.get(modifier.kind, modifier.kind)
             if seen.setdefault(group, modifier) is not modifier:
                 raise RulebookError(
-                    f"these dice already have a modifier of this kind ({group})", modifier.place
+                    f"these dice already have a modifier of this kind ({group})",
+                    modifier.place,
+                    "use only one",
                 )
         explode = seen.pop("explode", None)
         place = self._at(die, modifiers[-1] if modifiers else None)

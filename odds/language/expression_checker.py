@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import Any
+from functools import cache
 
-from odds.errors import RulebookError, suggest
+from odds.errors import OverBudget, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import SIGNATURES
+from odds.language.hints import meant_kind
 from odds.language.kinds import (
     ANY,
     NUMBER,
@@ -23,11 +24,20 @@ from odds.language.kinds import (
 
 Known = dict[str, Kind]
 _LETTERS = {"n": NUMBER, "t": TRUTH, "N": list_of(NUMBER), "T": list_of(TRUTH), "l": list_of(ANY)}
+_MOST_PARTS, _MOST_DEPTH = 500, 6
+_MOST_EFFORT = 1_000_000
 
 
 class ExpressionChecker(ABC):
     def __init__(self, model: d.Model) -> None:
         self.model = model
+        self._effort = 0
+        self._row_of, self._of_domain, self._of_value = (
+            cache(kind_of_row),
+            cache(kind_of_domain),
+            cache(_kind_of_literal),
+        )
+        self._has_dice = cache(d.Table.has_dice)
 
     @abstractmethod
     def outcome_of(self, routine: d.Routine, arguments: tuple[Kind, ...]) -> Kind:
@@ -44,13 +54,29 @@ class ExpressionChecker(ABC):
             help = "look at it with `wait until`, `ever`, `after N` or `at end`"
             raise RulebookError("a process under way has no one value", node.place, help)
         if kind.name in ("wait", "plan"):
-            instead = "a number can be had from mean(wait until ...)" if kind.name == "wait" else None
+            instead = (
+                "a number can be had from mean(wait until ...)"
+                if kind.name == "wait"
+                else "write `show plan = plan of ...`"
+            )
             raise RulebookError(f"{kind} can only be shown", node.place, instead)
         return kind
 
     def any_kind(self, node: s.Expr, known: Known) -> Kind:
         kind: Kind = getattr(self, f"_{type(node).__name__.lower()}")(node, known)
+        size, depth = kind.measured() if kind.fields else (1, 1)
+        if size > _MOST_PARTS or depth > _MOST_DEPTH:
+            message = f"a value may have {_MOST_PARTS} named parts, in {_MOST_DEPTH} levels, at most"
+            raise RulebookError(message, node.place, "keep the parts under separate names")
+        self.strain(size + len(kind.names) // 50, node)
         return kind
+
+    def strain(self, effort: int, node: s.Node) -> None:
+        """A rule is checked again for each mix of kinds that it is called with, which can multiply."""
+        self._effort += effort
+        if self._effort > _MOST_EFFORT:
+            help = "give the rules' parameters ranges, and split very long rules"
+            raise OverBudget("this rulebook is too involved to check", node.place, help)
 
     def expect(self, node: s.Expr, wanted: Kind, known: Known) -> Kind:
         found = self.kind(node, known)
@@ -60,13 +86,7 @@ class ExpressionChecker(ABC):
     def fit(self, node: s.Expr, found: Kind, wanted: Kind) -> Kind:
         both = joined(found, wanted)
         if both is None:
-            help = None
-            if (found, wanted) == (TRUTH, NUMBER):
-                help = "to count it, write `1 if ... else 0`"
-            elif (found, wanted) == (NUMBER, TRUTH):
-                help = f"compare it with something, as in `{node.place.text} > 0`"
-            elif wanted.name == "name" and isinstance(node, s.Word):
-                help = f'for the outcome rather than the variable, write "{node.name}" in quotes'
+            help = meant_kind(node, found, wanted)
             both_lists = found.name == wanted.name == "list"
             words = [
                 f"a list in which each is {kind.item}" if both_lists else str(kind)
@@ -80,12 +100,15 @@ class ExpressionChecker(ABC):
             and node.value not in wanted.names
         ):
             raise RulebookError(
-                f"this can never be `{node.value}`", node.place, suggest(node.value, wanted.names)
+                f"this can never be `{node.value}`",
+                node.place,
+                suggest(node.value, wanted.names) or "check its spelling",
             )
         return both
 
     def narrowed(self, test: s.Expr, holds: bool, known: Known) -> Known:
         """What is known where a test holds, or fails: that an optional input was given."""
+        self.strain(len(known) // 100, test)
         match test:
             case s.Operation(name="given", operands=(s.Word(name=name),)) if holds:
                 return known | {name: known[name].item if known[name].name == "optional" else known[name]}
@@ -107,7 +130,7 @@ class ExpressionChecker(ABC):
             self._word(word, known)
 
     def _literal(self, node: s.Literal, known: Known) -> Kind:
-        return kind_of(node.value)
+        return self._of_value(node)
 
     def _word(self, node: s.Word, known: Known) -> Kind:
         if node.name not in known:
@@ -119,14 +142,18 @@ class ExpressionChecker(ABC):
     def _call(self, node: s.Call, known: Known) -> Kind:
         target = self.model.target(node)
         if node.kind == "setting":
-            return kind_of_domain(target.domain)
+            return self._of_domain(target.domain)
         if node.kind == "table":
-            if target.has_dice(None):
-                raise RulebookError("a table with dice in its cells cannot be passed around", node.place)
+            if self._has_dice(target, None):
+                raise RulebookError(
+                    "a table with dice in its cells cannot be passed around",
+                    node.place,
+                    f"read it by name: {node.name}[...]",
+                )
             return Kind("table", frozenset([node.name]))
         arguments = []
         for argument, parameter in zip(node.arguments, target.parameters, strict=True):
-            wanted = kind_of_domain(parameter.domain)
+            wanted = self._of_domain(parameter.domain)
             try:
                 found = self.expect(argument, wanted.opened() if parameter.inherited else wanted, known)
             except RulebookError as error:
@@ -148,11 +175,14 @@ class ExpressionChecker(ABC):
     def _operation(self, node: s.Operation, known: Known) -> Kind:
         name, operands = node.name, node.operands
         if name == "given":
-            self.any_kind(operands[0], known)
+            if self.any_kind(operands[0], known).name != "optional":
+                help = "`is given` is for a question's inputs that are marked `, optional`"
+                raise RulebookError("this always has a value here", operands[0].place, help)
             return TRUTH
         if name in ("==", "!="):
             left, right = (self.kind(operand, known) for operand in operands)
             self.fit(operands[1], right, left)
+            _refuse_double_meaning(operands[1], known)
             return TRUTH
         if name == "in":
             left, items = self.kind(operands[0], known), self.expect(operands[1], list_of(ANY), known)
@@ -173,6 +203,9 @@ class ExpressionChecker(ABC):
             self.expect(operand, _LETTERS[letter], known)
             for operand, letter in zip(operands, takes, strict=True)
         ]
+        if name == "count" and found[0].item == TRUTH:
+            help = "to count what passes a test, write count(x for x in ... where test)"
+            raise RulebookError("this would count every item, whether yes or no", node.place, help)
         return found[0] if gives == "l" else _LETTERS[gives]
 
     def _conditional(self, node: s.Conditional, known: Known) -> Kind:
@@ -200,7 +233,7 @@ class ExpressionChecker(ABC):
     def _part(self, record: Kind, name: str, node: s.Expr) -> Kind:
         fields = dict(record.fields) if record.name == "record" else {}
         if record != ANY and name not in fields:
-            help = suggest(name, fields) if fields else "a table's row is read as table[key].column"
+            help = suggest(name, fields) or "a table's row is read as table[key].column"
             raise RulebookError(f"there is no `{name}` in {record}", node.place, help)
         return fields.get(name, ANY)
 
@@ -213,10 +246,11 @@ class ExpressionChecker(ABC):
             self.fit(node.holder, holder, list_of(ANY))
             self.expect(node.key, ANY if holder == ANY else NUMBER, known)
             return holder.item
-        row = ANY
+        row, key = ANY, self.kind(node.key, known)
         for table in (self.model.tables[name] for name in sorted(holder.names)):
-            self.expect(node.key, kind_of(table.keys).item, known)
-            row = kind_of_row(table) if row == ANY else self.fit(node, kind_of_row(table), row)
+            own = self._row_of(table)
+            self.fit(node.key, key, dict(own.fields)[table.names[0]])
+            row = own if row == ANY else self.fit(node, own, row)
         return self._part(row, node.column, node) if node.column else row
 
     def _each(self, node: s.Each, known: Known) -> Kind:
@@ -226,19 +260,23 @@ class ExpressionChecker(ABC):
         return list_of(self.kind(node.item, inner))
 
     def _measure(self, node: s.Measure, known: Known) -> Kind:
-        if not (
-            node.kind == "mean"
-            and isinstance(node.subject, s.Query)
-            and self.any_kind(node.subject, known).name == "wait"
-        ):
+        if node.kind == "mean" and isinstance(node.subject, s.Query) and node.subject.kind == "wait":
+            self.any_kind(node.subject, known)
+        else:
             self.expect(node.subject, TRUTH if node.kind == "chance" else NUMBER, known)
         return NUMBER
 
     def _query(self, node: s.Query, known: Known) -> Kind:
-        run: Any = self._word(s.Word(node.place, node.run), known)
+        run = self._word(s.Word(node.place, node.run), known)
+        if run.name != "run":
+            raise RulebookError(
+                f"`{node.run}` is {run} here", node.place, "give the process a name of its own"
+            )
         if node.kind == "plan":
             if not isinstance(node.subject, s.Word):
-                raise RulebookError("`plan of` takes a process under way", node.subject.place)
+                raise RulebookError(
+                    "`plan of` takes a process under way", node.subject.place, f"write `plan of {node.run}`"
+                )
             return Kind("plan")
         if any(isinstance(part, s.Query) for part in s.walk(node.subject)) or any(
             self.model.rolls(part) for part in (node.subject, node.steps) if part
@@ -257,3 +295,15 @@ class ExpressionChecker(ABC):
         if node.query.kind == "end":
             self.fit(node.query, found, NUMBER)
         return known[node.query.run]
+
+
+def _kind_of_literal(node: s.Literal) -> Kind:
+    return kind_of(node.value)
+
+
+def _refuse_double_meaning(node: s.Expr, known: Known) -> None:
+    """After `is`, a bare word is an outcome first. That must not hide a variable that holds an outcome."""
+    if isinstance(node, s.Literal) and node.value == (word := node.place.text.lower()):
+        if known.get(word, ANY).name == "name":
+            help = f'write `== {word}` for the variable, or `is "{word}"` for the outcome'
+            raise RulebookError(f"`{word}` is both a variable and an outcome", node.place, help)

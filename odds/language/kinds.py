@@ -20,6 +20,15 @@ class Kind(NamedTuple):
     def item(self) -> Kind:
         return self.fields[0][1] if self.fields else ANY
 
+    @property
+    def showable(self) -> bool:
+        return self.item.showable if self.name == "list" else self.name not in ("record", "table")
+
+    def measured(self) -> tuple[int, int]:
+        """How many parts it has in all, and how deep they go."""
+        parts = [kind.measured() for _, kind in self.fields]
+        return 1 + sum(size for size, _ in parts), 1 + max((depth for _, depth in parts), default=0)
+
     def opened(self) -> Kind:
         """The same kind, promising nothing about which names it holds."""
         fields = tuple((name, kind.opened()) for name, kind in self.fields)
@@ -50,6 +59,13 @@ def list_of(item: Kind) -> Kind:
     return Kind("list", fields=(("", item),))
 
 
+def tables_in(kind: Kind) -> set[tuple[str, ...]]:
+    """Each table that a value may hold, with the way to it."""
+    if kind.name == "table":
+        return {(name,) for name in kind.names}
+    return {(field, *way) for field, part in kind.fields for way in tables_in(part)}
+
+
 def joined(first: Kind, second: Kind) -> Kind | None:
     """The kind that covers both, or None if they do not go together."""
     if ANY in (first, second):
@@ -77,9 +93,9 @@ def kind_of(value: Any) -> Kind:
 def _closed(values: Iterable[Any]) -> Kind:
     filled = [value for value in values if value is not None]
     if not filled:
-        return ANY
+        return NUMBER  # a column with nothing in it
     if isinstance(filled[0], str):
-        return Kind("name", frozenset(filled))
+        return Kind("name", frozenset(value for value in filled if isinstance(value, str)))
     return NUMBER if isinstance(filled[0], Expr) else kind_of(filled[0])
 
 

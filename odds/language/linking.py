@@ -12,9 +12,12 @@ from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import COMMANDS, OPTIONS
+from odds.language.kinds import kind_of, kind_of_domain
 from odds.language.names import Resolver, Scope, folded
-from odds.language.values import in_words
+from odds.language.values import in_words, name_key
 from odds.limits import Limits
+
+_MOST_OPTIONAL = 100_000
 
 
 def link(model: d.Model, declarations: list[d.Declaration], limits: Limits) -> None:
@@ -67,9 +70,18 @@ def _file(model: d.Model, declarations: list[d.Declaration]) -> None:
         if first is not one:
             help = f"the first is at {first.place}; rename one of them"
             raise RulebookError(f"`{one.name}` is declared twice", one.place, help)
+        if one.name == "d" and kind in ("rule", "term", "process"):
+            raise RulebookError("`d(...)` is a die, so `d` cannot be this name", one.place, "choose another")
         shelves[kind][one.name] = one
         if kind == "game":
             model.title = one.label
+
+
+def _typable(one: d.Declaration | s.Show) -> None:
+    """People type these names, with `-` or `_` as they please."""
+    if one.name != (plain := name_key(one.name).strip("_")):
+        help = f"write `{plain}`" if plain else "use a word"
+        raise RulebookError("`_` may only stand alone between the words of this name", one.place, help)
 
 
 def _distinct(declared: Iterable[Any], what: str) -> None:
@@ -102,15 +114,22 @@ def _call_depth(
 
 class _Linker(Resolver):
     def input(self, node: d.Input) -> d.Input:
+        _typable(node)
         domain = node.domain and self._fixed(node.domain)
         default = node.default
         if node.written is not None:
             written = folded(self.outcome(node.written, ChainMap()))
             if not isinstance(written, s.Literal) or isinstance(written.value, tuple):
-                raise RulebookError("a default is a plain number, a named outcome, yes or no", written.place)
+                raise RulebookError(
+                    "a default is a plain number, a named outcome, yes or no",
+                    written.place,
+                    "for a value that is worked out, write a rule",
+                )
             default = written.value
             if domain and not allows(domain, default):
-                raise RulebookError(f"the default is not in {domain}", written.place)
+                raise RulebookError(
+                    f"the default is not in {domain}", written.place, _allowed(domain, default)
+                )
         if domain is None:
             kind = "truth" if isinstance(default, bool) else "text" if isinstance(default, str) else "number"
             domain = d.Domain(node.place, kind, options=(False, True) * (kind == "truth"))
@@ -118,7 +137,11 @@ class _Linker(Resolver):
             help = "write a range of whole numbers such as 1..20, outcomes such as `a | b`, yes/no, or chance"
             raise RulebookError("an input needs a range with both ends", domain.place, help)
         if node.optional and default is not None:
-            raise RulebookError("an optional input has no default", node.place)
+            raise RulebookError("an optional input has no default", node.place, "take out one or the other")
+        if node.optional and len(domain.values or ()) > _MOST_OPTIONAL:
+            raise RulebookError(
+                f"an optional input may have {_MOST_OPTIONAL:,} values at most", domain.place, "narrow it"
+            )
         if default is None and not node.optional:
             default = domain.values[0] if domain.values else Fraction(1, 2)
         return replace(node, domain=domain, written=None, default=default)
@@ -128,7 +151,9 @@ class _Linker(Resolver):
         for end, value in zip((domain.low, domain.high), domain.bounds, strict=True):
             if end is not None and (type(value) not in (int, Fraction) or abs(value) > 10**15):
                 raise RulebookError(
-                    "this end of the range must be a plain number, of 15 digits at most", end.place
+                    "this end of the range must be a plain number, of 15 digits at most",
+                    end.place,
+                    "to tie it to another value, use a wide range and `require`",
                 )
         low, high = domain.bounds
         if low is not None and high is not None and low > high:
@@ -138,16 +163,24 @@ class _Linker(Resolver):
     def table(self, node: d.Table) -> d.Table:
         columns = tuple(replace(c, domain=c.domain and self._fixed(c.domain)) for c in node.columns)
         for index, column in enumerate(columns):
-            domain = column.domain
-            if domain and domain.kind == "options" and domain.source not in self.model.tables:
-                for row in node.rows:
-                    for cell in row.cells[index] if column.many else (row.cells[index],):
-                        if cell not in (*domain.options, "none", None):
-                            help = suggest(in_words(cell), map(in_words, domain.options))
-                            raise RulebookError(
-                                f"`{row.written[index]}` is not one of {domain}", row.place, help
-                            )
+            if column.domain:
+                self._hold_cells(node, index, column.domain)
         return replace(node, columns=columns, relies=self.block(node.relies, ChainMap()))
+
+    def _hold_cells(self, table: d.Table, index: int, domain: d.Domain) -> None:
+        """A cell out of range, or missing from another table, is left for the verifier to report."""
+        wanted, options = kind_of_domain(domain), {*domain.options}
+        closed = domain.kind == "options" and domain.source not in self.model.tables
+        for row in table.rows:
+            for cell in row.cells[index] if table.columns[index].many else (row.cells[index],):
+                fits = kind_of(cell).name == wanted.name and (cell in options or not closed)
+                if not fits and cell not in ("none", None):
+                    written = cell if isinstance(cell, str) else row.written[index]
+                    raise RulebookError(
+                        f"`{row.written[index]}` is not {f'one of {domain}' if closed else wanted}",
+                        row.place,
+                        suggest(written, map(in_words, options)) or f"see the column at {domain.place}",
+                    )
 
     def _parameters(self, node: d.Routine) -> tuple[tuple[d.Input, ...], Scope]:
         _distinct(node.parameters, "a parameter")
@@ -170,13 +203,18 @@ class _Linker(Resolver):
         if isinstance(node, d.Term) and not (
             result and (result.values or result.kind in ("range", "number"))
         ):
-            raise RulebookError("a term is a number, yes/no, or one of some named outcomes", node.place)
+            raise RulebookError(
+                "a term is a number, yes/no, or one of some named outcomes",
+                node.place,
+                "write `-> number`, `-> 1..10` or `-> one | other`",
+            )
         return replace(node, parameters=parameters, result=result, body=self.block(node.body, scope))
 
     def question(self, node: d.Question) -> d.Question:
         if node.name in COMMANDS:
             raise RulebookError(f"`{node.name}` is a built-in command", node.place, f"try `{node.name}_odds`")
         _distinct(node.parameters, "an input")
+        self.shown = {show.name for show in node.shows}
         inputs = []
         for one in node.parameters:
             if one.name in OPTIONS:
@@ -194,11 +232,16 @@ class _Linker(Resolver):
                 "this question shows nothing", node.place, 'add a line: show result = ... "Label"'
             )
         _distinct(question.shows, "a result")
+        _typable(question)
+        for show in question.shows:
+            _typable(show)
+        self.shown = set()
         return question
 
     def process(self, node: d.Process) -> d.Process:
         parameters, scope = self._parameters(node)
         _distinct(node.states, "a state")
+        _distinct(node.claims, "a claim")
         body = self.block(node.body, scope)
         rate = node.rate and self.resolve(node.rate, scope)
         fixed = ChainMap(dict(scope))
@@ -253,6 +296,12 @@ class _Linker(Resolver):
                 d.Worked(line.place, subject, outcomes[0], rolls, line.step_names, tuple(outcomes[1:]))
             )
         return replace(node, lines=tuple(lines))
+
+
+def _allowed(domain: d.Domain, value: Any) -> str:
+    if type(value) is Fraction and domain.kind == "range" and domain.values:
+        return "a range with whole ends holds only whole numbers; for a fraction, write `chance` or `number`"
+    return suggest(in_words(value), map(in_words, domain.options)) or "change the default, or widen the range"
 
 
 def allows(domain: d.Domain, value: Any) -> bool:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from odds.errors import RulebookError
-from odds.files import markdown_files, read_text
+from odds.errors import OverBudget, RulebookError
+from odds.files import enforce_share, markdown_files, read_text
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.block_builder import BlockBuilder
@@ -17,48 +17,63 @@ from odds.language.expression_builder import parse_roll
 from odds.language.kinds import Kind
 from odds.language.linking import link
 from odds.language.names import Resolver
-from odds.language.parser import Snippet, parse
+from odds.language.parser import parse
+from odds.language.snippet import Snippet
 from odds.limits import Limits
 
 if TYPE_CHECKING:
     from odds.language.markdown import Document
 
 _LONGEST_ROLL = 50_000
+_RULES_SHARE = 1 / 8  # rules cost far more to read than prose
 
 
 def read_documents(path: Path, limits: Limits, shown_as: Path | None = None) -> list[Document]:
     """The Markdown at a path. Messages name the files as if they were under `shown_as`."""
     from odds.language.markdown import read_markdown
 
-    return [
-        read_markdown(
-            read_text(file, limits), (shown_as / file.relative_to(path) if shown_as else file).as_posix()
-        )
-        for file in markdown_files(path)
-    ]
+    documents = []
+    for file in markdown_files(path, limits):
+        name = (shown_as / file.relative_to(path) if shown_as else file).as_posix()
+        documents.append(read_markdown(read_text(file, limits), name, limits))
+        _refuse_misfenced(documents[-1])
+    return documents
+
+
+def _refuse_misfenced(document: Document) -> None:
+    if document.misfenced:
+        raise document.misfenced[0]
 
 
 def build_model(name: str, documents: Iterable[Document], limits: Limits) -> d.Model:
-    from odds.language.tables import TableReader, grids_for
-
     model = d.Model(name, name, list(documents))
-    declarations: list[d.Declaration] = []
-    for document in model.documents:
-        reader, taken = TableReader(document, model.spellings, limits), set[int]()
-        for block in document.blocks:
-            snippet = Snippet(block.text, document.file, block.line, document.lines)
-            builder = BlockBuilder(snippet, limits)
-            found = builder.build(parse(snippet, "block"))
-            tables = [one for one in found if isinstance(one, d.Table)]
-            grids = dict(zip(tables, grids_for(document, block, tables, taken), strict=True))
-            declarations += [reader.fill(one, grids[one]) if one in grids else one for one in found]
-            model.numbers += builder.numbers
-            for key, spelling in builder.spellings.items():
-                model.spellings[key] = model.spellings.get(key) or spelling
-    model.spellings = {key: spelling or key.replace("_", " ") for key, spelling in model.spellings.items()}
-    link(model, declarations, limits)
-    check(model)
+    size = sum(len(block.text) for document in model.documents for block in document.blocks)
+    enforce_share(limits, size, _RULES_SHARE, "the `odds` blocks of this rulebook have", "characters")
+    try:
+        declarations = [one for document in model.documents for one in _declared(document, model, limits)]
+        model.spellings = {key: said or key.replace("_", " ") for key, said in model.spellings.items()}
+        link(model, declarations, limits)
+        check(model)
+    except RecursionError:
+        help = "use fewer levels of brackets, blocks and rules that call rules"
+        raise OverBudget(f"the rules of {name} are nested too deeply to follow", help=help) from None
     return model
+
+
+def _declared(document: Document, model: d.Model, limits: Limits) -> Iterator[d.Declaration]:
+    from odds.language.tables import TableReader
+
+    _refuse_misfenced(document)
+    reader = TableReader(document, model.spellings, limits)
+    for block in document.blocks:
+        snippet = Snippet(block.text, document.file, block.line, document.lines)
+        builder = BlockBuilder(snippet, limits)
+        found = builder.build(parse(snippet))
+        filled = reader.filled([one for one in found if isinstance(one, d.Table)], block)
+        yield from (filled.get(one, one) for one in found)
+        model.numbers += builder.numbers
+        for key, spelling in builder.spellings.items():
+            model.spellings[key] = model.spellings.get(key) or spelling
 
 
 def build_roll(text: str, limits: Limits) -> tuple[d.Model, s.Expr, Kind]:
@@ -67,4 +82,7 @@ def build_roll(text: str, limits: Limits) -> tuple[d.Model, s.Expr, Kind]:
         raise RulebookError(f"a dice expression may have {_LONGEST_ROLL:,} characters at most")
     model = d.Model("dice")
     expression = Resolver(model).resolve(parse_roll(text, "dice", limits), ChainMap())
-    return model, expression, Checker(model).kind(expression, {})
+    kind = Checker(model).kind(expression, {})
+    if not kind.showable:
+        raise RulebookError("a record cannot be shown", expression.place, "pick one part of it")
+    return model, expression, kind

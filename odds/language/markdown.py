@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.token import Token
 
-from odds.errors import Place
+from odds.errors import Place, RulebookError, nearest
+from odds.files import enforce_share, tidied
+from odds.language.builtins import DECLARATIONS
+from odds.limits import Limits
 
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w#].*\n(?:.*\n)*?)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_ODDS_FENCE = re.compile(r"\s*\{?\s*\.?odds(?![\w-])", re.IGNORECASE)
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
+_TAG = r"[ \t]*\{?[ \t]*\.?odds(?![\w-])"
+_ODDS_TAG = re.compile(_TAG, re.IGNORECASE)
+_OPENING = re.compile(rf"^[ \t>]*(`{{3,}}|~{{3,}}){_TAG}[^`\n]*$", re.IGNORECASE | re.MULTILINE)
+_DECLARATION = re.compile(rf"^ *(?:{'|'.join(DECLARATIONS)}) ", re.IGNORECASE | re.MULTILINE)
+_ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +\w|===[+!]* +"')
+_TOKEN_SHARE = 1 / 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +62,8 @@ class Document:
     paragraphs: list[Passage] = field(default_factory=list)
     html: list[Passage] = field(default_factory=list)
     """Blocks of raw HTML, comments included."""
+    misfenced: list[RulebookError] = field(default_factory=list)
+    """Rules that a slip in the Markdown would leave out, or run on into the prose."""
 
     def place(self, line: int, text: str = "") -> Place:
         """Where `text` first stands on a line, or the whole line."""
@@ -68,22 +77,48 @@ class Document:
         return self.headings[above - 1] if above else None
 
 
+def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """MkDocs' `!!! note` is a paragraph of one line, so that the indented lines under it are read."""
+    if not _ADMONITION.match(state.src, state.bMarks[line] + state.tShift[line]):
+        return False
+    last, state.lineMax = state.lineMax, line + 1
+    paragraph(state, line, line + 1, silent)
+    state.lineMax = last
+    return True
+
+
 @cache
 def _reader() -> MarkdownIt:
     # Indented code is off because MkDocs indents whole blocks inside its admonitions and tabs.
-    return MarkdownIt("commonmark").enable("table").disable(["code", "inline", "text_join"])
+    reader = MarkdownIt("commonmark").enable("table").disable("code")
+    reader.block.ruler.before("lheading", "admonition", _admonition)
+    return reader
 
 
-def read_markdown(text: str, file: str) -> Document:
-    text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-    text = _INVISIBLE.sub("", _ODD_SPACES.sub(" ", text))
+class _Tokens(list[Token]):
+    """Stops the parser before a file of tiny cells or list items fills the memory."""
+
+    def __init__(self, file: str, limits: Limits) -> None:
+        self._what, self._limits = f"{file} has", limits
+
+    def append(self, token: Token) -> None:
+        enforce_share(self._limits, len(self), _TOKEN_SHARE, self._what, "pieces of markup")
+        super().append(token)
+
+
+def read_markdown(text: str, file: str, limits: Limits | None = None) -> Document:
+    text = tidied(text)
     body = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
     document = Document(file, text.split("\n"), body)
+    tokens = _Tokens(file, limits or Limits())
+    _reader().block.parse(body, _reader(), {}, tokens)
     cells: list[str] = []
     line, inside = 1, ""
-    for token in _reader().parse(body):
+    for token in tokens:
         line = token.map[0] + 1 if token.map else line
-        if token.type == "fence" and _ODDS_FENCE.match(token.info):
+        if token.content and (slip := _slip(token)):
+            document.misfenced.append(RulebookError(slip[1], document.place(line + slip[0]), slip[2]))
+        if token.type == "fence" and _ODDS_TAG.match(token.info):
             document.blocks.append(Passage(line + 1, token.content))
         elif token.type == "html_block":
             document.html.append(Passage(line, token.content))
@@ -100,3 +135,23 @@ def read_markdown(text: str, file: str) -> Document:
                 passages.append(Passage(line, token.content))
         inside = token.type
     return document
+
+
+def _slip(token: Token) -> tuple[int, str, str] | None:
+    """What is wrong with the fences in or round a token: lines from its start, a message and help."""
+    inner = _OPENING.search(token.content)
+    if token.type != "fence":
+        if not inner or token.content.lstrip().startswith("<!--"):
+            return None
+        below = token.content.count("\n", 0, inner.start())
+        return below, "this block is part of the text or HTML above it", "put an empty line before it"
+    assert token.map
+    is_odds, tag = _ODDS_TAG.match(token.info), token.info.strip().partition(" ")[0].lower()
+    runs_out = token.map[1] - token.map[0] - 1 == len(token.content.removesuffix("\n").split("\n"))
+    if (is_odds and (runs_out or inner)) or (inner and inner[1] == token.markup):
+        return 0, "this block is never closed", f"end it with a line that holds only {token.markup}"
+    if inner and tag.startswith("ad-"):
+        return 0, "an `odds` block inside this one is not read", "use a callout, or move the block out"
+    if not is_odds and _DECLARATION.search(token.content) and nearest(tag, ["odds"]):
+        return 0, f"a block marked `{tag}` is not read", "did you mean `odds`?"
+    return None

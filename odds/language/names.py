@@ -11,10 +11,20 @@ from odds.errors import Place, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import FUNCTIONS
+from odds.language.hints import meant_name
 from odds.language.values import name_key, whole
 
 Scope = ChainMap[str, bool]
 """The variables in sight; True for one that holds a process under way."""
+_MOST_KEYS = 10_000
+_SPECIAL = {
+    "pool": ("dice that do not count successes", "pool(5d6)"),
+    "roll": (
+        "a table whose first heading is dice",
+        "roll(weather).wind; dice roll by themselves, as in 2d6 + 1",
+    ),
+    "previous": ("a state, in a claim of its process", "claim rises: level >= previous(level)"),
+}
 
 
 class Resolver:
@@ -22,6 +32,9 @@ class Resolver:
 
     def __init__(self, model: d.Model) -> None:
         self.model = model
+        self.shown: set[str] = set()
+        """The results of the question at hand."""
+        self._listable: set[str] = set()
 
     def resolve(self, node: Any, scope: Scope) -> Any:
         method = getattr(self, f"_{type(node).__name__.lower()}", None)
@@ -41,7 +54,9 @@ class Resolver:
 
     def _input(self, node: d.Input, scope: Scope) -> None:
         raise RulebookError(
-            "an input is declared at the top of a block, or directly in a question", node.place
+            "an input is declared at the left margin, or directly in a question",
+            node.place,
+            "move it there, and name it in the parameters",
         )
 
     def _domain(self, node: d.Domain, scope: Scope) -> d.Domain:
@@ -51,12 +66,24 @@ class Resolver:
         if node.kind != "named":
             return node
         if name in model.tables or name in model.outcomes:
-            options = model.tables[name].keys if name in model.tables else model.outcomes[name].options
+            options = self._keys(name, node.place) if name in model.tables else model.outcomes[name].options
             return replace(node, kind="options", options=options)
         if name in ("chance", "number", "text"):
             return replace(node, kind=name)
-        help = suggest(name, [*model.tables, *model.outcomes, "chance", "number", "text"])
+        help = meant_name(name) or suggest(name, [*model.tables, *model.outcomes, "chance", "number", "text"])
         raise RulebookError(f"there is no table or set of outcomes named `{name}`", node.place, help)
+
+    def _keys(self, name: str, place: Place) -> tuple[Any, ...]:
+        table = self.model.tables[name]
+        if name not in self._listable:
+            stretches = (stretch for row in table.rows for stretch in row.stretches)
+            if sum(b - a for a, b in stretches if a is not None and b is not None) >= _MOST_KEYS:
+                message = (
+                    f"the ranges in `{name}` cover more than {_MOST_KEYS:,} numbers, too many to go through"
+                )
+                raise RulebookError(message, place, "write a range instead, such as 1..20000")
+            self._listable.add(name)
+        return table.keys
 
     def _word(self, node: s.Word, scope: Scope) -> s.Expr:
         model, name = self.model, node.name
@@ -81,9 +108,11 @@ class Resolver:
                 f"`{name}` is declared missing, so it has no value", node.place, f"write `relies on {name}`"
             )
         known = [*scope, *model.settings, *model.tables, *model.rules, *model.spellings]
-        raise RulebookError(
-            f"unknown name `{name}`", node.place, suggest(name, filter(str.isidentifier, known))
-        )
+        help = meant_name(name) or suggest(name, filter(str.isidentifier, known))
+        if name in self.shown:
+            help = f"`show` does not name a value: write `{name} = ...`, and then `show {name}`"
+        help = help or f'give it a value first; if it is an outcome, write "{name}" in quotes'
+        raise RulebookError(f"unknown name `{name}`", node.place, help)
 
     def _call(self, node: s.Call, scope: Scope) -> s.Expr:
         model, name = self.model, node.name
@@ -99,7 +128,10 @@ class Resolver:
                 return call
         if name in FUNCTIONS:
             return self._function(node, scope)
-        help = suggest(name, [*model.rules, *model.processes, *model.terms, *FUNCTIONS])
+        help = meant_name(name) or suggest(name, [*model.rules, *model.processes, *model.terms, *FUNCTIONS])
+        help = help or f"declare it: rule {name}(...): ..."
+        if name in scope:
+            help = f"to multiply, write `{name} * (...)`"
         if name in model.tables:
             help = f"a table is read with square brackets: {name}[...]"
         raise RulebookError(f"there is no rule named `{name}`", _name_in(node), help)
@@ -109,7 +141,7 @@ class Resolver:
         if len(written) > 1 and name in ("min", "max", "sum", "count", "all", "any", "sorted", "sets"):
             written = (s.Operation(place, "list", written),)
         if len(written) != 1:
-            raise RulebookError(f"`{name}` takes one value, not {len(written)}", place)
+            raise RulebookError(f"`{name}` takes one value, not {len(written)}", place, f"write {name}(...)")
         match name, self.resolve(written[0], scope):
             case "chance" | "mean", subject:
                 return s.Measure(place, name, subject)
@@ -120,10 +152,8 @@ class Resolver:
             case "previous", s.Word(name=state) if f"previous {state}" in scope:
                 return s.Word(place, f"previous {state}")
             case "pool" | "roll" | "previous", _:
-                wanted = {"pool": "dice, as in pool(5d6)", "roll": "a table whose first heading is dice"}
-                raise RulebookError(
-                    f"`{name}` takes {wanted.get(name, 'a state, in a claim of its process')}", place
-                )
+                wanted, example = _SPECIAL[name]
+                raise RulebookError(f"`{name}` takes {wanted}", place, f"for example: {example}")
             case _, operand:
                 return s.Operation(place, name, (self._listed(operand),))
         raise AssertionError
@@ -131,7 +161,7 @@ class Resolver:
     def _listed(self, node: s.Expr) -> s.Expr:
         """Where a list is wanted, a table stands for its keys."""
         if isinstance(node, s.Call) and node.kind == "table":
-            return s.Literal(node.place, self.model.tables[node.name].keys)
+            return s.Literal(node.place, self._keys(node.name, node.place))
         return node
 
     def _operation(self, node: s.Operation, scope: Scope) -> s.Expr:
@@ -192,6 +222,14 @@ class Resolver:
 
     def _assign(self, node: s.Assign, scope: Scope) -> s.Line:
         value = self.resolve(node.value, scope)
+        if node.name not in scope and (
+            node.name in self.model.settings
+            or any(isinstance(part, s.Call) and part.place == node.place for part in s.walk(value))
+        ):
+            help = "keep the changed value under a new name"
+            raise RulebookError(
+                f"`{node.name}` is declared elsewhere, so it cannot be changed", node.place, help
+            )
         if isinstance(value, s.Aim):
             return replace(node, name=value.query.run, value=value)
         scope[node.name] = isinstance(value, s.Call) and value.kind == "process"
@@ -215,7 +253,7 @@ def folded(node: s.Expr) -> s.Expr:
     """A written fraction such as 1/2 as one number."""
     match node:
         case s.Operation(name="/", operands=(s.Literal(value=int(top)), s.Literal(value=int(bottom)))) if (
-            bottom
+            bottom and bool not in (type(top), type(bottom))
         ):
             return s.Literal(node.place, whole(Fraction(top, bottom)))
     return node

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from bisect import bisect_left
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -24,31 +25,38 @@ _NUMBER = re.compile(
 _DICE = re.compile(r"(?<!\w)\d*d(?:\d+|%|f)(?:(?:k[hl]?|d[hl]?)\d*|!+)*(?!\w)", re.IGNORECASE)
 _DICE_CELL = re.compile(rf"(?:{_DICE.pattern}|[-+−–×x*/()\d ])+", re.IGNORECASE)
 _LONGEST_DICE_CELL = 24
-
-
-def grids_for(document: Document, block: Passage, tables: list[Table], taken: set[int]) -> list[Grid]:
-    """The Markdown tables that a block's declarations name: those just above it in its section, or below."""
-    section = document.heading_above(block.line)
-    free = [g for g in document.grids if g.line not in taken and document.heading_above(g.line) is section]
-    above = [grid for grid in free if grid.line < block.line]
-    found = (above[-len(tables) :] + free[len(above) :])[: len(tables)]
-    if len(found) < len(tables):
-        table = tables[len(found)]
-        help = "put the Markdown table just above this block, under the same heading"
-        raise RulebookError(f"there is no Markdown table for `{table.name}`", table.place, help)
-    taken.update(grid.line for grid in found)
-    return found
+_MOST_COLUMNS = 200
 
 
 class TableReader:
     def __init__(self, document: Document, spellings: dict[str, str], limits: Limits) -> None:
         self._document, self._spellings, self._limits = document, spellings, limits
+        self._free: dict[Passage | None, list[Grid]] = {}
+        """Under each heading, the Markdown tables that no declaration has named yet."""
+        for grid in document.grids:
+            self._free.setdefault(document.heading_above(grid.line), []).append(grid)
 
-    def fill(self, table: Table, grid: Grid) -> Table:
+    def filled(self, tables: list[Table], block: Passage) -> dict[Table, Table]:
+        """A block's declarations take the Markdown tables just above it in its section, and then those below."""
+        free = self._free.get(self._document.heading_above(block.line), [])
+        start = max(0, bisect_left(free, block.line, key=lambda grid: grid.line) - len(tables))
+        grids = free[start : start + len(tables)]
+        del free[start : start + len(tables)]
+        if len(grids) < len(tables):
+            table = tables[len(grids)]
+            help = "put it just above this block, under the same heading, with a row of |---| for each column"
+            raise RulebookError(f"there is no Markdown table for `{table.name}`", table.place, help)
+        return {table: self._fill(table, grid) for table, grid in zip(tables, grids, strict=True)}
+
+    def _fill(self, table: Table, grid: Grid) -> Table:
         heading, *rest = grid.rows
         lines = [row for row in rest if any(map(plain_cell, row.cells))]
         if not lines:
-            raise RulebookError(f"the table `{table.name}` has no rows", self._document.place(grid.line))
+            raise RulebookError(
+                f"the table `{table.name}` has no rows",
+                self._document.place(grid.line),
+                "add one under the |---| row",
+            )
         die = self._die(heading)
         columns = self._columns(table, heading, rolled=die is not None)
         texts = [tuple(map(plain_cell, row.cells)) for row in lines]
@@ -72,7 +80,15 @@ class TableReader:
         return replace(table, columns=columns, rows=rows, die=die, line=grid.line)
 
     def _cell(self, row: GridRow, index: int) -> Place:
-        return self._document.place(row.line, row.cells[index])
+        """Where a cell stands, passing over earlier cells with the same text."""
+        source, text = self._document.lines[row.line - 1], row.cells[index]
+        after = 0
+        for earlier in row.cells[:index]:
+            after = max(after, source.find(earlier, after) + len(earlier))
+        start = source.find(text, after)
+        if not text or start < 0:
+            return self._document.place(row.line)
+        return Place(self._document.file, row.line, start + 1, len(text), source)
 
     def _die(self, heading: GridRow) -> s.Expr | None:
         dice = _DICE.search(plain_cell(heading.cells[0])[:100])
@@ -85,22 +101,38 @@ class TableReader:
             raise RulebookError(error.message, place, error.help) from None
         for node in s.walk(dice):
             if isinstance(node, s.Word | s.Call):
-                raise RulebookError("these dice cannot be read", place)
+                raise RulebookError("these dice cannot be read", place, "write them like 2d6 + 1")
             node.place = place
         return dice
 
     def _columns(self, table: Table, heading: GridRow, rolled: bool) -> tuple[Column, ...]:
+        if len(heading.cells) > _MOST_COLUMNS:
+            raise RulebookError(
+                f"a table may have {_MOST_COLUMNS} columns at most", table.place, "split it in two"
+            )
         columns: dict[str, Column] = {}
         for index, cell in enumerate(heading.cells):
             name = "_".join(re.findall(r"[^\W_]+", plain_cell(cell).lower())) or f"column_{index + 1}"
             name = "roll" if rolled and index == 0 else name
             if name in columns:
-                raise RulebookError(f"this table has two columns named `{name}`", self._cell(heading, index))
+                raise RulebookError(
+                    f"this table has two columns named `{name}`",
+                    self._cell(heading, index),
+                    "rename one of them",
+                )
             columns[name] = Column(self._cell(heading, index), name)
         for column in table.columns:
             if column.name not in columns:
                 message = f"the table has no column `{column.name}`"
                 raise RulebookError(message, column.place, suggest(column.name, columns))
+            if columns[column.name].domain:
+                raise RulebookError(f"`{column.name}` is described twice", column.place, "take one out")
+            if column.many and column.name == next(iter(columns)):
+                raise RulebookError(
+                    "the first column names the rows, so it cannot hold lists",
+                    column.place,
+                    "take out `list of`",
+                )
             columns[column.name] = column
         return tuple(columns.values())
 
@@ -114,22 +146,32 @@ class TableReader:
         self, column: Column, index: int, lines: list[GridRow], texts: list[tuple[str, ...]]
     ) -> list[Any]:
         cells = [row[index] for row in texts]
-        filled = [cell for cell in cells if not _BLANK.fullmatch(cell) and cell.lower() != "none"]
+        filled = dict.fromkeys(
+            cell for cell in cells if not _BLANK.fullmatch(cell) and cell.lower() != "none"
+        )
+        kind = column.domain and (column.domain.source or column.domain.kind)
+        is_text, is_number = kind == "text", kind in ("range", "number", "chance")
         if column.many:
             lists = [
                 [part.strip() for part in re.split("[,;]", cell) if part.strip()] * (cell in filled)
                 for cell in cells
             ]
-            read = (
-                _number if all(_number(item) is not None for items in lists for item in items) else self._name
-            )
+            numbers = not is_text and all(_number(item) is not None for items in lists for item in items)
+            read = _number if numbers else self._name
             return [tuple(map(read, items)) for items in lists]
-        if filled and all(cell.lower() in ("yes", "no") for cell in filled):
+        if (
+            not is_text
+            and (filled or kind == "truth")
+            and all(cell.lower() in ("yes", "no") for cell in filled)
+        ):
             return [cell.lower() == "yes" if cell in filled else None for cell in cells]
         odd = [cell for cell in filled if _number(cell) is None and not _is_dice(cell)]
-        if odd and column.domain and (column.domain.kind == "range" or column.domain.source == "number"):
-            raise RulebookError(f"`{odd[0]}` is not a number", self._cell(lines[cells.index(odd[0])], index))
-        if odd or not filled or (column.domain and column.domain.source == "text"):
+        if odd and is_number:
+            place = self._cell(lines[cells.index(odd[0])], index)
+            raise RulebookError(
+                f"`{odd[0]}` is not a number", place, "write a number or dice, or leave it blank"
+            )
+        if odd or is_text or not (filled or is_number):
             return [self._name(cell) for cell in cells]
         return [
             self._dice(cell, self._cell(line, index)) if _is_dice(cell) else _number(cell)

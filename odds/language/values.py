@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
@@ -18,7 +19,7 @@ class Record(NamedTuple):
 
 def name_key(text: str) -> str:
     """What makes two names the same: letter case, spaces, `-` and `_` do not count."""
-    return _SEPARATORS.sub("_", text.strip().lower().replace("’", "'"))
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFC", text).strip().lower().replace("’", "'"))
 
 
 def whole(number: Any) -> Any:
