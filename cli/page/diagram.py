@@ -28,6 +28,7 @@ class Stage(NamedTuple):
 class Diagram(NamedTuple):
     title: str
     stages: list[Stage]
+    """Empty if the process is too large to follow."""
     arrows: list[str]
     box: tuple[int, int, int] = (_LEFT, _WIDTH, _HEIGHT)
 
@@ -42,7 +43,10 @@ def diagrams(book: odds.Rulebook, question: odds.Question, request: dict[str, An
     for state in list(_staged(book._model, question))[:_MOST_DIAGRAMS]:
         try:
             moves = book.diagram(question.name, state.name, **request | {"limits": limits})
-        except odds.OddsError:  # these inputs follow another process, or none, or one too large to draw
+        except odds.OverBudget:
+            found.append(Diagram(state.title, [], []))
+            continue
+        except odds.OddsError:  # these inputs follow another process, or none
             continue
         if (drawn := _drawn(book._model, state, moves)).stages[1:]:
             found.append(drawn)

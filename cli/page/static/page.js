@@ -59,7 +59,7 @@ async function awaitFindings() {
 function ask(form, delay) {
   clearTimeout(pause);
   // A field named "action" would hide the form's property of that name.
-  const action = Element.prototype.getAttribute.call(form, "action");
+  const action = form.getAttribute("action");
   pause = setTimeout(() => refresh(`${action}?${new URLSearchParams(new FormData(form))}`), delay);
 }
 
@@ -82,7 +82,7 @@ addEventListener("input", ({ target }) => {
 });
 
 addEventListener("submit", (event) => {
-  if (!event.target.matches("[data-live]")) return;
+  if (!event.target.hasAttribute("data-live")) return;
   event.preventDefault();
   ask(event.target, 0);
 });
