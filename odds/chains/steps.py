@@ -178,10 +178,12 @@ class Stepper:
     def _decided(self, decision: Decision) -> Spread:
         assert self._policy
         if decision not in self._decisions:
-            options, choice = self.options(decision), self._policy(decision)
-            # Past its aim a plan says nothing, and the first option is taken.
-            frame = next((frame for option, frame in options if option == choice), options[0][1])
-            self._decisions[decision] = self._resumed(decision, frame)
+            choice = self._policy(decision)
+            if choice is None:  # past its aim a plan says nothing, and the first option is taken
+                choice = self.options(decision)[0][0]
+            frame = list(decision.frame)
+            frame[self.setup.program.slots[decision.choose.binder.name]] = choice
+            self._decisions[decision] = self._resumed(decision, tuple(frame))
         return self._decisions[decision]
 
     def _resumed(self, decision: Decision, frame: Frame) -> Spread:

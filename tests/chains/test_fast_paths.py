@@ -1,0 +1,103 @@
+"""Each short cut through a chain gives what the plain path gives."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import book_from
+
+import odds
+from odds.chains import graph, outcomes
+from odds.exact.closures import ON_WHOLE_NUMBERS
+from odds.exact.operations import operations
+from odds.limits import Meter
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=20)
+faces = st.lists(st.integers(1, 4), min_size=1, max_size=4).map(lambda some: ",".join(map(str, some)))
+
+
+def spied(patch, module, name):
+    """What a function gives from now on."""
+    real, gave = getattr(module, name), []
+    patch.setattr(module, name, lambda *arguments: gave.append(real(*arguments)) or gave[-1])
+    return gave
+
+
+@seeded
+@given(faces, faces, st.integers(4, 12))
+def test_pouring_equals_elimination(even, odd, goal):
+    book = book_from(f"""
+        process race:
+            state place = d3
+            each turn: place += d{{{even}}} if place mod 2 == 0 else d{{{odd}}}
+            until place >= {goal}
+        question ask:
+            run = race()
+            show exact = ever run.place == {goal}
+            show turns = wait until run.ended
+            show last = run.place at end
+    """)
+    with pytest.MonkeyPatch.context() as patch:
+        flows = spied(patch, graph, "poured")
+        quick = book.ask("ask")
+        assert flows and all(flows)
+        patch.setattr(graph, "poured", lambda *arguments: None)
+        assert quick.results == book.ask("ask").results
+
+
+@pytest.mark.parametrize(
+    ("step", "summed"),
+    [
+        ("purse += d{1,1,4}", True),
+        ("if d4 == 1: purse -= d2", True),
+        ("purse += d2 if purse < 7 else 0", False),
+        ("purse = d2 - purse", False),
+        ("purse = purse + purse + d2", False),
+        ("if d2 == 1: purse = 3", False),
+    ],
+)
+def test_a_state_that_is_only_added_to_is_summed_like_dice(monkeypatch, step, summed):
+    book = book_from(f"""
+        process saving:
+            state purse = 5
+            each day:
+                {step}
+        question ask:
+            run = saving()
+            show purse = run.purse after 6
+            show stepped = run.purse + 0 after 6
+    """)
+    sums = spied(monkeypatch, outcomes, "steady_total")
+    answer = book.ask("ask")
+    assert any(sums) == summed
+    assert answer["purse"] == answer["stepped"]
+
+
+@pytest.mark.parametrize("name", ON_WHOLE_NUMBERS)
+def test_whole_number_short_cuts_equal_the_general_operations(name):
+    general = operations(Meter(odds.Limits()))[name]
+    for a, b in product(range(-7, 8), (-3, -1, 1, 2, 5)):
+        expected = general((Fraction(a), b)) if name in ("min", "max") else general(Fraction(a), b)
+        assert ON_WHOLE_NUMBERS[name](a, b) == expected
+
+
+@pytest.mark.parametrize(
+    "growth",
+    [
+        "run = doubling()\n            show never = wait until run.x < 0",
+        "x = 1\n            for n in 1..9000: x += x\n            show big = x > 0",
+        "x = 1\n            repeat: x += x\n            until x < 0\n            show x",
+    ],
+)
+def test_a_number_that_grows_by_sums_meets_the_digits_limit(growth):
+    text = f"""
+        process doubling:
+            state x = 1
+            each turn: x += x
+        question ask:
+            {growth}
+    """
+    with pytest.raises(odds.OverBudget, match="`digits` limit"):
+        book_from(text, odds.Limits(digits=100)).ask("ask")
