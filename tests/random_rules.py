@@ -15,7 +15,10 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
+
+SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
 
 class Fault(enum.Enum):

@@ -4,16 +4,15 @@ from fractions import Fraction
 
 import pytest
 import sympy
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from random_rules import Fault, random_rules
+from random_rules import SEEDED, Fault, random_rules
 from support import book_from
 
 import odds
 from odds.exact.engine import Engine
 from odds.limits import Meter
 
-SEEDED = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 WORDS = {Fault.GAP: "no case", Fault.OVERLAP: "several cases", Fault.ZERO_DIVISOR: "divisor is 0"}
 
 
