@@ -72,7 +72,7 @@ def _bounds(translation: Translation, run: Started) -> dict[d.State, int]:
 def _is_expected(subject: Subject, translation: Translation, run: Started, state: d.State, top: int) -> bool:
     """Whether the bound is just where the process starts or stops, or the top of an input's range."""
     cycle = run.cycle
-    with translation.aside(False):
+    with translation.unnoticed():
         goes_on = negated(translation.ended(run.process, cycle.before))
     tops = {one.domain.bounds[1] for one in subject.parameters if one.domain}
     starts_there: Truth = translation.terms.equal(cycle.start[state.name], top)

@@ -91,8 +91,8 @@ def _usual_guesses(paths: Expressions, cycle: Cycle) -> Iterable[Guess]:
         if name not in cycle.numbers() or isinstance(first, str):
             yield lambda env, name=name, first=first: paths.terms.equal(env[name], first)  # type: ignore[misc]
             continue
-        yield from (compared(name, ">=", bound) for bound in (first, 0, 1))
-        yield from (compared(name, "<=", bound) for bound in (first, *fixed))
+        yield from (compared(name, ">=", bound) for bound in (first, first - 1, first - 2, 0, 1))
+        yield from (compared(name, "<=", bound) for bound in (first, first + 1, first + 2, *fixed))
         yield from (compared(name, "<", bound) for bound in fixed)
 
 

@@ -119,6 +119,14 @@ class Paths:
             yield
         self.ok = ok
 
+    @contextmanager
+    def unnoticed(self) -> Iterator[None]:
+        """Working something out for our own ends, which leaves no trace."""
+        saved = self.path, self.ok, self.hopeless, self.faults, self.reached
+        self.path, self.ok, self.faults, self.reached = True, True, {}, {}
+        yield
+        self.path, self.ok, self.hopeless, self.faults, self.reached = saved
+
     def cases_of(self, terms: list[Any]) -> list[tuple[Truth, list[Any]]]:
         """Every combination of values that some numbers can have here, each with its condition."""
         found: list[tuple[Truth, list[Any]]] = []

@@ -24,13 +24,15 @@ class _Never(NamedTuple):
 
 class Prover:
     def __init__(self, terms: Terms, budget: int) -> None:
-        self._terms, self._budget = terms, budget
-        self._facts: list[Any] = []
+        self._terms = terms
+        self._main, self._side = z3.SimpleSolver(ctx=terms.context), z3.SimpleSolver(ctx=terms.context)
+        for solver in (self._main, self._side):
+            solver.set("rlimit", min(budget, 2**32 - 1))
         self._nevers: list[_Never] = []
 
     def assume(self, fact: Truth) -> None:
         if fact is not True:
-            self._facts.append(self._terms.lift(fact))
+            self._main.add(self._terms.lift(fact))
 
     def never(self, variables: Sequence[Any], body: Truth, guesses: Sequence[Sequence[Any]]) -> Truth:
         """A flag that can hold only if no values of the variables make the body hold. Do not negate it.
@@ -59,11 +61,11 @@ class Prover:
             return None
         asked = [condition for condition in conditions if condition is not True]
         for _ in range(_REFINEMENTS):
-            model = self._model([*self._facts, *asked])
+            model = _model(self._main, asked)
             if model is None:
                 return None
             flagged = [never for never in self._nevers if z3.is_true(model.eval(never.flag))]
-            refuted = [(never, self._model([model.eval(never.body)])) for never in flagged]
+            refuted = [(never, _model(self._side, [model.eval(never.body)])) for never in flagged]
             if all(counter is None for _, counter in refuted):
                 return model
             for never, counter in refuted:
@@ -78,17 +80,17 @@ class Prover:
         except Undecidable:
             return True
 
-    def _model(self, conditions: list[Any]) -> Any:
-        solver = z3.SimpleSolver(ctx=self._terms.context)
-        solver.set("rlimit", min(self._budget, 2**32 - 1))
-        for condition in conditions:
-            z3.Z3_solver_assert(solver.ctx.ref(), solver.solver, condition.as_ast())
+
+def _model(solver: Any, conditions: list[Any]) -> Any:
+    solver.push()
+    try:
+        solver.add(*conditions)
         verdict = solver.check()
-        if verdict == z3.unknown:
-            if solver.reason_unknown() == "interrupted from keyboard":
-                raise KeyboardInterrupt
-            raise Undecidable
-        return solver.model() if verdict == z3.sat else None
+        if verdict != z3.unknown:
+            return solver.model() if verdict == z3.sat else None
+        raise KeyboardInterrupt if solver.reason_unknown() == "interrupted from keyboard" else Undecidable
+    finally:
+        solver.pop()
 
 
 def holds(model: Any, truth: Truth) -> bool:

@@ -25,7 +25,7 @@ class Statements(Expressions, ABC):
     def result(self, lines: s.Block, env: Env) -> Any:
         """What some lines give; None if no path gives anything."""
         given: Given = []
-        with self.under(True):
+        with self.unnoticed() if self.path is False else self.under(True):
             self.block(lines, env, given)
         return self.terms.first_of(given) if given else None
 
@@ -137,6 +137,7 @@ class Statements(Expressions, ABC):
             if binder.from_input:
                 high += (self.stretch_choices - 1) * max(abs(high), 1)
             offered, env[binder.name] = both(low <= picked, picked <= high), picked
+            high = self._likely_top(binder, high, env)
         else:
             listed = as_listed(self.value(source, env))
             if listed.endless or not listed.items:
@@ -151,6 +152,13 @@ class Statements(Expressions, ABC):
             allowed = both(offered, self.value(binder.test, env) if binder.test else True)
         self.fault("gap", line, self.no_roll(since, allowed), stops=False)
         self.insist(allowed)
+
+    def _likely_top(self, binder: s.Binder, high: Any, env: Env) -> Any:
+        """The greatest option, if `where` plainly caps it. It is only a first guess for the solver."""
+        match binder.test:
+            case s.Operation(name="<=", operands=(s.Word(name=binder.name), s.Word(name=cap))):
+                return self.apply(binder, "floor", self.apply(binder, "min", as_listed((high, env[cap]))))
+        return high
 
     def _for(self, line: s.For, env: Env, given: Given) -> None:
         binder, items = line.binder, self.items_of(line.binder.source, env)

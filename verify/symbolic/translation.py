@@ -139,14 +139,14 @@ class Translation(Statements):
         """The question's variables, with its process standing at a state."""
         process = goal.run.process
         names = tuple(one.name for one in process.states)
-        with self.aside(False):
+        with self.unnoticed():
             ended = self.ended(process, state)
         return goal.env | {
             goal.query.run: Record((*names, "ended"), (*(state[name] for name in names), ended))
         }
 
     def met(self, goal: Goal, state: Env) -> Truth:
-        with self.aside(False):
+        with self.unnoticed():
             return self.value(goal.query.subject, self.seen(goal, state))
 
     def looked(self, node: s.Query, env: Env) -> Any:
@@ -176,7 +176,7 @@ class Translation(Statements):
     def dead_ends(self, goal: Goal) -> Iterator[Truth]:
         """Conditions that every dead end of this wait meets. If any one cannot hold, there is none."""
         run, cycle = goal.run, goal.run.cycle
-        with self.aside(False):
+        with self.unnoticed():
             ended_at_start, ended_after = (
                 self.ended(run.process, state) for state in (cycle.start, cycle.after)
             )
