@@ -1,0 +1,1 @@
+"""Measurements of `odds`. They are not part of the installed package."""

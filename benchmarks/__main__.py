@@ -1,0 +1,191 @@
+"""`python -m benchmarks`: the speed of `odds` beside icepool, dyce and Storm.
+
+Exits with 1 if two tools disagree, or if a target is missed.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from benchmarks.measuring import ROOT, Bench, Timing
+from benchmarks.workloads import COMMANDS, LARGE_CHAIN, LARGE_CHAIN_MEGABYTES, WORKLOADS, Workload
+
+PAGE = ROOT / "docs" / "performance.md"
+_FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
+_PACKAGES = ("arcane-odds", "icepool", "dyce", "stormpy", "python-flint", "networkx", "sympy")
+Row = list[str]
+
+
+class Report:
+    def __init__(self, bench: Bench, workloads: list[Workload], commands: list[str], growth: bool) -> None:
+        self.bench, self.workloads, self.commands = bench, workloads, commands
+        self.sizes = (0, 1) if growth else (0,)
+        self.problems: list[str] = []
+        self._timings: dict[str, Timing] = {}
+
+    def timing(self, tool: str, work: Workload, size: int) -> Timing:
+        """Measured once, however many tables show it. What is too slow small is not tried large."""
+        key = f"{tool} {work.kind} {work.sizes[size]}"
+        if key not in self._timings:
+            print(key, file=sys.stderr)
+            too_slow = size and self.timing(tool, work, 0).absent == self.bench.over_cap
+            timing = self._timings[key] = (
+                self.timing(tool, work, 0)
+                if too_slow
+                else self.bench.contestant(tool, work.kind, work.sizes[size])
+            )
+            ours = self.timing("odds", work, size)
+            if timing.absent == "failed" and tool == "odds":
+                self.problems.append(f"{work.names[size]}: odds failed")
+            if timing.result and ours.result and timing.result != ours.result:
+                self.problems.append(f"{work.names[size]}: {tool} and odds disagree")
+        return self._timings[key]
+
+    def compared(self, work: Workload, size: int) -> tuple[Row, float | None]:
+        """The cells that both tables have, and our time over the fastest peer's."""
+        ours = self.timing("odds", work, size)
+        theirs = {tool: self.timing(tool, work, size) for tool in work.peers}
+        finished = [one for one in theirs.values() if not one.absent]
+        ratio = None
+        if finished and not ours.absent:
+            ratio = ours.seconds(work.phase) / min(one.seconds(work.phase) for one in finished)
+        equal = (
+            "-" if ratio is None else "yes" if all(one.result == ours.result for one in finished) else "NO"
+        )
+        name = work.names[size] + (f", solving {ours.states:,} states" if ours.states else "")
+        peers = "; ".join(f"{tool} {_cost(one, work.phase)}" for tool, one in theirs.items())
+        return [name, _cost(ours, work.phase), peers, equal, _ratio(ratio)], ratio
+
+    def verdict(self, name: str, figure: float | None, target: float) -> str:
+        if figure is not None and figure > target:
+            self.problems.append(f"{name}: the target is missed")
+        return "not measured" if figure is None else "met" if figure <= target else "MISSED"
+
+    def speed(self) -> Iterator[Row]:
+        for work in self.workloads:
+            row, ratio = self.compared(work, 0)
+            yield [*row, f"{_ratio(work.target)}: {self.verdict(row[0], ratio, work.target)}"]
+        unit = self.bench.process("-c", "import sympy") if self.commands else Timing()
+        for command in self.commands:
+            ours, target = self.bench.process("-m", "cli", *command.split()), COMMANDS[command]
+            name = f"`odds {command}`, whole process"
+            ratio = None if ours.absent or unit.absent else ours.seconds() / unit.seconds()
+            self.problems += [f"{name}: {ours.absent}"] * bool(ours.absent)
+            verdict = f"{_ratio(target)}: {self.verdict(name, ratio, target)}"
+            yield [name, _cost(ours), f"`import sympy` {_cost(unit)}", "-", _ratio(ratio), verdict]
+
+    def growth(self) -> Iterator[Row]:
+        rows = (self.compared(work, size)[0] for work in self.workloads for size in self.sizes)
+        return iter({row[0]: row for row in rows}.values())
+
+    def chains(self) -> Iterator[Row]:
+        for work, size in ((work, size) for work in self.workloads for size in self.sizes):
+            for tool in ("odds", *work.peers):
+                one = self.timing(tool, work, size)
+                if "build" not in one.phases:
+                    continue
+                memory = f"{one.megabytes:.0f} MB"
+                if tool == "odds" and (one.states or 0) >= LARGE_CHAIN:
+                    memory += (
+                        f" (1 GB: {self.verdict(work.names[size], one.megabytes, LARGE_CHAIN_MEGABYTES)})"
+                    )
+                phases = (
+                    _time(one.phases[p]) if p in one.phases else "-" for p in ("load", "build", "solve")
+                )
+                yield [
+                    work.names[size] + (f", {one.states:,} states" if one.states else ""),
+                    tool,
+                    *phases,
+                    memory,
+                ]
+
+    def markdown(self) -> str:
+        compared = ["Work", "odds", "Against", "Equal", "Ratio"]
+        parts = [
+            _setting(self.bench),
+            _table("Speed", [*compared, "Target"], self.speed()),
+            _table("Growth", compared, self.growth()) if len(self.sizes) > 1 else "",
+            _table(
+                "Building and solving", ["Chain", "Tool", "Load", "Build", "Solve", "Peak"], self.chains()
+            ),
+        ]
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def _cost(timing: Timing, phase: str | None = None) -> str:
+    return timing.absent or f"{_time(timing.seconds(phase))}, {timing.megabytes:.0f} MB"
+
+
+def _ratio(ratio: float | None) -> str:
+    if ratio is None:
+        return "-"
+    return f"{1 / ratio:,.0f}x faster" if ratio < 0.2 else f"{ratio:.3g}x its time"
+
+
+def _table(title: str, heading: Row, rows: Iterable[Row]) -> str:
+    lines = [f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows)]
+    return "\n".join([f"## {title}", "", *lines]) if len(lines) > 2 else ""
+
+
+def _setting(bench: Bench) -> str:
+    versions, processor = [f"Python {platform.python_version()}"], platform.processor()
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions.append(f"{package} {version(package)}")
+    with suppress(OSError, IndexError):
+        processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))[0]
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    machine = [
+        processor,
+        f"{os.cpu_count()} cores",
+        f"{memory:.0f} GB",
+        platform.system(),
+        platform.machine(),
+    ]
+    return (
+        f"- Command: `{' '.join(['python -m benchmarks', *sys.argv[1:]])}`\n"
+        f"- Hardware: {', '.join(filter(None, machine))}\n"
+        f"- Versions: {', '.join(versions)}\n"
+        f"- Times: {'processor' if bench.cpu else 'wall-clock'} time, the best of up to {bench.runs} fresh processes"
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("--only", default="", metavar="TEXT", help="only the work with this in its name")
+    parser.add_argument("--no-growth", action="store_true", help="leave out the work at ten times the size")
+    parser.add_argument("--runs", type=int, default=7, help="most fresh processes for one time")
+    parser.add_argument("--cap", type=int, default=20, metavar="SECONDS", help="stop a tool after this long")
+    parser.add_argument("--cpu", action="store_true", help="use processor time, for a busy machine")
+    parser.add_argument("--write", action="store_true", help="put the figures in docs/performance.md")
+    given = parser.parse_args()
+    if given.runs < 1 or given.cap < 1:
+        parser.error("--runs and --cap are at least 1")
+    workloads = [work for work in WORKLOADS if given.only.lower() in work.names[0].lower()]
+    commands = [command for command in COMMANDS if given.only.lower() in f"odds {command}"]
+    if not (workloads or commands):
+        parser.error(f"no work has `{given.only}` in its name")
+    report = Report(Bench(given.runs, given.cap, given.cpu), workloads, commands, not given.no_growth)
+    figures = report.markdown()
+    print(figures, *report.problems, sep="\n")
+    if given.write:
+        from odds.files import write_whole
+
+        write_whole(PAGE, _FIGURES.sub(lambda _: figures, PAGE.read_text(encoding="utf-8")))
+    return int(bool(report.problems))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,179 @@
+"""The same work done by each tool. `python -m benchmarks.contestants TOOL KIND SIZE` times one, once.
+
+Each tool first does a tiny job of the same kind, so that nobody's imports are timed.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from functools import cache
+from math import gcd
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+Weights = Mapping[int, int]
+
+
+class Stopwatch:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def timing(self, phase: str) -> Iterator[None]:
+        started = self._clock()
+        yield
+        self.seconds[phase] = self._clock() - started
+
+
+def _ample() -> Any:
+    import odds
+
+    return odds.Limits(work=10**11)
+
+
+def odds_dice(watch: Stopwatch, count: int, sides: int, keep: int) -> Weights:
+    import odds
+    import odds.exact.rationals
+
+    with watch.timing("solve"):
+        return odds.roll(f"{count}d{sides}" + f"kh{keep}" * (keep < count), limits=_ample())._weights
+
+
+def icepool_dice(watch: Stopwatch, count: int, sides: int, keep: int) -> Weights:
+    import icepool
+
+    with watch.timing("solve"):
+        die = icepool.d(sides)
+        return die.highest(count, keep) if keep < count else count @ die
+
+
+def dyce_dice(watch: Stopwatch, count: int, sides: int, keep: int) -> Weights:
+    from dyce import H, P
+
+    with watch.timing("solve"):
+        return (count @ P(sides)).at(slice(-keep, None)) if keep < count else count @ H(sides)
+
+
+def _chain(watch: Stopwatch, book: Any, question: str, result: str, inputs: dict[str, int]) -> Any:
+    """Builds the graph behind a result, and nothing more."""
+    import networkx  # noqa: F401
+
+    from odds.chains.runs import graph_of
+
+    # The question finds its look at the process only by solving it, so it is stopped on the way there.
+    class Found(Exception):
+        pass
+
+    def stop(look: Any, measure: Any) -> None:
+        raise Found(look)
+
+    with watch.timing("build"):
+        request = book._request(question, inputs | {"limits": _ample()})
+        asker = request.asker
+        asker.engine.look = stop
+        try:
+            asker.spread(next(show for show in asker.question.shows if show.name == result), request.inputs)
+        except Found as found:
+            return graph_of(asker.engine, found.args[0])
+
+
+def odds_risk(watch: Stopwatch, armies: int) -> Fraction:
+    import odds
+    from odds.chains.waits import Waiting
+
+    with watch.timing("load"):
+        book = odds.load(HERE.parent / "examples" / "risk.md")
+    graph = _chain(watch, book, "battle", "wins", {"attackers": armies, "defenders": armies})
+    with watch.timing("solve"):
+        return Waiting(graph).chance
+
+
+def icepool_risk(watch: Stopwatch, armies: int) -> Fraction:
+    import icepool
+
+    @cache
+    def fallen(attack: int, defence: int) -> Any:
+        def compared(ours: tuple[int, ...], theirs: tuple[int, ...]) -> int:
+            return sum(a > b for a, b in zip(ours[::-1], theirs[::-1], strict=False))
+
+        return icepool.map(compared, *(icepool.d6.pool(n).expand() for n in (attack, defence)), star=False)
+
+    def fight(attacking: int, defending: int) -> Any:
+        if not (at_stake := min(2, attacking, defending)):
+            return attacking, defending
+        losses = fallen(min(3, attacking), min(2, defending))
+        return losses.map(lambda lost: (attacking - at_stake + lost, defending - lost))
+
+    with watch.timing("solve"):
+        ends = icepool.Die([(armies, armies)]).map(fight, star=True, repeat="inf")
+        return ends.marginals[1].probability(0)
+
+
+def odds_corruption(watch: Stopwatch, **inputs: int) -> tuple[int, Fraction]:
+    import odds
+    from odds.chains.waits import Waiting
+
+    graph = _chain(watch, odds.load("sancturi"), "corruption", "aberration", inputs)
+    with watch.timing("solve"):
+        return len(graph.moves), Waiting(graph).mean
+
+
+def storm_corruption(watch: Stopwatch, **inputs: int) -> tuple[int, Fraction]:
+    import stormpy
+
+    program, _ = stormpy.instantiate_constants(
+        stormpy.parse_prism_program(str(HERE / "corruption.prism")), inputs
+    )
+    (mean,) = stormpy.parse_properties('R=? [F "goal"]', program)
+    options = stormpy.BuilderOptions()
+    options.set_build_all_labels()
+    options.set_build_all_reward_models()
+    options.set_exploration_checks()  # or it accepts rows that do not sum to 1
+    with watch.timing("build"):
+        model = stormpy.build_model[stormpy.Rational](program, options=options)
+    with watch.timing("solve"):
+        result = stormpy.model_checking(model, mean, only_initial_states=True)
+    return model.nr_states, Fraction(str(result.get_value(model.initial_states[0])))
+
+
+WARM_UPS: dict[str, dict[str, int]] = {
+    "dice": {"count": 3, "sides": 2, "keep": 2},
+    "risk": {"armies": 1},
+    "corruption": {"wil": 1, "cha": 1, "energy": 1, "casts_per_day": 2, "rests": 2},
+}
+
+
+def fingerprint(result: Any) -> str:
+    """Equal for equal results, whatever total a tool keeps its weights over."""
+    if isinstance(result, Mapping):
+        common = gcd(*result.values())
+        numbers = (n for value, w in sorted(result.items()) if w for n in (value, w // common))
+    else:
+        parts = result if isinstance(result, tuple) else (result,)
+        numbers = (n for part in parts for n in (part.numerator, part.denominator))
+    digest = hashlib.sha256()
+    for number in numbers:
+        digest.update(f"{number:x},".encode())
+    return digest.hexdigest()
+
+
+def main(tool: str, kind: str, size: str, clock: str = "perf_counter") -> None:
+    sys.set_int_max_str_digits(0)
+    sys.setrecursionlimit(20_000)  # the peers recurse once for each die
+    work, watch = globals()[f"{tool}_{kind}"], Stopwatch(getattr(time, clock))
+    work(watch, **WARM_UPS[kind])
+    result = work(watch, **json.loads(size))
+    states = result[0] if isinstance(result, tuple) else None
+    print(json.dumps({"phases": watch.seconds, "result": fingerprint(result), "states": states}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,95 @@
+"""Runs a command in fresh processes, and keeps the best time."""
+
+from __future__ import annotations
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+MODULES = {"odds": "odds", "icepool": "icepool", "dyce": "dyce", "storm": "stormpy"}
+_ENOUGH = 6
+"""Seconds of runs after which a second run is the last."""
+
+
+@dataclass
+class Timing:
+    phases: dict[str, float] = field(default_factory=dict)
+    megabytes: float = 0
+    result: str | None = None
+    states: int | None = None
+    absent: str | None = None
+    """Why there is no time."""
+
+    def seconds(self, phase: str | None = None) -> float:
+        return self.phases[phase] if phase else sum(self.phases.values())
+
+
+@dataclass(frozen=True)
+class Bench:
+    runs: int
+    cap: int
+    """Processor seconds after which a process is stopped."""
+    cpu: bool
+
+    def contestant(self, tool: str, kind: str, size: dict[str, int]) -> Timing:
+        if not find_spec(MODULES[tool]):
+            return Timing(absent="not installed")
+        clock = "process_time" if self.cpu else "perf_counter"
+        return self._best(["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock], whole=False)
+
+    def process(self, *arguments: str) -> Timing:
+        return self._best(list(arguments), whole=True)
+
+    @property
+    def over_cap(self) -> str:
+        return f"over {self.cap} s"
+
+    def _best(self, arguments: list[str], whole: bool) -> Timing:
+        started, timings = time.monotonic(), list[Timing]()
+        while len(timings) < self.runs and (len(timings) < 2 or time.monotonic() - started < _ENOUGH):
+            timing = self._once(arguments, whole)
+            if timing.absent:
+                return min(timings, key=Timing.seconds, default=timing)
+            timings.append(timing)
+        best = min(timings, key=Timing.seconds)
+        best.phases = {phase: min(one.phases[phase] for one in timings) for phase in best.phases}
+        return best
+
+    def _once(self, arguments: list[str], whole: bool) -> Timing:
+        # An installed package has its bytecode, so a checkout may have it too.
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+        cap = self.cap * (10 if whole else 1)
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            started = time.perf_counter()
+            child = subprocess.Popen(
+                [sys.executable, *arguments],
+                cwd=ROOT,
+                env=environment,
+                stdout=out,
+                stderr=err,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (cap, cap)),
+            )
+            _, status, usage = os.wait4(child.pid, 0)
+            elapsed, used = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+            child.returncode = os.waitstatus_to_exitcode(status)
+            out.seek(0), err.seek(0)
+            printed, complaint = out.read(), err.read()
+        if child.returncode == -signal.SIGKILL and used > cap - 1:
+            return Timing(absent=f"over {cap} s")
+        # `odds verify` exits with 1 when it has findings.
+        if child.returncode and not (whole and child.returncode == 1 and "Traceback" not in complaint):
+            print(*arguments, complaint[-500:], file=sys.stderr)
+            return Timing(absent="failed")
+        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        if whole:
+            return Timing({"process": used if self.cpu else elapsed}, megabytes)
+        return Timing(megabytes=megabytes, **json.loads(printed.splitlines()[-1]))
