@@ -41,10 +41,7 @@ def read_text(path: Path, limits: Limits) -> str:
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is not an ordinary file")
         limits.enforce("file_size", status.st_size, f"{path} has")
-        data = path.read_bytes()
-        if b"\0" in data[:100]:
-            raise InputError(f"{path} is UTF-16, or is not text", help="save the file as UTF-8")
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from odds.answers.options import value_of
 from odds.errors import InputError, Place, suggest
-from odds.files import read_text, tidied
+from odds.files import enforce_share, read_text, tidied
 from odds.language import declarations as d
 from odds.language.values import name_key
 from odds.limits import Limits
@@ -22,21 +22,16 @@ Values = dict[str, Callable[[], Any]]
 
 _FOR_PEOPLE = ("name", "player", "notes")
 _SHARED = ("", "inputs", "readings")
-_MOST_DOTS = 1000
-_PIECES = re.compile(
-    r'''""".*?(?:"""|\Z) | \'\'\'.*?(?:\'\'\'|\Z) | "(?:\\[^\n]|[^"\\\n])*+"? | '[^'\n]*'? | \#[^\n]*
-    | [“„”] (?P<curly>[^“„”"\n]*) [“”"] | ‘ (?P<single>[^‘\n]*) ’
-    | (?<![\w-]) (?!(?:true|false)\b) (?P<bare>[^\W\d][\w-]*+ (?:[ ][\w-]+)*+ | [\d.]++[ ]?% | \d++/\d+)
-    | (?P<minus>[−–])''',
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def _strict(piece: re.Match[str]) -> str:
-    """What people and word processors type, as TOML wants it. Strings and comments stay as they are."""
-    if piece.lastgroup is None:
-        return piece[0]
-    return "-" if piece.lastgroup == "minus" else f'"{piece[piece.lastgroup]}"'
+_SHEET_SHARE = 1 / 100  # reading TOML takes memory that grows with the square of a key's length
+_BARE_NAME = re.compile(r"^([ \t]*+\[?)(\w++(?:[ -]\w++)*+)(?=[ \t]*[=\]])", re.MULTILINE)
+"""A rulebook's names may have accents, which TOML takes only in quotes."""
+_ONE_A_LINE = "write one `name = value` on each line"
+_SLIPS = {
+    r"[“”„‘’]": 'TOML has no curly quotes: type straight ones, as in "text"',
+    r"[−–]": "TOML's minus sign is the plain `-`",
+    r"^\s*(```|~~~)": "a sheet is not Markdown: take out the fences",
+    r"=\s*(?!(true|false)\b)([^\W\d]|[\d.]+ ?[%/])": 'put words, fractions and percentages in quotes: "yes"',
+}
 
 
 class _Entry(NamedTuple):
@@ -50,14 +45,16 @@ class Sheet:
 
     def __init__(self, path: Path, limits: Limits) -> None:
         self._path = path
-        self._lines = tidied(read_text(path, limits)).split("\n")
-        self._entries = list(_flattened(self._parsed()))
+        text = tidied(read_text(path, limits))
+        enforce_share(limits, len(text), _SHEET_SHARE, f"the sheet {path} has", "characters")
+        self._lines = text.split("\n")
+        self._entries = list(_flattened(self._parsed(text)))
+        if not self._entries:
+            raise InputError(f"the sheet {path} is empty", help=_ONE_A_LINE)
 
-    def _parsed(self) -> dict[str, Any]:
+    def _parsed(self, text: str) -> dict[str, Any]:
         try:
-            if any(line.count(".") > _MOST_DOTS for line in self._lines):
-                raise RecursionError  # the parser's work grows with the square of a key's dots
-            return tomllib.loads(_PIECES.sub(_strict, "\n".join(self._lines) + "\n"))
+            return tomllib.loads(_BARE_NAME.sub(r'\1"\2"', text) + "\n")
         except RecursionError:
             raise InputError(f"{self._path} is nested too deeply to be a character sheet") from None
         except ValueError as error:
@@ -66,9 +63,8 @@ class Sheet:
             place = self._place(int(line[1]) if line else len(self._lines))
             if cause.startswith(("Cannot overwrite", "Cannot declare")):
                 raise InputError("this is given twice", place, "take one out") from None
-            raise InputError(
-                f"this is not TOML: {cause}", place, "write one `name = value` on each line"
-            ) from None
+            help = next((help for slip, help in _SLIPS.items() if re.search(slip, place.source)), _ONE_A_LINE)
+            raise InputError(f"this is not TOML: {cause}", place, help) from None
 
     def _place(self, line: int) -> Place:
         source = self._lines[min(line, len(self._lines)) - 1]
@@ -80,7 +76,7 @@ class Sheet:
         """A complaint at the entry's line, or failing that at the first line that mentions its key."""
         heading, exact, near = "", None, None
         for number, line in enumerate(self._lines, 1):
-            key = name_key(re.split("[=#]", line)[0].strip(" \t[]\"'“”‘’"))
+            key = name_key(re.split("[=#]", line)[0].strip(" \t[]\"'"))
             heading = key if line.lstrip().startswith("[") else heading
             exact = number if (heading, key) == entry[:2] else exact
             near = near or (number if entry.key in name_key(line) else None)
@@ -106,7 +102,8 @@ class Sheet:
     def _under(self, *headings: str) -> dict[str, _Entry]:
         found: dict[str, _Entry] = {}
         for entry in self._entries:
-            if entry.heading in headings and found.setdefault(entry.key, entry).value != entry.value:
+            first = found.setdefault(entry.key, entry) if entry.heading in headings else entry
+            if first is not entry and first.value != entry.value:
                 raise self._error(
                     entry, f"`{entry.key}` is given twice, with different values", "take one out"
                 )
