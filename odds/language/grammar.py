@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import io
 import os
+import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
+from typing import NoReturn
 
 import lark
 from lark import Lark, Token
@@ -66,18 +68,26 @@ def parser() -> Lark:
     """Building the tables takes longer than most answers. A kept copy is used only if it is intact."""
     source = Path(__file__).with_name("grammar.lark").read_bytes()
     recipe = source + f"{lark.__version__} {sys.version_info[:2]} {_Indentation.always_accept}".encode()
-    file = _cache_file(sha256(recipe).hexdigest()[:16])
-    with suppress(OSError):
+    file = _cache_file(sha256(recipe).hexdigest()[:20])
+    with suppress(OSError, pickle.UnpicklingError):
         digest, _, tables = (file.read_bytes() if file else b"").partition(b"\n")
         if digest == _digest(recipe, tables):
-            return Lark.load(io.BytesIO(tables))
+            kept = _DataOnly(io.BytesIO(tables)).load()
+            kept["data"]["options"]["postlex"] = _Indentation()
+            return Lark.load(kept)
     built = Lark(source.decode(), parser="lalr", start=["block", "roll"], postlex=_Indentation())
-    with suppress(OSError, InputError):
+    with suppress(InputError):
         if file:
-            file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            built.save(saved := io.BytesIO())
+            built.save(saved := io.BytesIO(), exclude_options=["postlex"])
             write_whole(file, _digest(recipe, saved.getvalue()) + b"\n" + saved.getvalue())
     return built
+
+
+class _DataOnly(pickle.Unpickler):
+    """Reads text, numbers and containers. A pickle that can name no class or function cannot run code."""
+
+    def find_class(self, module: str, name: str, /) -> NoReturn:
+        raise pickle.UnpicklingError(f"{module}.{name} is not data")
 
 
 def _digest(recipe: bytes, tables: bytes) -> bytes:
@@ -85,8 +95,12 @@ def _digest(recipe: bytes, tables: bytes) -> bytes:
 
 
 def _cache_file(version: str) -> Path | None:
-    """Never a relative path: the tables are pickled, and the working folder may be a stranger's."""
-    homes = (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache"))
-    return next(
-        (Path(home, "arcane-odds", f"grammar-{version}") for home in homes if os.path.isabs(home)), None
-    )
+    """Only in a folder of the user's own: never under the working folder, nor where others can write."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "arcane-odds")
+    with suppress(OSError):
+        if folder.is_absolute():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = folder.stat()
+            if sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
+                return folder / f"grammar-{version}"
+    return None
