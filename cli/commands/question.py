@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 import odds
-from cli import output, spreadsheet
+from cli import output, plots, spreadsheet
 from cli.shared_options import limit_option, set_option
 from cli.terminal import answers, variations
 from odds.answers.options import swept_values
@@ -128,7 +128,7 @@ def _answer(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> No
         one.name in request and swept_values(one, request[one.name]) is not None for one in declared
     )
     modes = {
-        "a range": sweeping,
+        "a range": sweeping and not given["formula"],
         "--readings": given["compare"],
         "--explain": given["explain"],
         "--formula": given["formula"],
@@ -145,15 +145,15 @@ def _answer(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> No
         return show_formulas(
             book, question, given["formula"], request, as_json=given["as_json"], latex=given["latex"]
         )
+    if given["plot"]:
+        plots.check_plot_path(given["plot"])
     with output.progress(question.name) as report:
         request["progress"] = report
         found: Any = (book.sweep if sweeping else book.ask)(question.name, **request)
         others = book.other_readings(question.name, **request) if given["compare"] else None
         steps = book.explain(question.name, **request) if given["explain"] else None
     if given["plot"]:
-        from cli.plots import write_plot
-
-        write_plot(given["plot"], question, found)
+        plots.write_plot(given["plot"], question, found)
     if given["as_json"]:
         extras = {"other_readings": others, "explanation": steps}
         added = {

@@ -8,6 +8,7 @@ from fractions import Fraction
 from odds.answers.distribution import Distribution
 from odds.errors import OverBudget, Place, RulebookError
 from odds.exact.engine import Engine
+from odds.exact.measures import lost
 from odds.exact.spread import Spread
 from odds.exact.tail import Tail, Undecided
 
@@ -57,7 +58,7 @@ def _good_enough(spread: Spread) -> bool:
     if not spread.weights or any(isinstance(value, tuple) and _has_tail(value) for value in spread.weights):
         return False
     if any(type(weight) is not int for weight in spread.weights.values()):
-        return True
+        return bool(lost(spread) == 0)
     listing = Distribution(spread)
     if any(type(value) is Tail for value in spread.weights):
         return listing.rest < _SMALL_REST

@@ -5,9 +5,20 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_poly, nmod_mat, nmod_poly
 
-__all__ = ["fmpq", "fmpq_poly", "fmpz", "fmpz_poly", "from_field", "ratio", "to_field"]
+__all__ = [
+    "fmpq",
+    "fmpq_mat",
+    "fmpq_poly",
+    "fmpz",
+    "fmpz_poly",
+    "from_field",
+    "nmod_mat",
+    "nmod_poly",
+    "ratio",
+    "to_field",
+]
 
 
 def ratio(weight: Any, total: int) -> Any:

@@ -106,10 +106,10 @@ def happening(engine: Engine, node: s.Node) -> Kernel:
     def happens(chance: Any) -> Spread:
         if type(chance) is Tail:
             raise Undecided
-        if not isinstance(chance, int | Fraction):
-            return Spread({holds: p for holds, p in ((False, 1 - chance), (True, chance)) if p != 0}, 1)
         if not 0 <= chance <= 1:
             raise Fault("out-of-range", node, f"a chance of {in_words(chance)} is not between 0 and 1")
+        if not isinstance(chance, int | Fraction):
+            return Spread({holds: p for holds, p in ((False, 1 - chance), (True, chance)) if p != 0}, 1)
         weights = {False: chance.denominator - chance.numerator, True: chance.numerator}
         spread = Spread({holds: weight for holds, weight in weights.items() if weight}, chance.denominator)
         return engine.scripted(node, spread) if engine.script else spread

@@ -1,57 +1,117 @@
-"""A chance kept as a symbol: rational functions of one unknown, usable as weights and as numbers."""
+"""A chance kept as a symbol: rational functions of one unknown, usable as weights and as numbers.
+
+The unknown stands for every value in an open interval at once. A comparison must come out the same way
+all through it; one that does not raises `Divide`, and the caller tries each side on its own.
+"""
 
 from __future__ import annotations
 
+import math
 from fractions import Fraction
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
-from odds.errors import OddsError
 from odds.exact.rationals import fmpq, fmpq_poly, from_field, to_field
+from odds.limits import Meter
+
+_ONE = fmpq_poly([1])
 
 
-class NotRational(OddsError):
-    """The rules compare or round the symbol, so the answer is no rational function of it."""
+class Divide(Exception):
+    """The rules may change course at this value of the unknown."""
+
+    def __init__(self, at: Fraction) -> None:
+        self.at = at
+
+
+class IrrationalTurn(Exception):
+    """The rules change course at a value that is no fraction."""
+
+    def __init__(self, near: float) -> None:
+        self.near = near
+
+
+class Unknown(NamedTuple):
+    """Any value strictly between `low` and `high`."""
+
+    low: Fraction
+    high: Fraction
+    meter: Meter
+
+    def symbol(self) -> RationalFunction:
+        return RationalFunction(fmpq_poly([0, 1]), _ONE, self)
+
+    def rule_out_roots(self, polynomial: Any, crossings_too: bool) -> None:
+        """Only fractions can be typed in, so an irrational root matters only if the sign changes there."""
+        if polynomial.degree() < 1 or (polynomial.degree() > 1 and self._plainly_rootless(polynomial)):
+            return
+        self.meter.spend(50 + polynomial.degree() ** 3 // 8)
+        _, factors = polynomial.factor()
+        for factor, _ in factors:
+            if factor.degree() == 1 and self.low < (root := from_field(-factor[0] / factor[1])) < self.high:
+                raise Divide(root)
+        for factor, times in factors:
+            if crossings_too and factor.degree() > 1 and times % 2:
+                for root, _ in factor.numer().complex_roots():
+                    outside = root.real < to_field(self.low) or root.real > to_field(self.high)
+                    if root.imag == 0 and not outside:
+                        raise IrrationalTurn(float(root.real))
+
+    def _plainly_rootless(self, polynomial: Any) -> bool:
+        """Descartes' rule of signs, which settles most weights without factoring them."""
+        self.meter.spend(20 + polynomial.degree() ** 2 // 8)
+        on_unit_interval = polynomial(fmpq_poly([to_field(self.low), to_field(self.high - self.low)]))
+        on_half_line = fmpq_poly(on_unit_interval.coeffs()[::-1])(fmpq_poly([1, 1]))
+        return len({one > 0 for one in on_half_line.coeffs() if one}) == 1
 
 
 class RationalFunction:
-    __slots__ = ("bottom", "top")
+    """`top / bottom`, in lowest terms and with a leading 1 below."""
 
-    def __init__(self, top: Any, bottom: Any) -> None:
-        common = top.gcd(bottom)
-        bottom = bottom // common
-        lead = bottom.leading_coefficient()
-        self.top, self.bottom = top // common / lead, bottom / lead
+    __slots__ = ("bottom", "top", "unknown")
 
-    @classmethod
-    def symbol(cls) -> RationalFunction:
-        return cls(fmpq_poly([0, 1]), fmpq_poly([1]))
-
-    def coefficients(self) -> tuple[list[Fraction], list[Fraction]]:
-        """Of the numerator and the denominator, lowest power first."""
-        return [from_field(c) for c in self.top.coeffs()], [from_field(c) for c in self.bottom.coeffs()]
+    def __init__(self, top: Any, bottom: Any, unknown: Unknown) -> None:
+        whole_top = top.numer()
+        size = (top.length() + bottom.length()) * (64 + whole_top.height_bits())
+        unknown.meter.spend(10 + size // (400 if bottom == _ONE else 40))
+        if bottom != _ONE:
+            common = top.gcd(bottom) * bottom.leading_coefficient()
+            top, bottom = top // common, bottom // common
+        self.top, self.bottom, self.unknown = top, bottom, unknown
 
     @property
-    def cost(self) -> int:
-        """Steps of work in one sum or product."""
-        degree: int = self.top.length() + self.bottom.length()
-        return 20 + degree * degree // 4
+    def name(self) -> str:
+        """What a message says in place of a value."""
+        return "the chance"
+
+    def at(self, value: Fraction) -> Fraction:
+        return from_field(self.top(to_field(value)) / self.bottom(to_field(value)))
 
     def __hash__(self) -> int:
-        return hash((self.top.length(), self.bottom.length(), str(self.top(fmpq(2)))))
+        if self.top.degree() < 1 and self.bottom == _ONE:
+            return hash(from_field(self.top[0]))
+        return hash((self.top(2), self.bottom(2)))
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, RationalFunction | int | Fraction | fmpq):
+        if not _is_number(other):
             return False
         top, bottom = _parts(other)
-        return bool(self.top == top and self.bottom == bottom)
+        gap = self.top * bottom - top * self.bottom
+        self.unknown.rule_out_roots(gap, crossings_too=False)
+        return bool(gap == 0)
 
     def __add__(self, other: Any) -> RationalFunction:
+        if not _is_number(other):
+            return NotImplemented
         top, bottom = _parts(other)
-        return RationalFunction(self.top * bottom + top * self.bottom, self.bottom * bottom)
+        if bottom == self.bottom:
+            return RationalFunction(self.top + top, bottom, self.unknown)
+        return RationalFunction(self.top * bottom + top * self.bottom, self.bottom * bottom, self.unknown)
 
     def __mul__(self, other: Any) -> RationalFunction:
+        if not _is_number(other):
+            return NotImplemented
         top, bottom = _parts(other)
-        return RationalFunction(self.top * top, self.bottom * bottom)
+        return RationalFunction(self.top * top, self.bottom * bottom, self.unknown)
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -66,21 +126,61 @@ class RationalFunction:
 
     def __truediv__(self, other: Any) -> RationalFunction:
         top, bottom = _parts(other)
-        return RationalFunction(self.top * bottom, self.bottom * top)
+        return RationalFunction(self.top * bottom, self.bottom * top, self.unknown)
 
     def __rtruediv__(self, other: Any) -> RationalFunction:
-        return RationalFunction(self.bottom, self.top) * other
+        return RationalFunction(self.bottom, self.top, self.unknown) * other
 
     def __pow__(self, times: int) -> RationalFunction:
-        return RationalFunction(self.top**times, self.bottom**times)
+        degree = max(self.top.degree(), self.bottom.degree())
+        self.unknown.meter.spend((degree * times) ** 2 // 100)
+        return RationalFunction(self.top**times, self.bottom**times, self.unknown)
 
-    def _refuse(self, other: Any = None) -> NoReturn:
-        raise NotRational("the rules compare or round this chance, so the answer is not one formula in it")
+    def __bool__(self) -> bool:
+        return self != 0
 
-    __lt__ = __le__ = __gt__ = __ge__ = __floor__ = __ceil__ = __abs__ = _refuse
+    def _sign_beside(self, other: Any) -> int:
+        gap = self - other
+        either = gap.top * gap.bottom
+        self.unknown.rule_out_roots(either, crossings_too=True)
+        value = either(to_field(self._middle))
+        return int(value > 0) - int(value < 0)
+
+    @property
+    def _middle(self) -> Fraction:
+        return (self.unknown.low + self.unknown.high) / 2
+
+    def __lt__(self, other: Any) -> bool:
+        return self._sign_beside(other) < 0 if _is_number(other) else NotImplemented
+
+    def __le__(self, other: Any) -> bool:
+        return self._sign_beside(other) <= 0 if _is_number(other) else NotImplemented
+
+    def __gt__(self, other: Any) -> bool:
+        return self._sign_beside(other) > 0 if _is_number(other) else NotImplemented
+
+    def __ge__(self, other: Any) -> bool:
+        return self._sign_beside(other) >= 0 if _is_number(other) else NotImplemented
+
+    def __abs__(self) -> RationalFunction:
+        return -self if self < 0 else self
+
+    def __floor__(self) -> int:
+        self.unknown.rule_out_roots(self.bottom, crossings_too=True)
+        below = math.floor(self.at(self._middle))
+        for bound in (below, below + 1):
+            self._sign_beside(bound)
+        return below
+
+    def __ceil__(self) -> int:
+        return -math.floor(-self)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, RationalFunction | int | Fraction | fmpq)
 
 
 def _parts(value: Any) -> tuple[Any, Any]:
     if isinstance(value, RationalFunction):
         return value.top, value.bottom
-    return fmpq_poly([to_field(value)]), fmpq_poly([1])
+    return fmpq_poly([to_field(value)]), _ONE
