@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from itertools import product
-from math import prod
+from math import floor, prod
 from typing import TYPE_CHECKING, Any
 
 from odds.exact.faults import Fault
@@ -38,6 +38,7 @@ def reader(engine: Engine, node: s.Lookup) -> tuple[Callable[[Any, Any], Any], b
     def read(source: Any, key: Any) -> Any:
         if isinstance(source, tuple):
             if not 1 <= key <= len(source) or type(key) is not int:
+                floor(key)  # a symbol first sets apart the values at which it is whole
                 raise Fault("out-of-range", node, f"a list of {len(source)} has no item {in_words(key)}")
             return source[key - 1]
         if (source, key) not in known or engine.script:

@@ -70,8 +70,12 @@ def _extreme(pick: Callable[[Any, Any], Any]) -> Callable[[tuple[Any, ...]], Any
 
 
 def _settled(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    if Tail in map(type, items):
+    kinds = set(map(type, items))
+    if Tail in kinds:
         raise Undecided
+    if not kinds <= {int, Fraction, bool, str}:
+        for symbol in (item for item in items if hasattr(item, "unknown")):
+            items.count(symbol)  # sets apart the values at which it equals another item
     return items
 
 
@@ -79,6 +83,7 @@ def whole_number(value: Any, what: str) -> int:
     if type(value) is Tail:
         raise Undecided
     if type(value) is not int:
+        floor(value)  # a symbol first sets apart the values at which it is whole
         raise Unworkable(f"{what} is {in_words(value)}, which is not a whole number")
     return value
 
