@@ -25,7 +25,7 @@ from odds.language import syntax as s
 from odds.language.values import plural
 from odds.limits import Meter
 
-_NOTES = {"missing": "Not in the source", "assumption": "Assumed"}
+NOTES = {"missing": "Not in the source", "assumption": "Assumed"}
 
 
 class Asker:
@@ -44,7 +44,10 @@ class Asker:
     ) -> None:
         self.model, self.question, self.brief = model, question, brief
         self.engine = ChainEngine(model, readings, meter)
-        self._lines = {show: lines_for(model, question, show) for show in (None, *question.shows)}
+        self._relies = [line for line in s.walk(*question.body) if isinstance(line, s.Relies)]
+        self._lines: dict[s.Show | s.Relies | None, s.Block] = {
+            show: lines_for(model, question, show) for show in (None, *question.shows)
+        }
 
     def answer(self, inputs: Mapping[str, Any], only: Collection[str] | None = None) -> Answer:
         self.begin(inputs)
@@ -64,14 +67,24 @@ class Asker:
         for show, refusal in too_big.items():
             if not any(self.uses(show, d.Process) & self.uses(other, d.Process) for other in answered):
                 raise refusal
-        relied_on = [note for note in self.model.uses(self.question) if isinstance(note, d.Note)]
-        notes = [f"{_NOTES[note.kind]}: {note.label}" for note in relied_on]
+        relied_on = [] if self.brief else self._relied_on(answered, inputs)
+        notes = [f"{NOTES[note.kind]}: {note.label}" for note in relied_on]
         return replace(
             self.blank(inputs),
             results=results,
             notes=(*self.engine.notes, *notes),
             _consulted=tuple(self.engine.consulted),
         )
+
+    def _relied_on(self, shown: list[s.Show], inputs: Mapping[str, Any]) -> list[d.Note]:
+        """What the rules behind these results rely on, and the question's own lines that these inputs reach."""
+        used = {note for show in (None, *shown) for note in self.uses(show, d.Note)}
+        for line in self._relies:
+            if line not in self._lines:
+                self._lines[line] = lines_for(self.model, self.question, line)
+            if True in self._spread(line, inputs).weights:
+                used.update(self.model.uses(line))
+        return [note for note in self.model.uses(self.question) if isinstance(note, d.Note) and note in used]
 
     def blank(self, inputs: Mapping[str, Any], refused: str | None = None) -> Answer:
         readings = {
@@ -93,7 +106,7 @@ class Asker:
             lines = lines if looked_at else ()
         return {used for line in lines for used in self.model.uses(line) if isinstance(used, kind)}
 
-    def _spread(self, show: s.Show | None, inputs: Mapping[str, Any]) -> Spread:
+    def _spread(self, show: s.Show | s.Relies | None, inputs: Mapping[str, Any]) -> Spread:
         lines = self._lines[show]
         key = ("explodes", lines)
         if key not in self.engine.memo:
@@ -176,6 +189,7 @@ class Asker:
             p90=None,
             curve=(),
             hazard=show.hazard,
+            step=process.unit,
         )
         if self.brief:
             return wait
@@ -189,7 +203,8 @@ class Asker:
             setup = waiting.graph.stepper.setup
             (frame,) = setup.prepared(look.run.arguments).weights
             if (rate := setup.program.value(process.rate)(frame)) > 0:
-                wait = replace(wait, rate=Fraction(rate), long_unit=plural(process.long_unit))
+                longer = process.long_unit
+                wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
         return replace(wait, why=self.engine.why_not(look)) if wait.chance < 1 else wait
 
     def attempt(self, inputs: Mapping[str, Any], only: Collection[str] | None = None) -> Answer:
@@ -213,14 +228,18 @@ def measure_of(show: s.Show) -> str | None:
     return None if solved_directly else value.kind
 
 
-def lines_for(model: d.Model, question: d.Question, show: s.Show | None) -> s.Block:
-    """The question as a rule that gives one result; or, for None, only what can refuse the inputs."""
+def lines_for(model: d.Model, question: d.Question, show: s.Show | s.Relies | None) -> s.Block:
+    """The question as a rule that gives one result, or yes where it reaches a `relies on`.
+
+    For None, it keeps only what can refuse the inputs.
+    """
 
     def narrowed(lines: s.Block) -> s.Block:
         kept: list[s.Line] = []
         for line in lines:
-            if line is show:
-                assert show
+            if isinstance(show, s.Relies) and not isinstance(line, s.If | s.Cases) and show in s.walk(line):
+                return (*kept, s.Give(line.place, s.Literal(line.place, True)))
+            if line is show and isinstance(show, s.Show):
                 if show.unless and show.because:
                     kept.append(s.If(line.place, show.unless, (s.Give(line.place, show.because),)))  # type: ignore[arg-type]
                 measured: Any = show.value

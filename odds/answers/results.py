@@ -67,6 +67,9 @@ class Wait:
     long_unit: str | None = None
     rate: Fraction | None = None
     """Steps in one `long_unit`: casts in a day, say."""
+    step: str = ""
+    long_step: str = ""
+    """`unit` and `long_unit` in the singular."""
 
     def to_json(self) -> Json:
         longer = {"unit": self.long_unit, "steps": figure(self.rate)} if self.long_unit else None
