@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from odds.chains.steps import Decision, Stepper
 from odds.exact.engine import Engine
 from odds.exact.spread import Spread
 from odds.language import declarations as d
-from odds.language.syntax import Node
+from odds.language.syntax import Node, walk
 
 if TYPE_CHECKING:
     from odds.chains.graph import Graph
 
-_SITUATIONS_LOOKED_AT = 60
+_SITUATIONS_AT_A_TIME = 60
 
 
 def cited(node: Node) -> str:
@@ -23,52 +23,105 @@ def cited(node: Node) -> str:
 
 def why_stuck(graph: Graph, doomed: set[int], twin: Callable[[], Stepper]) -> str:
     """Why the goal is out of reach from these situations. `twin` makes the same stepper on a fresh engine."""
-    stepper, trap = graph.stepper, graph.traps(doomed)[0]
-    ending = stepper.ending(trap[0])
-    watched = twin()
-    # With no hope from the start, the cause is in the steps taken on the way, not in how they end.
-    from_start = ending is not None and len(doomed) == len(graph.moves)
-    for number in (list(graph.moves) if from_start else trap)[:_SITUATIONS_LOOKED_AT]:
-        watched.moves(watched.number(stepper.situations[number]))
-    where = stepper.in_words(
-        next((n for n in trap if not isinstance(stepper.situations[n], Decision)), trap[0]), flags=False
-    )
+    stepper, traps = graph.stepper, graph.traps(doomed)
+    ending = stepper.ending(traps[0][0])
     if ending is None:
-        causes = why_always(watched.engine) or "no roll or choice changes that"
-        return f"it stalls at {where}: {causes}" if where and not watched.engine.hopeless else causes
-    frame = stepper.situations[trap[0]]
-    reason = stepper.setup.program.text(ending.message)(frame) if ending.message else f"it ends at {where}"
-    causes = why_always(watched.engine, failures_only=True) if from_start else ""
+        return _why_stalled(graph, traps[0], twin())
+    # With no hope from the start, the cause is in the steps on the way, and the furthest end says the most.
+    from_start = len(doomed) == len(graph.moves)
+    ends = [trap[0] for trap in traps if stepper.ending(trap[0]) is ending]
+    end, watched = ends[-1 if from_start else 0], twin()
+    if ending.message:
+        reason = stepper.setup.program.text(ending.message)(stepper.situations[end])
+    else:
+        reason = f"it ends at {stepper.in_words(end, flags=False)}"
+    causes = _causes(graph, list(graph.moves), watched, failures_only=True) if from_start else ""
     return f"{causes}; {reason} ({cited(ending)})" if causes else f"{reason} ({cited(ending)})"
+
+
+def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
+    """The cause, after whichever states have moved since the start."""
+    stepper, say = graph.stepper, graph.stepper.engine.model.say
+    stuck = stepper.describe(
+        next((n for n in trap if not isinstance(stepper.situations[n], Decision)), trap[0])
+    )
+    starts = [stepper.describe(number) for number in graph.start.weights]
+    where = ", ".join(
+        f"{state.title} {say(value)}"
+        for state in stepper.process.states
+        if type(value := stuck.get(state.name, False)) is not bool
+        and any(start.get(state.name) != value for start in starts)
+    )
+    causes = _causes(graph, trap, watched, failures_only=False) or "no roll or choice changes anything"
+    return f"it stalls at {where}: {causes}" if where and not watched.engine.hopeless else causes
+
+
+def _causes(graph: Graph, numbers: list[int], watched: Stepper, failures_only: bool) -> str:
+    """What holds in all these situations. The search stops once nothing is left that might."""
+    causes = ""
+    for start in range(0, len(numbers), _SITUATIONS_AT_A_TIME):
+        for number in numbers[start : start + _SITUATIONS_AT_A_TIME]:
+            watched.moves(watched.number(graph.stepper.situations[number]))
+        if not (causes := why_always(watched.engine, failures_only)):
+            break
+    return causes
 
 
 def why_always(engine: Engine, failures_only: bool = False) -> str:
     """What an engine has met so far that explains a foregone conclusion.
 
-    That is a case called hopeless, or else a labelled roll that only ever came out one way, with the
-    labelled figures behind it.
+    That is a labelled roll that only ever came out one way, with the labelled figure behind it, or else a
+    case called hopeless.
     """
-    if engine.hopeless:
-        line, reason = next(iter(engine.hopeless.items()))
-        return f"{reason} ({cited(line)})"
-    rolls: list[str] = []
-    figures: list[str] = []
-    for rule, results in engine.results.items():
-        given = {v for r in results.values() for v in (r.weights if isinstance(r, Spread) else (r,))}
-        if not rule.label or not given:
-            continue
-        rolled = engine.model.rolls(rule)
-        if len(given) == 1 and rolled and not (failures_only and given != {False}):
-            rolls.append(_always(engine, rule, given.pop()))
-        elif not rolled and rule.parameters and {type(value) for value in given} == {int}:
-            amount = f"{max(given)}" if len(given) == 1 else f"{max(given)} at most"
-            figures.append(f"{_lowered(rule.title)} is {amount} ({cited(rule)})")
-    return "" if failures_only and not rolls else "; ".join(rolls[:1] + figures[-1:])
+    given = {rule: values for rule in engine.results if (values := _values_of(engine, rule))}
+    foregone = (
+        rule
+        for rule, values in given.items()
+        if rule.label and engine.model.rolls(rule) and len(values) == 1
+        if not failures_only or next(iter(values)) is False
+    )
+    roll = next(foregone, None)
+    figures = [
+        rule
+        for rule, values in given.items()
+        if rule.label and rule.parameters and not engine.model.rolls(rule)
+        if all(type(value) is int for value in values)
+    ]
+    for line, reason in engine.hopeless.items():
+        if not any(_got_past(engine.model, line, rule, given[rule], figures) for rule in given):
+            return f"{reason} ({cited(line)})"
+    if failures_only and not roll:
+        return ""
+    behind = [rule for rule in figures if roll and rule in engine.model.uses(roll)]
+    # A figure that never moved explains more than one that did, and a later one more than an earlier.
+    telling = sorted(behind or figures, key=lambda rule: len(given[rule]) == 1)[-1:]
+    said = [_always(engine, roll, next(iter(given[roll])))] if roll else []
+    return "; ".join([*said, *(_amount(rule, given[rule]) for rule in telling)])
+
+
+def _values_of(engine: Engine, rule: d.Rule) -> set[Any]:
+    results = engine.results[rule].values()
+    return {
+        value for result in results for value in (result.weights if isinstance(result, Spread) else (result,))
+    }
+
+
+def _got_past(model: d.Model, hopeless: Node, rule: d.Rule, values: set[Any], figures: list[d.Rule]) -> bool:
+    """Whether a rule sometimes went on beyond its hopeless case, which is then not the whole story."""
+    for count, line in enumerate(rule.body, 1):
+        if hopeless in walk(line):
+            earlier = {used for done in rule.body[:count] for used in model.uses(done)}
+            return True in values or not (set(model.uses(rule)) - earlier).isdisjoint(figures)
+    return False
 
 
 def _always(engine: Engine, rule: d.Rule, value: object) -> str:
     verdict = {True: "always succeeds", False: "never succeeds"}[value] if isinstance(value, bool) else None
     return f"{_lowered(rule.title)} {verdict or f'is always {engine.model.say(value)}'} ({cited(rule)})"
+
+
+def _amount(rule: d.Rule, values: set[int]) -> str:
+    return f"{_lowered(rule.title)} is {max(values)}{' at most' * (len(values) > 1)} ({cited(rule)})"
 
 
 def _lowered(title: str) -> str:
