@@ -8,13 +8,20 @@ from typing import NamedTuple
 
 import odds
 from cli import phrases
-from odds.answers.results import difference, headline
+from odds.answers.results import difference, headline, merit
 from odds.language.values import in_words
 
 
 def ranked(question: odds.Question, found: odds.Sweep) -> list[str]:
     """The results that some row has; first those by which the best row is chosen."""
-    names = [name for name in question.results if any(name in row.results for row in found.rows)]
+    names = [
+        name
+        for name, heading in question.results.items()
+        if any(
+            name in row.results and (heading.better or not phrases.is_repeated(heading, row))
+            for row in found.rows
+        )
+    ]
     return sorted(names, key=lambda name: question.results[name].better is None)
 
 
@@ -31,11 +38,19 @@ def constants_said(question: odds.Question, found: odds.Sweep) -> str:
     """The results that `varying` leaves out."""
     shown, answered = varying(question, found), [row for row in found.rows if row.refused is None]
     same = [
-        f"{heading(question, answered, name)}: {phrases.in_a_cell(answered[0].results.get(name))}"
+        _constant(question, answered, name)
         for name in ranked(question, found)
         if name not in shown and not isinstance(answered[0].results.get(name), odds.NoResult | None)
     ]
     return f"The same throughout. {'; '.join(same)}." if same else ""
+
+
+def _constant(question: odds.Question, rows: Sequence[odds.Answer], name: str) -> str:
+    """A sure thing needs no word of means or of what is likeliest."""
+    said = {_in_brief(row[name]) for row in rows if name in row.results}
+    if len(said) == 1 and (sure := said.pop()).endswith(("never", "already", "for certain")):
+        return f"{phrases.title_of(question.results[name], *rows)}: {sure.removesuffix(', for certain')}"
+    return f"{heading(question, rows, name)}: {phrases.in_a_cell(rows[0][name])}"
 
 
 def heading(question: odds.Question, rows: Sequence[odds.Answer], name: str) -> str:
@@ -66,7 +81,29 @@ def best_said(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -
         for name, result in best.results.items()
         if question.results[name].better
     )
-    return f"Best: {where(book, found, best)}. {figures}."
+    equals = sum(_merits(question, row) == _merits(question, best) for row in found.rows) - 1
+    tie = f", tied with {equals} other{'s' * (equals > 1)}" * bool(equals)
+    return f"Best: {where(book, found, best)}{tie}. {figures}."
+
+
+def _merits(question: odds.Question, row: odds.Answer) -> list[tuple[Fraction, ...]]:
+    judged = ((name, one.better) for name, one in question.results.items() if one.better)
+    return [merit(row.results.get(name), better) or () for name, better in judged]
+
+
+def waste_said(question: odds.Question, found: odds.Sweep) -> str:
+    """A warning, where the input is a cost and nothing is gained by paying more than the best row does."""
+    name, *others = found.swept
+    if found.best is None or others or not question.inputs[name].cost:
+        return ""
+    best = found.rows[found.best]
+    dearer = [row for row in found.rows if row.refused is None and row.inputs[name] > best.inputs[name]]
+    pairs = (
+        pair for row in dearer for pair in zip(_merits(question, row), _merits(question, best), strict=True)
+    )
+    if not dearer or any(theirs > ours for theirs, ours in pairs):
+        return ""
+    return "Paying more is wasted: no dearer row does better on any of these counts."
 
 
 def _in_brief(result: odds.Result) -> str:
@@ -109,9 +146,9 @@ class Change(NamedTuple):
 def changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> list[Change]:
     """The results that another reading moves."""
     found = []
-    for name in question.results:
+    for name, result in question.results.items():
         pair = now.results.get(name), other.results.get(name)
-        if difference(*pair):
+        if difference(*pair) and not phrases.is_repeated(result, now):
             before, after = map(phrases.in_a_cell, pair)
             after = after if after != before else "differs in detail"
             found.append(Change(heading(question, (now, other), name), before, after))

@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from cli.shelf import Shelf
-from odds.errors import InputError, OddsError, suggest
+from odds.errors import TOO_LARGE, InputError, OddsError, suggest
 from odds.language.builtins import COMMANDS
 
 
@@ -87,7 +87,7 @@ def run(arguments: list[str]) -> int:
     except OddsError as error:
         return _complain(error)
     except (MemoryError, RecursionError):
-        return _complain(OddsError("this is too large or too deeply nested for the memory at hand"))
+        return _complain(OddsError(TOO_LARGE))
     except (click.Abort, KeyboardInterrupt):
         return 130
     except BrokenPipeError:

@@ -7,11 +7,14 @@ from fractions import Fraction
 from typing import Any, NamedTuple, TypeGuard
 
 import odds
+from odds.answers.asking import NOTES
 from odds.answers.options import situation_in_words
+from odds.answers.results import headline
 from odds.answers.wording import beside, decimal, percent
 from odds.language.values import in_words
 
 _ROUND_WIDTHS = (1, 2, 5)
+_AGAIN = ", for the same reason"
 
 
 def inputs_said(book: odds.Rulebook, answer: odds.Answer, leave_out: Any = ()) -> str:
@@ -38,17 +41,34 @@ def readings_said(*answers: odds.Answer) -> str:
 
 
 def notes_on(*answers: odds.Answer) -> list[str]:
-    return list(dict.fromkeys(note for answer in answers for note in answer.notes))
+    """All that is missing in one note, and all that is assumed in another."""
+    notes = list(dict.fromkeys(note for answer in answers for note in answer.notes))
+    for lead in (f"{words}: " for words in NOTES.values()):
+        alike = [note.removeprefix(lead) for note in notes if note.startswith(lead)]
+        notes = [note for note in notes if not note.startswith(lead)] + [lead + "; ".join(alike)] * bool(
+            alike
+        )
+    return notes
 
 
-def results_said(found: odds.Answer) -> dict[str, list[str]]:
-    """The `sentences` of each result, with no reason given twice."""
+def is_repeated(heading: odds.Heading, found: odds.Answer) -> bool:
+    """Whether a result is only the mean of another, which gives that figure already."""
+    if heading.mean_of is None or not {heading.name, heading.mean_of} <= found.results.keys():
+        return False
+    return headline(found[heading.name]) == headline(found[heading.mean_of])
+
+
+def results_said(question: odds.Question, found: odds.Answer) -> dict[str, list[str]]:
+    """The `sentences` of each result, with no mean given twice, and no reason twice running."""
     said: dict[str, list[str]] = {}
-    reasons: list[str] = []
+    last = ""
     for name, result in found.results.items():
-        repeated = isinstance(result, odds.NoResult) and any(earlier in result.why for earlier in reasons)
-        said[name] = ["none, for the same reason"] if repeated else sentences(result)
-        reasons += filter(None, [getattr(result, "why", None)])
+        if is_repeated(question.results[name], found):
+            continue
+        said[name], why = sentences(result), getattr(result, "why", None) or ""
+        if why and last and (last.endswith(why) or why.endswith(last)):
+            said[name] = [re.sub(f":? {re.escape(why)}$", _AGAIN, line) for line in said[name]]
+        last = why or last
     return said
 
 
@@ -133,7 +153,8 @@ def _distribution(result: odds.Distribution) -> str:
     if not result.numeric or not values:
         return ""
     low, high = decimal(values[0]), decimal(values[-1])
-    span = f"from {low} to {high}" if not result.rest else "with no last value"
+    open_ended = f"from {high} down" if result._rest_is_below else f"from {low} up"
+    span = "with no last value" if result.partial else open_ended if result.rest else f"from {low} to {high}"
     return span if result.mean is None else f"{decimal(result.mean)} on average, {span}"
 
 
@@ -144,12 +165,16 @@ def _wait(wait: odds.Wait) -> list[str]:
         return ["already"]
 
     def longer(steps: Fraction | int) -> str:
-        return f" ({decimal(steps / wait.rate, 1)} {wait.long_unit})" if wait.rate else ""
+        if not wait.rate:
+            return ""
+        return (
+            f" ({decimal(steps / wait.rate, 1)} {wait.long_step if steps == wait.rate else wait.long_unit})"
+        )
 
     if wait.mean is None:
         lines = [f"{beside(percent(wait.chance), wait.chance)} that it ever happens", f"otherwise {wait.why}"]
     elif wait.mean == wait.median == wait.curve[-1][0] and wait.curve[-1][1] == 1:
-        return [f"{wait.mean} {wait.unit}{longer(wait.mean)}, for certain"]
+        return [f"{wait.mean} {wait.step if wait.mean == 1 else wait.unit}{longer(wait.mean)}, for certain"]
     else:
         lines = [f"{decimal(wait.mean)} {wait.unit} on average{longer(wait.mean)}"]
     marks = [
@@ -210,8 +235,12 @@ def _grouped(result: odds.Distribution, values: list[Any], most: int) -> list[tu
     ]
 
 
-def plan_table(plan: odds.Plan, book: odds.Rulebook) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows. Neighbouring situations that call for the same choice share a row."""
+def plan_table(plan: odds.Plan, book: odds.Rulebook, room: int = 24) -> tuple[list[str], list[list[str]]]:
+    """Headings and rows.
+
+    Situations with the same choice that differ only in the last column share a row: as a range if they are
+    neighbours, and otherwise as a list of up to `room` characters.
+    """
     say = book._model.say
     names = list(dict.fromkeys(name for row in plan.rows for name in row.situation))
     names = [name for name in names if len({repr(row.situation.get(name)) for row in plan.rows}) > 1]
@@ -243,7 +272,13 @@ def plan_table(plan: odds.Plan, book: odds.Rulebook) -> tuple[list[str], list[li
         *(plan.titles.get(name, name.replace("_", " ").capitalize()) for name in names),
         f"Best: {choices}".replace("_", " "),
     ]
-    spans = (say(lasts[0]) if len(lasts) == 1 else f"{lasts[0]} to {lasts[-1]}" for _, lasts, _ in runs)
-    return headings, [
-        [*key, *([span] if names else []), choice] for (key, _, choice), span in zip(runs, spans, strict=True)
-    ]
+    rows: list[list[str]] = []
+    open_rows: dict[tuple[str, ...], list[str]] = {}
+    for key, lasts, choice in runs:
+        span = say(lasts[0]) if len(lasts) == 1 else f"{lasts[0]} to {lasts[-1]}"
+        if (shared := open_rows.get((*key, choice))) and names and len(f"{shared[-2]}, {span}") <= room:
+            shared[-2] += f", {span}"
+        else:
+            rows.append([*key, *([span] if names else []), choice])
+            open_rows[(*key, choice)] = rows[-1]
+    return headings, rows

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 110
+TOO_LARGE = "this is too large or too deeply nested for the memory at hand"
 
 
 def printable(text: str) -> str:

@@ -10,8 +10,11 @@ import click
 
 import odds
 from cli.commands.question import input_options, question_command, request_from
+from cli.stages import stages_of, states_of
+from cli.terminal.diagram import diagram
 from odds.errors import suggest
 from odds.files import write_whole
+from odds.language.values import name_key
 
 
 class _Export(click.Group):
@@ -27,11 +30,11 @@ class _Export(click.Group):
         options = [
             click.Option(
                 ["--format", "form"],
-                type=click.Choice(["dot", "prism"]),
+                type=click.Choice(["dot", "prism", "text"]),
                 default="dot",
-                help="For Graphviz, or for PRISM and Storm.",
+                help="For Graphviz; for PRISM and Storm; or, with --diagram, to read here.",
             ),
-            click.Option(["--diagram"], metavar="STATE", help="A small diagram of this one state, in DOT."),
+            click.Option(["--diagram"], metavar="STATE", help="A small diagram of this one state."),
             click.Option(
                 ["--output", "target"],
                 type=click.Path(readable=False, path_type=Path),
@@ -49,16 +52,29 @@ def _export(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> No
     from odds.chains.export import diagram_as_dot
 
     request = request_from(question, given)
-    if given["diagram"] and given["form"] != "dot":
-        raise odds.InputError("a diagram is only written in DOT")
-    if given["diagram"]:
-        text = diagram_as_dot(question.name, book.diagram(question.name, given["diagram"], **request))
+    state, form = given["diagram"], given["form"]
+    if state and form == "prism":
+        raise odds.InputError("a diagram is only written in DOT or as text")
+    if form == "text" and not state:
+        raise odds.InputError(
+            "only a diagram is written as text", help="add --diagram and the name of a state"
+        )
+    if state:
+        moves = book.diagram(question.name, state, **request)
+        text = diagram_as_dot(question.name, moves) if form == "dot" else _drawn(book, question, state, moves)
     else:
-        text = book.export(question.name, given["form"], **request)
+        text = book.export(question.name, form, **request)
     if given["target"]:
         write_whole(given["target"], text)
     else:
         click.echo(text, nl=False)
+
+
+def _drawn(book: odds.Rulebook, question: odds.Question, name: str, moves: dict[str, list[str]]) -> str:
+    """Two of a question's processes may each have a state of this name, so its title must fit too."""
+    states = (state for state in states_of(book._model, question) if name_key(state.name) == name_key(name))
+    state = next(state for state in states if all(key.startswith(f"{state.title} ") for key in moves))
+    return diagram(state.title, stages_of(book._model, state, moves))
 
 
 command = _Export(

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 import odds
-from cli import output
+from cli import output, plots
 from cli.dice_words import dice_in_words
 from cli.shared_options import limit_option
 from cli.terminal.rolls import Rolled, known, rolls
@@ -70,14 +70,14 @@ def command(
         raise odds.InputError("there are no dice to roll", help="try `odds roll 4d6kh3`")
     if as_json and as_csv:
         raise odds.InputError("--json and --csv cannot be used together")
+    if plot:
+        plots.check_plot_path(plot)
     rolled = []
     for text in expressions_in(arguments):
         outcomes = odds.roll(text, limits=limits)
         rolled.append(Rolled(text, dice_in_words(text, limits), outcomes))
     if plot:
-        from cli.plots import write_roll_plot
-
-        write_roll_plot(plot, {one.expression: one.outcomes for one in rolled})
+        plots.write_roll_plot(plot, {one.expression: one.outcomes for one in rolled})
     if as_json:
         output.show_json([*map(_json, rolled)] if len(rolled) > 1 else _json(rolled[0]))
     elif as_csv:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import odds
+from cli.stages import MOST_STAGES, short_range, stages_of, states_of
 from odds.language import declarations as d
 
-_MOST_STAGES = 12
 _MOST_DIAGRAMS = 2
 _WORK = 2_000_000
 """A diagram is an extra, so it may not hold up the answer for long."""
 _LEFT, _WIDTH, _HEIGHT, _PITCH = 56, 208, 32, 54
-_LONGEST_LABEL = 24
 
 
 class Stage(NamedTuple):
@@ -40,7 +38,8 @@ class Diagram(NamedTuple):
 def diagrams(book: odds.Rulebook, question: odds.Question, request: dict[str, Any]) -> list[Diagram]:
     limits = replace(request["limits"], work=min(request["limits"].work, _WORK))
     found = []
-    for state in list(_staged(book._model, question))[:_MOST_DIAGRAMS]:
+    staged = [state for state in states_of(book._model, question) if len(short_range(state)) > 2]
+    for state in staged[:_MOST_DIAGRAMS]:
         try:
             moves = book.diagram(question.name, state.name, **request | {"limits": limits})
         except odds.OverBudget:
@@ -53,38 +52,14 @@ def diagrams(book: odds.Rulebook, question: odds.Question, request: dict[str, An
     return found
 
 
-def _staged(model: d.Model, question: odds.Question) -> Iterator[d.State]:
-    for used in model.uses(model.questions[question.name]):
-        for state in used.states if isinstance(used, d.Process) else ():
-            values = state.domain.values if state.domain and not state.total else None
-            if values and 2 < len(values[: _MOST_STAGES + 1]) <= _MOST_STAGES:
-                yield state
-
-
-def _name_of(model: d.Model, state: d.State, value: Any) -> str:
-    """From the first column of words in a table whose first column is named as the state is."""
-    for table in model.tables.values():
-        if table.names[:1] == (state.name,):
-            for row in (row for row in table.rows if bool(row.stretches) == (type(value) is int)):
-                if row.covers(value):
-                    return next((model.say(cell) for cell in row.cells[1:] if isinstance(cell, str)), "")
-    return ""
-
-
 def _drawn(model: d.Model, state: d.State, moves: dict[str, list[str]]) -> Diagram:
-    assert state.domain and state.domain.values
-    values = {f"{state.title} {model.say(value)}": value for value in state.domain.values}
-    # A value out of reach is worth a box only if the rulebook has a name for it.
-    values = {key: value for key, value in values.items() if key in moves or _name_of(model, state, value)}
-    places = {key: place for place, key in enumerate(values)}
-    stages, arrows = [], []
-    for key, value in values.items():
-        onward = [to for to in moves.get(key, ()) if to != key and to in places]
-        label = " · ".join(filter(None, (model.say(value), _name_of(model, state, value))))
-        label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-        stages.append(Stage(label, 2 + places[key] * _PITCH, key in moves, key in moves.get(key, ()), onward))
-        arrows += [_arrow(places[key], places[to]) for to in onward]
-    return Diagram(state.title, stages, arrows)
+    ladder = stages_of(model, state, moves)
+    places = {stage.key: place for place, stage in enumerate(ladder)}
+    boxes = [
+        Stage(one.label, 2 + places[one.key] * _PITCH, one.reached, one.stays, one.onward) for one in ladder
+    ]
+    arrows = [_arrow(places[stage.key], places[to]) for stage in ladder for to in stage.onward]
+    return Diagram(state.title, boxes if len(ladder) <= MOST_STAGES else [], arrows)
 
 
 def _arrow(start: int, end: int) -> str:

@@ -62,6 +62,7 @@ def table(book: odds.Rulebook, form: Form, found: odds.Sweep) -> Table:
         for index, (row, share) in enumerate(zip(found.rows, comparisons.shares(found, lead), strict=True))
     ]
     remarks = [
+        comparisons.waste_said(question, found),
         comparisons.never_said(book, found, lead),
         comparisons.refusal_said(found) if across else "",
         comparisons.constants_said(question, found),

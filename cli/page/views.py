@@ -16,14 +16,13 @@ from cli.page.form import Form
 from cli.page.rendering import Page, render, templates, trouble
 from cli.terminal.rolls import Rolled
 from odds.answers.options import named
-from odds.errors import suggest
+from odds.errors import TOO_LARGE, suggest
 from odds.language.values import in_words
 from verify.findings import Report
 from verify.formats.view import View, particulars
 
 Checked = Report | str
 """What the verifier found, or why it could not say."""
-_TOO_LARGE = "this is too large or too deeply nested for the memory at hand"
 
 
 def warm_up(source: Source) -> None:
@@ -73,7 +72,7 @@ def _attempt(work: Callable[[], dict[str, Any]], stopped: str | None) -> tuple[i
     except odds.OddsError as error:
         return 400, {"error": error}
     except (MemoryError, RecursionError):
-        return 400, {"error": odds.OddsError(_TOO_LARGE)}
+        return 400, {"error": odds.OddsError(TOO_LARGE)}
 
 
 def _answered(source: Source, book: odds.Rulebook, form: Form) -> dict[str, Any]:

@@ -22,8 +22,8 @@ _IN_FULL = 2000
 def answer(book: odds.Rulebook, question: odds.Question, found: odds.Answer, in_full: bool = False) -> str:
     inputs = phrases.inputs_said(book, found)
     top, inputs_shown = layout.title_line(question.title, inputs)
-    titles = {name: phrases.title_of(question.results[name], found) for name in found.results}
-    sentences = phrases.results_said(found)
+    sentences = phrases.results_said(question, found)
+    titles = {name: phrases.title_of(question.results[name], found) for name in sentences}
     margin = _margin(titles.values(), [line for said in sentences.values() for line in said])
     lines: list[str] = []
     curves = [name for name, result in found.results.items() if phrases.has_curve(result)]
@@ -77,11 +77,10 @@ def bars(result: odds.Distribution, most: int) -> list[str]:
 
 def _plan(book: odds.Rulebook, name: str, plan: odds.Plan, most: int | None) -> list[str]:
     headings, rows = phrases.plan_table(plan, book)
-    fits = all(len(line) <= WIDTH - 2 for line in layout.table([headings, *rows[:most]]))
-    room = WIDTH if fits else max(6, (WIDTH - 2) // len(headings) - 2)
-    tops = [wrapped(heading, room) or [""] for heading in headings]
-    widest = [max(lines, key=len) for lines in tops]
-    _, *shown = layout.squeezed([widest, *rows[:most]], WIDTH - 2)
+    tops, shown = _fitted(headings, rows[:most])
+    if shown != rows[:most]:  # lists of values would be clipped, so each gets a row
+        headings, rows = phrases.plan_table(plan, book, room=0)
+        tops, shown = _fitted(headings, rows[:most])
     lines = ["  " + line for line in layout.table([*layout.heading_rows(tops), *shown])]
     if most and len(rows) > most:
         lines += [
@@ -91,15 +90,25 @@ def _plan(book: odds.Rulebook, name: str, plan: odds.Plan, most: int | None) -> 
     return lines
 
 
+def _fitted(headings: list[str], rows: list[list[str]]) -> tuple[list[list[str]], list[list[str]]]:
+    """The lines of each heading, and the rows, narrowed to the screen."""
+    fits = all(len(line) <= WIDTH - 2 for line in layout.table([headings, *rows]))
+    room = WIDTH if fits else max(6, (WIDTH - 2) // len(headings) - 2)
+    tops = [wrapped(heading, room) or [""] for heading in headings]
+    widest = [max(lines, key=len) for lines in tops]
+    return tops, layout.squeezed([widest, *rows], WIDTH - 2)[1:]
+
+
 def assumptions(
     question: odds.Question, answers: list[odds.Answer], inputs: str, hint: bool = True
 ) -> list[str]:
     readings = phrases.readings_said(*answers)
-    lines = [f"With {inputs}" * bool(inputs), f"Readings used: {readings}" * bool(readings)]
+    lines = [f"Readings used: {readings}" * bool(readings)]
     if hint and any(question.readings[name].kind in ("options", "truth") for name in answers[-1]._consulted):
         lines.append("See how the other readings change this: add --readings")
-    said = [faint(line) for text in (*lines, *phrases.notes_on(*answers)) for line in wrapped(text, hang=2)]
-    return ["", *said] if said else []
+    said = layout.wrapped_at_commas(f"With {inputs}", hang=2) if inputs else []
+    said += [line for text in (*lines, *phrases.notes_on(*answers)) for line in wrapped(text, hang=2)]
+    return ["", *map(faint, said)] if said else []
 
 
 def explanation(steps: list[odds.Step]) -> str:

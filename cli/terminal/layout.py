@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
@@ -13,6 +14,8 @@ import click
 from odds.errors import printable
 
 WIDTH = 80
+_NO_BREAK = "\u00a0"
+_FIGURE = re.compile(r"[≥≈-]*[\d,]+((?:\.\d+)?%?)")
 _EIGHTHS_ACROSS = " ▏▎▍▌▋▊▉█"
 _EIGHTHS_UP = " ▁▂▃▄▅▆▇█"
 
@@ -37,6 +40,22 @@ def width_of(text: str) -> int:
 
 def wrapped(text: str, width: int = WIDTH, hang: int = 0) -> list[str]:
     return textwrap.wrap(printable(text), width, subsequent_indent=" " * hang, break_on_hyphens=False)
+
+
+def wrapped_at_commas(text: str, hang: int = 0) -> list[str]:
+    """A list whose items are each kept on one line, where they fit."""
+    items = (item.replace(" ", _NO_BREAK) if len(item) < WIDTH // 2 else item for item in text.split(", "))
+    return [line.replace(_NO_BREAK, " ") for line in wrapped(", ".join(items), hang=hang)]
+
+
+def lined_up(figures: Sequence[str]) -> list[str]:
+    """Figures padded on the right, so that their decimal points are in line once they stand to the right."""
+    found = [_FIGURE.fullmatch(figure) for figure in figures]
+    longest = max((len(match[1]) for match in found if match), default=0)
+    return [
+        figure + " " * (longest - len(match[1])) if match else figure
+        for figure, match in zip(figures, found, strict=True)
+    ]
 
 
 def clipped(text: str, width: int) -> str:

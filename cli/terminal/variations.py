@@ -4,28 +4,41 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import click
+
 import odds
 from cli import comparisons, phrases
 from cli.terminal import layout
 from cli.terminal.answers import assumptions
 from cli.terminal.layout import WIDTH, bold, clipped, coloured, faint, wrapped
 from odds.answers.results import headline
+from odds.errors import printable
 
 _BAR = 10
 _CELL = 26
-_HEADING = 14
-"""A heading is wrapped to this width, unless its column is wider anyway."""
+_HEADINGS = range(14, 5, -1)
+"""Widths to wrap headings to, unless their columns are wider anyway. The first that shows the most is used."""
 
 
 class _Column(NamedTuple):
-    heading: str
+    heading: list[str]
     cells: list[str]
-    left: bool = False
+    left: bool
 
     @property
     def width(self) -> int:
-        words = (len(word[:_CELL]) for word in self.heading.split())
-        return max(1, *map(len, self.cells), *words, min(len(self.heading), _HEADING))
+        return max(map(layout.width_of, (*self.heading, *self.cells)))
+
+
+def _column(heading: str, cells: list[str], narrow: int, left: bool = False) -> _Column:
+    """The unit at a heading's end, as in "(mean months)", is not broken."""
+    title, bracket, unit = heading.rpartition(" (") if heading.endswith(")") else (heading, "", "")
+    unit = bracket.strip() + unit
+    words = (len(word[:_CELL]) for word in (*title.split(), unit))
+    width = max(narrow, *map(layout.width_of, cells), *words)
+    *lines, last = wrapped(title, width) or [""]
+    ending = [f"{last} {unit}".strip()] if len(last) + len(unit) < width else [last, *wrapped(unit, width)]
+    return _Column([*lines, *map(printable, ending)], cells, left)
 
 
 def sweep(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -> str:
@@ -39,6 +52,7 @@ def sweep(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -> st
     best = comparisons.best_said(book, question, found)
     remarks = [
         f"* {best}" if best and is_grid else best,
+        comparisons.waste_said(question, found),
         comparisons.never_said(book, found, names[0]) if names else "",
         comparisons.refusal_said(found) if is_grid else "",
     ]
@@ -53,54 +67,67 @@ def sweep(book: odds.Rulebook, question: odds.Question, found: odds.Sweep) -> st
 
 
 def _columns(
-    book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]
-) -> tuple[list[_Column], int]:
-    """As many as fit, and the number of results among them. The first result has bars, if it is a figure."""
+    book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str], narrow: int
+) -> list[_Column]:
+    """The swept input, and as many results as fit. The first result has bars, if it is a figure."""
     (swept,) = found.swept
     values = [clipped(book._model.say(row.inputs[swept]), _CELL) for row in found.rows]
-    columns = [_Column(clipped(question.inputs[swept].title, _CELL), values)]
-    for count, name in enumerate(names):
+    columns = [_column(clipped(question.inputs[swept].title, _CELL), values, narrow)]
+    for name in names:
         room = WIDTH - 1 - sum(column.width + 2 for column in columns)
         results = [row.results.get(name) for row in found.rows]
         figures = any(headline(result) is not None for result in results)
         longest = max(room, _CELL) if name == names[-1] and not figures else _CELL
-        cells = [clipped(phrases.in_a_cell(result), longest) for result in results]
-        column = _Column(comparisons.heading(question, found.rows, name), cells, left=not figures)
+        cells = layout.lined_up([clipped(phrases.in_a_cell(result), longest) for result in results])
+        barred = figures and name == names[0]
+        cells = _with_bars(found, name, cells) if barred else cells
+        column = _column(
+            comparisons.heading(question, found.rows, name), cells, narrow, barred or not figures
+        )
         if column.width > room:
-            return columns, count
+            break
         columns.append(column)
-        if count == 0 and figures:
-            columns.append(_Column("", _bars(found, name), left=True))
-    return columns, len(names)
+    return columns
 
 
 def _rows(
     book: odds.Rulebook, question: odds.Question, found: odds.Sweep, names: list[str]
 ) -> tuple[list[str], int]:
-    columns, shown = _columns(book, question, found, names)
-    table = layout.heading_rows([wrapped(column.heading, column.width) for column in columns])
+    """The table's lines, and the number of results in it."""
+    columns: list[_Column] = []
+    for narrow in _HEADINGS:
+        columns = max(columns, _columns(book, question, found, names, narrow), key=len)
+        if len(columns) > len(names):
+            break
+    table = layout.heading_rows([column.heading for column in columns])
     depth = len(table)
     for index, row in enumerate(found.rows):
-        best = index == found.best
-        cells = [
-            coloured(cell, "green" if best else "cyan") if not heading else bold(cell) if best else cell
-            for heading, cell in ((column.heading, column.cells[index]) for column in columns)
-        ]
-        table.append(cells[:1] if row.refused else cells)
+        cells = [column.cells[index] for column in columns[: 1 if row.refused else None]]
+        table.append(list(map(_marked, cells)) if index == found.best else cells)
     left = {place for place, column in enumerate(columns) if column.left}
     lines = [" " + line for line in layout.table(table, left)]
-    for index, row in enumerate(found.rows, depth):
+    for index, row in enumerate(found.rows):
         if row.refused:
-            indent = layout.width_of(lines[index]) + 2
-            lines[index] += "  " + ("\n" + " " * indent).join(
-                wrapped(f"forbidden: {row.refused}", WIDTH - indent)
-            )
-    return lines, shown
+            indent = layout.width_of(lines[depth + index]) + 2
+            again = index and row.refused == found.rows[index - 1].refused
+            said = wrapped("forbidden too" if again else f"forbidden: {row.refused}", WIDTH - indent)
+            lines[depth + index] += "  " + ("\n" + " " * indent).join(said)
+    return lines, len(columns) - 1
 
 
-def _bars(found: odds.Sweep, name: str) -> list[str]:
+def _marked(cell: str) -> str:
+    """In bold, around any colour. The padding stays plain, so that a table can trim it."""
+    return click.style(cell.rstrip(), bold=True) + cell[len(cell.rstrip()) :]
+
+
+def _with_bars(found: odds.Sweep, name: str, figures: list[str]) -> list[str]:
     bars = [layout.bar(share, _BAR) for share in comparisons.shares(found, name)]
-    return [f"{bar:{_BAR}} best" if index == found.best else bar for index, bar in enumerate(bars)]
+    width = max(map(len, figures))
+    return [
+        f"{figure:>{width}} "
+        + (coloured(f"{bar:{_BAR}} best", "green") if index == found.best else coloured(bar))
+        for index, (figure, bar) in enumerate(zip(figures, bars, strict=True))
+    ]
 
 
 def _grid(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, name: str) -> list[str]:

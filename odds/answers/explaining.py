@@ -81,6 +81,6 @@ def _in_brief(model: d.Model, result: Any) -> str:
         return f"yes {percent(share(result.weights.get(True, 0), result.total))}"
     listing = Distribution(result, model.spellings)
     if len(result.weights) <= _OUTCOMES_SHOWN:
-        return ", ".join(f"{model.say(value)} ({percent(chance)})" for value, chance in listing.items())
+        return "; ".join(f"{model.say(value)} ({percent(chance)})" for value, chance in listing.items())
     mean = "" if listing.mean is None else f", mean {decimal(listing.mean)}"
     return f"{len(result.weights)} outcomes{mean}"

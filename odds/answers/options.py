@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from odds.errors import InputError, suggest
 from odds.language import declarations as d
+from odds.language import syntax as s
 from odds.language.linking import allows
 from odds.language.values import in_words, name_key, whole
 
@@ -39,6 +40,8 @@ class Option:
     kind: str
     """range, options, truth, chance, number or text."""
     optional: bool = False
+    cost: bool = False
+    """Less of it is better."""
     glosses: Mapping[str, str]
     """What each reading of a ruling means."""
 
@@ -51,6 +54,8 @@ class Heading:
     title: str
     help: str
     better: str | None
+    mean_of: str | None = None
+    """The result that this one is the mean of, if the question shows that too."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +78,7 @@ def option_of(one: d.Input) -> Option:
         values=one.domain.values,
         kind=one.domain.kind,
         optional=one.optional,
+        cost=one.cost,
         glosses=dict(one.glosses),
     )
 
@@ -85,10 +91,28 @@ def question_of(model: d.Model, question: d.Question) -> Question:
         readings={one.name: option_of(one) for one in settings_behind(model, question)},
         results={
             show.name: Heading(
-                name=show.name, title=d.titled(show.name, show.label), help=show.label, better=show.better
+                name=show.name,
+                title=d.titled(show.name, show.label),
+                help=show.label,
+                better=show.better,
+                mean_of=_averaged(question, show),
             )
             for show in question.shows
         },
+    )
+
+
+def _averaged(question: d.Question, show: s.Show) -> str | None:
+    def shape(node: s.Node) -> list[Any]:
+        plain = str | int | Fraction
+        return [
+            (type(part), *(v for v in vars(part).values() if isinstance(v, plain))) for part in s.walk(node)
+        ]
+
+    if not (isinstance(show.value, s.Measure) and show.value.kind == "mean"):
+        return None
+    return next(
+        (other.name for other in question.shows if shape(other.value) == shape(show.value.subject)), None
     )
 
 

@@ -10,9 +10,9 @@ from math import prod
 from typing import Any
 
 from odds.answers.asking import Asker
-from odds.answers.distribution import Json, figure
+from odds.answers.distribution import Distribution, Json, figure
 from odds.answers.options import settings_behind
-from odds.answers.results import Answer, difference, merit
+from odds.answers.results import Answer, Number, Result, difference, headline, merit
 from odds.errors import InputError
 from odds.language.values import in_words
 
@@ -69,7 +69,9 @@ def sweep(
         if scores and scores[0] is not None:
             merits[index] = [score or () for score in scores]
     differ = len({scores[0] for scores in merits.values()}) > 1
-    return Sweep(dict(swept), tuple(rows), max(merits, key=merits.__getitem__) if differ else None)
+    costs = [one.name for one in asker.question.parameters if one.cost and one.name in swept]
+    cheapest_first = sorted(merits, key=lambda index: [rows[index].inputs[name] for name in costs])
+    return Sweep(dict(swept), tuple(rows), max(cheapest_first, key=merits.__getitem__) if differ else None)
 
 
 def other_readings(asker: Asker, answer: Answer, only: Collection[str] | None) -> list[OtherReading]:
@@ -81,8 +83,17 @@ def other_readings(asker: Asker, answer: Answer, only: Collection[str] | None) -
                 readings = {**engine.readings, ruling.name: reading}
                 other = Asker(model, asker.question, readings, engine.meter).attempt(answer.inputs, only)
                 changes = [
-                    difference(answer.results.get(n), other.results.get(n))
+                    _change(answer.results.get(n), other.results.get(n))
                     for n in {*answer.results, *other.results}
                 ]
                 others.append(OtherReading(ruling.name, reading, other, max(changes, default=Fraction(0))))
     return sorted(others, key=lambda other: -other.change)
+
+
+def _change(first: Result | None, second: Result | None) -> Fraction:
+    """A spread of numbers is judged by its mean, since that is the figure a player is shown."""
+    if isinstance(first, Distribution) and isinstance(second, Distribution):
+        means = [Number(mean) for mean in (headline(first), headline(second)) if mean is not None]
+        if len(means) == 2 and means[0] != means[1]:
+            return difference(*means)
+    return difference(first, second)

@@ -72,7 +72,10 @@ def test_a_sweep_marks_its_best_row_and_names_what_it_leaves_out():
     assert [line.split()[:2] for line in lines if " best " in line] == [["2", "31.4%"]]
     said = " ".join(" ".join(lines).split())
     assert "The same throughout. EP, paid on success: 100." in said
-    assert "add --only and one of: ambient_power" in said
+    assert "add --only" not in said
+    assert "To see others that vary, add --only and one of: language_effect, channelled" in lines_of(
+        "caster", "--language", "all"
+    )
 
 
 def test_a_wide_grid_goes_on_below_and_loses_no_column():
