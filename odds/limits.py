@@ -37,10 +37,11 @@ class Limits:
         """Refuse when `amount` is past the named limit. `what` starts the message: "this roll has"."""
         limit: int = getattr(self, name)
         if amount > limit:
+            enough = next((limit * 10**n for n in range(1, 4) if limit * 10**n >= amount), limit * 10)
             raise OverBudget(
                 f"{what} more than {limit:,} {_UNITS.get(name, name)}, the `{name}` limit",
                 place,
-                f"to go on regardless, raise it: --limit {name}={limit * 10}",
+                f"to go on regardless, raise it: --limit {name}={enough}",
             )
 
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from odds.answers.distribution import Distribution
 from odds.errors import OverBudget, Place, RulebookError
+from odds.exact.costs import averaging
 from odds.exact.engine import Engine
 from odds.exact.measures import lost
 from odds.exact.spread import Spread
@@ -25,12 +26,14 @@ def decided(
         before = engine.meter.spent
         try:
             best = work_out(engine)
+            averaging(best.weights, engine.meter)
             if not explodes or _good_enough(best):
                 return best
         except Undecided:
             pass
-        except OverBudget:
+        except OverBudget as error:
             if engine.depth == 1:
+                error.place = error.place or place
                 raise
             break
         except RecursionError:

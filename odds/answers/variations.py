@@ -14,6 +14,7 @@ from odds.answers.distribution import Distribution, Json, figure
 from odds.answers.options import settings_behind
 from odds.answers.results import Answer, Number, Result, difference, headline, merit
 from odds.errors import InputError
+from odds.exact.costs import holding
 from odds.language.values import in_words
 
 
@@ -54,10 +55,14 @@ def sweep(
     count = prod(map(len, swept.values()))
     asker.engine.meter.limits.enforce("sweep", count, "this sweep has")
     rows: list[Answer] = []
+    held = 0
     for values in product(*swept.values()):
         if progress:
             progress(f"row {len(rows) + 1} of {count}")
         rows.append(asker.attempt({**inputs, **dict(zip(swept, values, strict=True))}, only))
+        spreads = [one._spread for one in rows[-1].results.values() if isinstance(one, Distribution)]
+        held += sum(holding(len(spread.weights), spread.total.bit_length()) for spread in spreads)
+        asker.engine.meter.limits.enforce("work", held, "holding the rows of this sweep needs")
     ranked = [
         (show.name, show.better)
         for show in asker.question.shows

@@ -8,6 +8,7 @@ from typing import Any
 
 from odds.chains.flow import Flow, poured
 from odds.chains.steps import Move, Stepper
+from odds.errors import OverBudget
 from odds.exact import linear
 from odds.exact.rationals import ratio
 from odds.exact.spread import Spread
@@ -23,7 +24,16 @@ class Graph:
         self.goals: set[int] = set()
         self.onward: dict[int, Collection[int]] = {}
         """Only which situation leads to which. The chances stay in `moves`, where two moves can share an edge."""
-        waiting, seen = list(start.weights), set(start.weights)
+        try:
+            self._explore(goal)
+        except OverBudget as error:
+            if error.place is None:
+                error.place = stepper.process.place
+                error.message += f"; the process had {len(stepper.situations):,} states, and more to come"
+            raise
+
+    def _explore(self, goal: Callable[[Record], Any] | None) -> None:
+        stepper, waiting, seen = self.stepper, list(self.start.weights), set(self.start.weights)
         for number in waiting:
             if goal and (view := stepper.view(number)) and goal(view):
                 self.goals.add(number)

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
-from math import log2
+from math import lcm, log2
 from typing import Any
 
 from odds.exact.tail import Tail
+from odds.language.syntax import Node, walk
 from odds.limits import Meter
 
 _BYTES_A_STEP = 20
 """Holding a result is charged as work, which keeps it to 400 MB under the default limit."""
 _ENTRY_BYTES = 80
 WEIGH_EVERY = 256
+_ITEM_BITS = 32
+"""What an item counts for in a frame, list or record, besides its digits."""
+_FREE_BITS = 1024
+"""A value or frame of up to this size is covered by the flat charges."""
+FRACTION_STEPS = 6
 
 
 def bits_of(total: int, count: int) -> int:
     """The size of `total ** count`, without working it out."""
-    return int(log2(total) * count) + 1
+    return int(log2(total) * min(count, 10**18)) + 1  # a larger count is past any limit, and past a float
 
 
 def make_room(outcomes: int, bits: int, meter: Meter) -> None:
@@ -34,21 +40,45 @@ def holding(weights: int, bits: int) -> int:
 
 
 def weigh(frame: Sequence[Any], copies: int, meter: Meter) -> None:
-    """Sums are not metered one by one, so now and then the numbers that they have made are looked at."""
-    bits = sum(map(size_of, frame))
-    meter.limits.enforce("digits", bits * 3 // 10, "a number has grown to")
-    meter.spend(copies * bits // (4 * _BYTES_A_STEP))
+    """Copying, hashing and adding are not metered one by one, so now and then a frame stands for many."""
+    longest = max((size_of(value) for value in frame if not isinstance(value, tuple)), default=0)
+    meter.limits.enforce("digits", longest * 3 // 10, "a number has grown to")
+    meter.spend(copies * heft(tuple(frame)))
+
+
+def heft(value: Any) -> int:
+    """Steps for making or handling a value, beyond those for a small one."""
+    return max(0, size_of(value) - _FREE_BITS) // (4 * _BYTES_A_STEP)
+
+
+def length_cost(*nodes: Node) -> int:
+    """Steps for going once through some lines, beyond those for a few short ones."""
+    return sum(1 for _ in walk(*nodes)) // 32
 
 
 def size_of(value: Any) -> int:
-    """Bits in a number, or in the numbers of a list or record."""
+    """Bits in a number, list or record."""
     if type(value) is int:
         return value.bit_length()
     if type(value) is Fraction:
         return value.numerator.bit_length() + value.denominator.bit_length()
     if type(value) is Tail:
         return size_of(value.low or value.high or 0)
-    return sum(map(size_of, value)) if isinstance(value, tuple) else 0
+    return _ITEM_BITS * len(value) + sum(map(size_of, value)) if isinstance(value, tuple) else 0
+
+
+def averaging(values: Collection[Any], meter: Meter) -> None:
+    """Charge for sorting and averaging outcomes. Among fractions, the common denominator may be huge."""
+    if Fraction not in set(map(type, values)):
+        return
+    meter.spend(4 * FRACTION_STEPS * len(values))
+    common, charged = 1, 0
+    for denominator in {value.denominator for value in values if type(value) is Fraction}:
+        common = lcm(common, denominator)
+        meter.limits.enforce("digits", common.bit_length() * 3 // 10, "the mean of this has")
+        cost = len(values) * (common.bit_length() // 200)
+        meter.spend(cost - charged)
+        charged = cost
 
 
 def products(count: int, bits: int, other_bits: int = 0) -> int:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 from odds.errors import OddsError, Refused
+from odds.exact.costs import WEIGH_EVERY, length_cost, weigh
 from odds.exact.expressions import Look
 from odds.exact.faults import Fault
 from odds.exact.operations import operations
@@ -105,12 +107,15 @@ class Engine:
         hold = program.range_holder(rule.result, rule) if self.auditing and rule.result else None
         results: dict[tuple[Any, ...], Any] = {}
         meter, script = self.meter, self.script
+        cost, calls = 6 + length_cost(rule), count(1)
 
         def call(*arguments: Any) -> Any:
             if (known := results.get(arguments)) is not None and not script:
                 return known
             self.results.setdefault(rule, results)
-            meter.spend(4)
+            meter.spend(cost)
+            if not next(calls) % WEIGH_EVERY:
+                weigh(arguments, WEIGH_EVERY, meter)
             result = work_out(arguments)
             for value in (result.weights if rolls else (result,)) if hold or script else ():
                 if hold:

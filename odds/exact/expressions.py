@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from odds.exact import combining, lookups, rolling
 from odds.exact.closures import Closure, Frame, applied, of_two, placed
+from odds.exact.costs import WEIGH_EVERY, averaging, heft, length_cost, weigh
 from odds.exact.measures import chance_of, mean_of
 from odds.exact.operations import folder
 from odds.exact.spread import Spread, certain, mix
@@ -166,6 +167,8 @@ class Expressions:
         def combined(frame: Frame) -> Spread:
             rolled = [part(frame) for part in parts]
             size = prod(len(spread.weights) for spread in rolled)
+            if size > WEIGH_EVERY and (extra := sum(heft(next(reversed(one.weights))) for one in rolled)):
+                meter.spend(extra * size)
             if size > _WORTH_A_KERNEL and name in ("+", "-"):
                 return (combining.add if name == "+" else combining.subtract)(rolled[0], rolled[1], meter)
             if size > _WORTH_A_KERNEL and name in _COMPARISONS:
@@ -195,6 +198,8 @@ class Expressions:
                 for one in found:
                     items, before, after = source(one), one[:slot], one[slot + 1 :]
                     meter.spend(2 * len(items))
+                    if len(items) > WEIGH_EVERY or len(found) > WEIGH_EVERY:
+                        weigh(one, len(items), meter)
                     meter.limits.enforce(
                         "outcomes", len(wider) + len(items), "this list has", binders[0].place
                     )
@@ -206,12 +211,21 @@ class Expressions:
 
     def _listing(self, node: s.Each) -> Closure:
         frames, item = self.bindings(node.binders), self.value(node.item)
-        return lambda frame: tuple(map(item, frames(frame)))
+        listed, meter, cost = self.engine.operations["list"], self.engine.meter, length_cost(node)
+
+        def listing(frame: Frame) -> tuple[Any, ...]:
+            each = frames(frame)
+            meter.spend(cost * len(each))
+            return listed(*map(item, each))
+
+        return listing
 
     def _folded(self, node: s.Expr, fold: Callable[[tuple[Any, ...], Any], Any]) -> Callable[[Frame], Spread]:
         """A list of rolls, built an item at a time so that equal beginnings merge."""
 
         def extended(lists: Spread, items: Spread) -> Spread:
+            each = 3 + heft(next(iter(lists.weights), ()))
+            self.engine.meter.spend(10 + each * len(lists.weights) * len(items.weights))
             return self.bind(lists, lambda some: self.bind(items, lambda item: certain(fold(some, item))))
 
         if isinstance(node, s.Operation):
@@ -266,7 +280,13 @@ class Expressions:
             return lambda frame: engine.look(look(frame), kind)
         assert isinstance(node, s.Measure)
         subject, measure = self.spread(node.subject), chance_of if node.kind == "chance" else mean_of
-        return lambda frame: measure(subject(frame))
+
+        def measured(frame: Frame) -> Any:
+            spread = subject(frame)
+            averaging(spread.weights, engine.meter)
+            return measure(spread)
+
+        return measured
 
     def _look(self, node: s.Query) -> Callable[[Frame], Look]:
         slot, subject = self.slots[node.run], self.value(node.subject)

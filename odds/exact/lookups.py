@@ -49,8 +49,9 @@ def reader(engine: Engine, node: s.Lookup) -> tuple[Callable[[Any, Any], Any], b
 
 
 def _entry(engine: Engine, node: s.Lookup, table: d.Table, key: Any, rolls: bool) -> Any:
-    engine.meter.spend(len(table.rows))
-    rows = [row for row in table.rows if row.covers(key)]
+    candidates = table.rows_near(key)
+    engine.meter.spend(10 + 2 * len(candidates))
+    rows = [row for row in candidates if row.covers(key)]
     said = engine.model.say(key)
     if not rows:
         raise Fault("gap", node, f"the table `{table.name}` has no row for {said}")

@@ -10,23 +10,17 @@ from functools import reduce
 from math import ceil, floor
 from typing import Any
 
-from odds.exact.costs import size_of
+from odds.exact.costs import FRACTION_STEPS, bits_of, heft, size_of
 from odds.exact.faults import Unworkable
 from odds.exact.tail import Tail, Undecided, greater, lesser
 from odds.language.values import in_words, whole
 from odds.limits import Meter
 
 _HALF = Fraction(1, 2)
-
-
-def _add(a: Any, b: Any) -> Any:
-    result = a + b
-    return result if type(result) is int else whole(result)
-
-
-def _subtract(a: Any, b: Any) -> Any:
-    result = a - b
-    return result if type(result) is int else whole(result)
+_SMALL = 1000
+"""Bits in a number whose arithmetic takes no time to speak of."""
+_FEW, _SHORT = 8, 256
+"""Items in a list that takes no time, and no memory, to speak of."""
 
 
 def _divide(a: Any, b: Any) -> Any:
@@ -35,16 +29,6 @@ def _divide(a: Any, b: Any) -> Any:
     if b == 0:
         raise Unworkable("the divisor is 0")
     return whole(a * Fraction(1, b) if type(b) is int else a * (1 / b))
-
-
-def _floor_divide(a: Any, b: Any) -> Any:
-    return a // b if type(a) is int and type(b) is int and b else floor(_divide(a, b))
-
-
-def _modulo(a: Any, b: Any) -> Any:
-    if type(a) is Tail:
-        raise Undecided
-    return _subtract(a, b * _floor_divide(a, b))
 
 
 def _equal(a: Any, b: Any) -> bool:
@@ -93,10 +77,18 @@ def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
 
     def grown(bits: int) -> None:
         meter.limits.enforce("digits", bits * 3 // 10, "a number has grown to")
-        meter.spend(bits * bits // 2_000_000 + bits // 1000)
+        meter.spend(FRACTION_STEPS + bits * bits // 2_000_000 + bits // 150)
+
+    def add(a: Any, b: Any) -> Any:
+        if type(a) is Fraction or type(b) is Fraction:
+            grown(max(size_of(a), size_of(b)))
+        return whole(a + b)
+
+    def subtract(a: Any, b: Any) -> Any:
+        return add(a, -b)
 
     def multiply(a: Any, b: Any) -> Any:
-        if type(a) is int and type(b) is int and (a.bit_length() + b.bit_length() < 1000):
+        if type(a) is int and type(b) is int and a.bit_length() + b.bit_length() < _SMALL:
             return a * b
         grown(size_of(a) + size_of(b))
         return whole(a * b)
@@ -105,33 +97,75 @@ def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
         grown(size_of(a) + size_of(b))
         return _divide(a, b)
 
+    def floor_divide(a: Any, b: Any) -> Any:
+        return a // b if type(a) is int and type(b) is int and b else floor(divide(a, b))
+
+    def modulo(a: Any, b: Any) -> Any:
+        if type(a) is Tail:
+            raise Undecided
+        return subtract(a, b * floor_divide(a, b))
+
     def power(a: Any, b: Any) -> Any:
         times = whole_number(b, "the exponent")
         if type(a) is Tail:
             raise Undecided
-        grown(abs(times) * (0 if a in (0, 1, -1) else size_of(a) or 100))
+        if a not in (0, 1, -1):
+            grown(bits_of(abs(a), abs(times)) if type(a) is int else abs(times) * (size_of(a) or 100))
         return a**times if times >= 0 else _divide(1, a**-times)
 
     def stretch(low: Any, high: Any) -> tuple[int, ...]:
         low, high = ceil(_settled((low,))[0]), floor(_settled((high,))[0])
-        meter.limits.enforce("outcomes", high - low + 1, "this range has")
-        meter.spend(max(0, high - low) // 8)
+        count = max(0, high - low + 1)
+        meter.limits.enforce("outcomes", count, "this range has")
+        meter.spend(count // 8 + count * heft(high) + 2 * max(0, count - _SHORT))
         return tuple(range(low, high + 1))
 
+    def listed(*items: Any) -> tuple[Any, ...]:
+        if items and isinstance(items[0], tuple):
+            for item in items:
+                meter.spend(heft(item))
+        return items
+
+    def equal(a: Any, b: Any) -> bool:
+        if isinstance(a, tuple):
+            meter.spend(heft(a))
+        return _equal(a, b)
+
+    def going_through(operation: Callable[..., Any]) -> Callable[..., Any]:
+        """For an operation whose last value is a list."""
+
+        def charged(*values: Any) -> Any:
+            if len(values[-1]) > _FEW:
+                meter.spend(len(values[-1]) // 2)
+            return operation(*values)
+
+        return charged
+
+    over_lists: dict[str, Callable[..., Any]] = {
+        "in": lambda value, items: any(equal(value, item) for item in items),
+        "sum": lambda items: reduce(add, items, 0),
+        "min": _extreme(lesser),
+        "max": _extreme(greater),
+        "all": all,
+        "any": any,
+        "sorted": lambda items: tuple(sorted(items, reverse=True)),
+        "sets": lambda items: tuple(sorted(Counter(_settled(items)).values(), reverse=True)),
+        "distinct": lambda items: tuple(dict.fromkeys(_settled(items))),
+    }
     return {
-        "+": _add,
-        "-": _subtract,
+        "+": add,
+        "-": subtract,
         "*": multiply,
         "/": divide,
-        "//": _floor_divide,
-        "mod": _modulo,
+        "//": floor_divide,
+        "mod": modulo,
         "^": power,
         "<": operator.lt,
         "<=": operator.le,
         ">": operator.gt,
         ">=": operator.ge,
-        "==": _equal,
-        "!=": lambda a, b: not _equal(a, b),
+        "==": equal,
+        "!=": lambda a, b: not equal(a, b),
         "negative": operator.neg,
         "positive": lambda a: a,
         "not": operator.not_,
@@ -140,19 +174,11 @@ def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
         "ceil": ceil,
         "round": _round,
         "between": lambda value, low, high: low <= value <= high,
-        "in": lambda value, items: any(_equal(value, item) for item in items),
         "given": lambda value: value is not None,
         "..": stretch,
-        "list": lambda *items: items,
-        "sum": lambda items: reduce(_add, items, 0),
-        "min": _extreme(lesser),
-        "max": _extreme(greater),
-        "all": all,
-        "any": any,
+        "list": listed,
         "count": len,
-        "sorted": lambda items: tuple(sorted(items, reverse=True)),
-        "sets": lambda items: tuple(sorted(Counter(_settled(items)).values(), reverse=True)),
-        "distinct": lambda items: tuple(dict.fromkeys(_settled(items))),
+        **{name: going_through(operation) for name, operation in over_lists.items()},
     }
 
 

@@ -7,16 +7,17 @@ merge: four tests of a d20 cost four times twenty, not twenty to the fourth.
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import groupby
+from itertools import count, groupby
 from operator import itemgetter
 from typing import Any
 
 from odds.errors import Refused
 from odds.exact import lookups, loops
 from odds.exact.closures import Frame
+from odds.exact.costs import WEIGH_EVERY, length_cost, weigh
 from odds.exact.liveness import Live, live_before, live_in_loop
 from odds.exact.spread import Spread, Weight, certain, gather
-from odds.exact.straight import Straight, StraightLines, guarded_body
+from odds.exact.straight import StraightLines, guarded_body
 from odds.exact.tail import Undecided
 from odds.language import declarations as d
 from odds.language import syntax as s
@@ -65,6 +66,7 @@ class Program(StraightLines):
 
     def blanker(self, live: Live) -> Callable[[list[Any]], tuple[Any, ...]]:
         """Takes a frame with one None added at its end, and keeps only the live slots."""
+        self.engine.meter.spend(len(self.slots) // 2)
         picks = [slot if name in live else len(self.slots) for name, slot in self.slots.items()]
         return itemgetter(*picks) if len(picks) > 1 else lambda frame: tuple(frame[pick] for pick in picks)
 
@@ -80,15 +82,15 @@ class Program(StraightLines):
             if not self._is_straight(group[0]):
                 stages.append(self._rolled(group[0], live))
             elif groups and isinstance(roll := groups[-1][0], s.Assign):
-                stages.append(self._assignment(roll, self._straight(group), live))
+                stages.append(self._assignment(roll, group, live))
                 group = groups.pop() + group
             else:
-                stages.append(self._each_frame(self._straight(group), live))
+                stages.append(self._each_frame(group, live))
             live = live_before(group, live)
         stages.reverse()
         if len(stages) == 1:
             return stages[0]
-        stages = stages or [self._each_frame(self._straight(()), live)]
+        stages = stages or [self._each_frame((), live)]
 
         def run(frames: Spread, exits: Exits) -> Spread:
             for stage in stages:
@@ -97,8 +99,8 @@ class Program(StraightLines):
 
         return run
 
-    def _each_frame(self, straight: Straight, live: Live) -> Stage:
-        finish, meter = self._finisher(straight, live), self.engine.meter
+    def _each_frame(self, lines: s.Block, live: Live) -> Stage:
+        finish, meter = self._finisher(lines, live), self.engine.meter
 
         def run(frames: Spread, exits: Exits) -> Spread:
             meter.spend(4 * len(frames.weights))
@@ -112,9 +114,10 @@ class Program(StraightLines):
 
         return run
 
-    def _finisher(self, straight: Straight, live: Live) -> Callable[..., None]:
+    def _finisher(self, lines: s.Block, live: Live) -> Callable[..., None]:
         """Runs straight lines on one frame, and adds its weight to those going on or to those that gave."""
-        blank, engine = self.blanker(live), self.engine
+        straight, blank, engine = self._straight(lines), self.blanker(live), self.engine
+        cost, runs = length_cost(*lines), count(1)
 
         def finish(
             frame: list[Any], weight: Weight, going: dict[Any, Weight], given: dict[Any, Weight]
@@ -123,6 +126,9 @@ class Program(StraightLines):
                 result = straight(frame)
             except engine.droppable as error:
                 return engine.drop(error)
+            if not next(runs) % WEIGH_EVERY:
+                engine.meter.spend(WEIGH_EVERY * cost)
+                weigh(frame, WEIGH_EVERY, engine.meter)
             into, key = (given, result[0]) if result else (going, blank(frame))
             into[key] = into[key] + weight if key in into else weight
 
@@ -133,7 +139,7 @@ class Program(StraightLines):
     def _rolled(self, line: s.Line, live: Live) -> Stage:
         match line:
             case s.Assign():
-                return self._assignment(line, self._straight(()), live)
+                return self._assignment(line, (), live)
             case s.Give():
                 return self._giving(line)
             case s.Choose():
@@ -152,9 +158,10 @@ class Program(StraightLines):
             [way(part, exits) for way, part in zip(ways, split(frames), strict=True) if part.weights]
         )
 
-    def _assignment(self, line: s.Assign, straight: Straight, live: Live) -> Stage:
+    def _assignment(self, line: s.Assign, after: s.Block, live: Live) -> Stage:
+        """A roll, and the straight lines that follow it."""
         slot, rolled, engine = self.slots[line.name], self.spread(line.value), self.engine
-        finish, meter, script = self._finisher(straight, live), engine.meter, engine.script
+        finish, meter, script = self._finisher(after, live), engine.meter, engine.script
 
         def run(frames: Spread, exits: Exits) -> Spread:
             by_total: dict[int, tuple[dict[Any, Weight], dict[Any, Weight]]] = {}
@@ -256,6 +263,7 @@ class Program(StraightLines):
             for items, weights in by_items.items():
                 going = Spread(weights, tagged.total)
                 for item in items:
+                    self.engine.meter.spend(8)
                     going = body(going.map(lambda f: (*f[:slot], item, *f[slot + 1 :])), exits)  # noqa: B023
                     self.engine.meter.limits.enforce(
                         "digits", going.total.bit_length() * 3 // 10, "the chances have"

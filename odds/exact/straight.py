@@ -72,7 +72,7 @@ class StraightLines(Expressions):
                 frame[slot] = item
                 meter.spend(cost)
                 if not next(rounds) % WEIGH_EVERY:
-                    weigh(frame, 1, meter)
+                    weigh(frame, WEIGH_EVERY, meter)
                 if given := body(frame):
                     return given
             return None

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from odds.errors import Place
@@ -16,6 +17,8 @@ from odds.language.values import in_words
 
 if TYPE_CHECKING:
     from odds.language.markdown import Document
+
+_NARROW_ROW = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -142,6 +145,27 @@ class Table(Declaration):
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    def rows_near(self, key: Any) -> Sequence[Row]:
+        """Some rows, in their order, among which are all that cover the key."""
+        if type(key) not in (int, str):
+            return self.rows
+        by_key, wide = self._index
+        return [self.rows[position] for position in sorted({*by_key.get(key, ()), *wide})]
+
+    @cached_property
+    def _index(self) -> tuple[dict[Any, list[int]], list[int]]:
+        """The positions of the rows for each key, and of those that cover too many keys to list."""
+        by_key: dict[Any, list[int]] = {}
+        wide = []
+        for position, row in enumerate(self.rows):
+            closed = [range(a, b + 1) for a, b in row.stretches if a is not None and b is not None]
+            if len(closed) < len(row.stretches) or sum(map(len, closed)) > _NARROW_ROW:
+                wide.append(position)
+                continue
+            for key in chain(*closed) if closed else (row.key,):
+                by_key.setdefault(key, []).append(position)
+        return by_key, wide
 
     def has_dice(self, column: str | None) -> bool:
         """Whether reading this column (None: a whole row) rolls."""

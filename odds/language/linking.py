@@ -18,6 +18,7 @@ from odds.language.values import in_words, name_key
 from odds.limits import Limits
 
 _MOST_OPTIONAL = 100_000
+_MOST_RESULTS = 200
 
 
 def link(model: d.Model, declarations: list[d.Declaration], limits: Limits) -> None:
@@ -231,6 +232,9 @@ class _Linker(Resolver):
             raise RulebookError(
                 "this question shows nothing", node.place, 'add a line: show result = ... "Label"'
             )
+        if len(question.shows) > _MOST_RESULTS:
+            message = f"a question may show {_MOST_RESULTS} results at most"
+            raise RulebookError(message, node.place, "split it into several")
         _distinct(question.shows, "a result")
         _typable(question)
         for show in question.shows:
