@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from bisect import bisect_right
 from dataclasses import dataclass, field
 from functools import cache
@@ -87,22 +88,41 @@ def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
+def _looked_at(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """Matches nothing, but counts: nested quotations have the parser go over the same lines many times."""
+    state.env["tokens"].count_one()
+    return False
+
+
 @cache
 def _reader() -> MarkdownIt:
+    # Past its own limit on nesting the parser would silently pass over the rest of the file.
+    reader = MarkdownIt("commonmark", {"maxNesting": sys.maxsize}).enable("table")
     # Indented code is off because MkDocs indents whole blocks inside its admonitions and tabs.
-    reader = MarkdownIt("commonmark").enable("table").disable("code")
+    reader.disable(["code", "reference"])
     reader.block.ruler.before("lheading", "admonition", _admonition)
+    reader.block.ruler.before("table", "looked_at", _looked_at, {"alt": ["paragraph", "blockquote"]})
     return reader
 
 
 class _Tokens(list[Token]):
-    """Stops the parser before a file of tiny cells or list items fills the memory."""
+    """Stops the parser before a file of tiny cells or deep lists takes all the memory or time."""
 
-    def __init__(self, file: str, limits: Limits) -> None:
-        self._what, self._limits = f"{file} has", limits
+    def __init__(self, document: Document, limits: Limits) -> None:
+        self._document, self._limits = document, limits
+        self._pieces = 0
+
+    def count_one(self) -> None:
+        self._pieces += 1
+        enforce_share(
+            self._limits, self._pieces, _TOKEN_SHARE, f"{self._document.file} has", "pieces of markup"
+        )
 
     def append(self, token: Token) -> None:
-        enforce_share(self._limits, len(self), _TOKEN_SHARE, self._what, "pieces of markup")
+        self.count_one()
+        if token.level > self._limits.nesting:
+            line = next(one.map[0] for one in reversed(self) if one.map) + 1
+            self._limits.enforce("nesting", token.level, "this Markdown has", self._document.place(line))
         super().append(token)
 
 
@@ -110,8 +130,8 @@ def read_markdown(text: str, file: str, limits: Limits | None = None) -> Documen
     text = tidied(text)
     body = _FRONT_MATTER.sub(lambda match: "\n" * match[0].count("\n"), text)
     document = Document(file, text.split("\n"), body)
-    tokens = _Tokens(file, limits or Limits())
-    _reader().block.parse(body, _reader(), {}, tokens)
+    tokens = _Tokens(document, limits or Limits())
+    _reader().block.parse(body, _reader(), {"tokens": tokens}, tokens)
     cells: list[str] = []
     line, inside = 1, ""
     for token in tokens:
