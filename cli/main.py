@@ -11,9 +11,13 @@ from pathlib import Path
 
 import click
 
+from cli.shared_options import limit_option
 from cli.shelf import Shelf
 from odds.errors import TOO_LARGE, InputError, OddsError, suggest
 from odds.language.builtins import COMMANDS
+from odds.limits import Limits
+
+_DEEPEST_STACK = 10_000
 
 
 class _Odds(click.Group):
@@ -42,17 +46,23 @@ def shelf_of(ctx: click.Context) -> Shelf:
     root = ctx.find_root()
     if root.obj is None:
         root.obj = Shelf(root.params.get("book"))
+        root.obj.limits = root.params.get("limits") or Limits()
     shelf: Shelf = root.obj
     return shelf
 
 
-@click.group(cls=_Odds, invoke_without_command=True, context_settings={"help_option_names": ["--help", "-h"]})
+@click.group(
+    cls=_Odds,
+    invoke_without_command=True,
+    params=[limit_option()],
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
 @click.option(
     "--book", metavar="PATH", is_eager=True, help="Use this Markdown file or folder as the rulebook."
 )
 @click.version_option(package_name="arcane-odds", prog_name="odds", message="%(prog)s %(version)s")
 @click.pass_context
-def odds(ctx: click.Context, book: Path | None) -> None:
+def odds(ctx: click.Context, book: Path | None, limits: Limits) -> None:
     """Exact odds for tabletop games, and a verifier for their rules."""
     shelf = shelf_of(ctx)
     if ctx.invoked_subcommand is None:
@@ -61,23 +71,27 @@ def odds(ctx: click.Context, book: Path | None) -> None:
         click.echo(contents(shelf.books()))
 
 
-def _book_first(arguments: list[str]) -> list[str]:
-    """`--book` decides which commands exist, so it is read first wherever it was typed."""
-    for index, argument in enumerate(arguments):
-        if argument == "--book" or argument.startswith("--book="):
-            end = index + (1 if "=" in argument else 2)
-            return (
-                arguments[index:end] + arguments[:index] + arguments[end:]
-                if end <= len(arguments)
-                else ["--book"]
-            )
-    return arguments
+def _shared_first(arguments: list[str]) -> list[str]:
+    """`--book` and `--limit` decide how the rulebook is loaded, so they are read first wherever typed."""
+    first: list[str] = []
+    rest: list[str] = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if argument.partition("=")[0] not in ("--book", "--limit"):
+            rest.append(argument)
+        elif "=" in argument:
+            first.append(argument)
+        elif (value := next(remaining, None)) is not None:
+            first += [argument, value]
+        else:
+            return [argument]
+    return first + rest
 
 
 def run(arguments: list[str]) -> int:
     """Run the command, and turn every ordinary way of stopping into an exit code."""
     try:
-        status = odds.main(_book_first(arguments), prog_name="odds", standalone_mode=False)
+        status = odds.main(_shared_first(arguments), prog_name="odds", standalone_mode=False)
         sys.stdout.flush()
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
@@ -104,6 +118,7 @@ def _complain(error: OddsError) -> int:
 def main() -> None:
     # A large graph is millions of small objects that all live on; looking through them often only costs time.
     gc.set_threshold(100_000, 20, 20)
+    sys.setrecursionlimit(_DEEPEST_STACK)  # room for a raised `nesting` limit
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

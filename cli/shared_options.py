@@ -41,7 +41,7 @@ def set_option() -> click.Option:
 
 def limit_option() -> click.Option:
     def read(ctx: click.Context, option: Any, texts: tuple[str, ...]) -> Limits:
-        return limits_from(texts)
+        return limits_from(texts) if texts else ctx.find_root().params.get("limits") or Limits()
 
     help = "Raise a budget, such as states=1000000. Repeatable."
     return click.Option(["--limit", "limits"], metavar="NAME=VALUE", multiple=True, callback=read, help=help)
