@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +35,9 @@ def check(
     from verify.inspection import Inspection
 
     model, path = rulebook._model, rulebook._path
+    book_option = path.as_posix() if path else None
     inspection = Inspection(
-        model, readings_of(model, readings), limits or rulebook._limits, path and path.as_posix(), progress
+        model, readings_of(model, readings), limits or rulebook._limits, book_option, progress
     )
     if suggest:
         from verify.suggestions import with_suggestions
@@ -52,7 +54,7 @@ def check_paths(
     suggest: bool = False,
     progress: Progress | None = None,
 ) -> Report:
-    """Check Markdown files and folders; with none, the bundled rulebooks.
+    """Check Markdown files, folders and bundled rulebooks by name; with none, all the bundled rulebooks.
 
     What cannot be read is listed in the report's `unreadable`, and the rest is still checked.
     """
@@ -60,6 +62,9 @@ def check_paths(
     books = [] if wanted else [odds.load(name) for name in odds.bundled()]
     reports = []
     for path in wanted:
+        if str(path) in odds.bundled() and not path.exists():
+            books.append(odds.load(str(path)))
+            continue
         documents, unreadable = _read(path, limits, progress)
         reports.append(Report(unreadable=tuple(unreadable)))
         for home, group in _grouped(path, documents):
@@ -70,7 +75,7 @@ def check_paths(
                     continue
             except odds.OddsError as error:
                 reports.append(Report(unreadable=(_remark(error, home),)))
-            reports += [check_plain(document, limits) for document in group]
+            reports += [_plain(document, limits, suggest) for document in group]
     known = {name: name for book in books for name in book.readings}
     broken = any(report.unreadable for report in reports)
     chosen = {
@@ -87,6 +92,14 @@ def check_paths(
     return merged(reports)
 
 
+def _plain(document: Document, limits: odds.Limits, suggest: bool) -> Report:
+    report = check_plain(document, limits)
+    if not (suggest and report.findings) or document.blocks:
+        return report
+    prose = odds.Rulebook(build_model("", [document], limits), limits)
+    return replace(report, findings=check(prose, suggest=True).findings)
+
+
 def _read(path: Path, limits: odds.Limits, progress: Progress | None) -> tuple[list[Document], list[Remark]]:
     documents, unreadable = [], []
     files = markdown_files(path)
@@ -98,17 +111,15 @@ def _read(path: Path, limits: odds.Limits, progress: Progress | None) -> tuple[l
         if progress:
             progress(file.as_posix())
         try:
-            documents.append(read_markdown(read_text(file, limits), file.as_posix()))
+            documents.append(read_markdown(read_text(file, limits), file.as_posix(), limits))
         except odds.OddsError as error:
             unreadable.append(_remark(error, file))
     return documents, unreadable
 
 
 def _remark(error: odds.OddsError, path: Path) -> Remark:
-    return Remark(
-        place=error.place or odds.Place(path.as_posix(), 1),
-        message=error.message + f" ({error.help})" * bool(error.help),
-    )
+    message = f"{error.message} ({error.help})" if error.help else error.message
+    return Remark(place=error.place or odds.Place(path.as_posix(), 1), message=message)
 
 
 def _grouped(home: Path, documents: list[Document]) -> Iterator[tuple[Path, list[Document]]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from odds.errors import OddsError
 from odds.language import declarations as d
@@ -25,19 +25,22 @@ from verify.plain import check_plain
 from verify.subjects import routines_of
 
 
-def inspect(inspection: Inspection, readings_too: bool = True) -> Report:
-    """`readings_too` adds the comparison of each ruling's readings, which only ever gives notes."""
+def inspect(inspection: Inspection) -> Report:
     model = inspection.model
     in_tables = list(tables.check(inspection))
     results = [
         *examples.check(inspection),
         *in_tables,
-        *(result for result in _over_ranges(inspection) if not _repeats_a_table(result, in_tables)),
+        *(
+            result
+            for result in _over_ranges(inspection, routines_of(model))
+            if not _repeats_a_table(result, in_tables)
+        ),
         *contradictions.check(inspection),
         *traps.check(inspection),
         *undefined.check(inspection),
         *duplicates.check(inspection),
-        *(ambiguities.check(inspection) if readings_too else ()),
+        *(() if inspection.terse else ambiguities.check(inspection)),
     ]
     formal = Report(
         findings=tuple(result for result in results if isinstance(result, Finding)),
@@ -51,20 +54,34 @@ def inspect(inspection: Inspection, readings_too: bool = True) -> Report:
         informal=tuple(_informal_sections(model)),
         readings={name: in_words(value) for name, value in inspection.readings.items()},
     )
-    prose = (
-        check_plain(
-            document,
-            inspection.limits,
-            {t.line for t in model.tables.values() if t.place.file == document.file},
-        )
-        for document in model.documents
-    )
-    return merged([formal, *prose])
+    return merged([formal, *prose_reports(inspection)])
 
 
-def _over_ranges(inspection: Inspection) -> Iterator[Finding | Proof]:
+def inspect_one(inspection: Inspection, finding: Finding) -> Iterable[Finding | Proof]:
+    """Only the part of the work that gave a finding."""
+    model = inspection.model
+    if finding.book != inspection.book:
+        return [found for report in prose_reports(inspection) for found in report.findings]
+    checks = {"example-mismatch": examples, "contradiction": contradictions, "trap": traps}
+    if finding.check in checks or finding.subject in model.tables:
+        return list(checks.get(finding.check, tables).check(inspection))
+    owners = {inspection.owner(place) for place in finding.places}
+    routines = list(routines_of(model))
+    own = [routine for routine in routines if routine in owners]
+    return _over_ranges(inspection, own or [one for one in routines if owners.intersection(model.uses(one))])
+
+
+def prose_reports(inspection: Inspection) -> Iterator[Report]:
+    for document in inspection.model.documents:
+        declared = {
+            table.line for table in inspection.model.tables.values() if table.place.file == document.file
+        }
+        yield check_plain(document, inspection.limits, declared)
+
+
+def _over_ranges(inspection: Inspection, routines: Iterable[d.Routine]) -> Iterator[Finding | Proof]:
     faults, unreachable = Faults(inspection), Unreachable(inspection)
-    for routine in routines_of(inspection.model):
+    for routine in routines:
         inspection.doing(routine.name)
         try:
             subject = inspection.subject(routine)

@@ -68,7 +68,7 @@ def decide(
         if spent():
             complete = False
             break
-        evidence, sure = _replayed(replay, point)
+        evidence, sure = replayed(replay, point)
         if evidence:
             return Decision("refuted", point, evidence)
         complete, tried = complete and sure, tried + sure
@@ -87,7 +87,7 @@ def _by_solver(subject: Subject, attempt: Attempt, replay: Replay) -> Decision |
             point = witnesses.smallest(*conditions)
             if point is None:
                 return Decision("proved") if sound else None
-            evidence, sure = _replayed(replay, point)
+            evidence, sure = replayed(replay, point)
             if evidence:
                 return Decision("refuted", point, evidence, attempt)
             sound = sound and sure
@@ -99,7 +99,8 @@ def _by_solver(subject: Subject, attempt: Attempt, replay: Replay) -> Decision |
     return None
 
 
-def _replayed(replay: Replay, point: Point) -> tuple[Any, bool]:
+def replayed(replay: Replay, point: Point) -> tuple[Any, bool]:
+    """The evidence, if any, and whether the replay was complete."""
     try:
         return replay(point), True
     except (Incomplete, OverBudget):
@@ -107,12 +108,4 @@ def _replayed(replay: Replay, point: Point) -> tuple[Any, bool]:
 
 
 def shows(replay: Replay, point: Point) -> bool:
-    return bool(_replayed(replay, point)[0])
-
-
-def extent_of(subject: Subject, decision: Decision, replay: Replay, condition: Truth = None) -> str | None:
-    if not decision.attempt or not decision.witness:
-        return None
-    condition = decision.attempt.condition if condition is None else condition
-    witnesses = Witnesses(decision.attempt.translation, subject.parameters)
-    return witnesses.extent(condition, decision.witness, lambda point: shows(replay, point))
+    return bool(replayed(replay, point)[0])

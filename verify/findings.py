@@ -60,6 +60,11 @@ class Finding:
         return CHECKS[self.check][0]
 
     @property
+    def places(self) -> tuple[Place, ...]:
+        """Its own, and the related ones."""
+        return (self.place, *(place for place, _ in self.related))
+
+    @property
     def fingerprint(self) -> str:
         """Names the fault across edits: it depends on no line number, folder or witness."""
         key = "\n".join((self.book, self.check, self.subject, self.detail))
@@ -107,7 +112,7 @@ class Report:
 def merged(reports: Sequence[Report]) -> Report:
     lists = ("findings", "proved", "bounded", "skipped", "informal", "unreadable")
     return Report(
-        **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},  # type: ignore[arg-type]
+        **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},
         files=sum(report.files for report in reports),
         readings={name: value for report in reports for name, value in report.readings.items()},
     )

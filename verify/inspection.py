@@ -10,6 +10,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from odds.answers.asking import Asker
 from odds.answers.options import situation_in_words
 from odds.chains.engine import ChainEngine
 from odds.errors import OverBudget, Place
@@ -17,15 +18,18 @@ from odds.language import declarations as d
 from odds.language.syntax import Node
 from odds.language.values import in_words, name_key
 from odds.limits import Limits, Meter
+from verify.deciding import Decision, Replay
+from verify.extent import Extent
 from verify.findings import Finding, Proof, WitnessValue
 from verify.subjects import Subject, subject_of
+from verify.symbolic.paths import ROUGH
 from verify.symbolic.prover import Undecidable
-from verify.symbolic.terms import Unsupported
+from verify.symbolic.terms import Truth, Unsupported
 from verify.symbolic.translation import Translation
 
 Inputs = Mapping[str, Any]
-ROUGH, FINE = 3, 24
-"""Rounds of a loop that a translation follows exactly: at first, and if that was not enough."""
+REPLAY_SHARE = 10
+"""One replay may take one part in this many of the work limit."""
 
 
 @dataclass
@@ -36,16 +40,36 @@ class Inspection:
     book_option: str | None = None
     """What `--book` needs in a command that shows a finding."""
     progress: Callable[[str], None] | None = None
+    terse: bool = False
+    """Only which faults there are matters, so extents, commands and the notes on rulings are left out."""
+    meters: list[Meter] = field(default_factory=list)
     replays: dict[str, Callable[[], bool]] = field(default_factory=dict)
     """For each finding's fingerprint, a quick test of whether its witness still shows it."""
     _subjects: dict[d.Routine, Subject] = field(default_factory=dict)
     _translations: dict[tuple[Subject, int, int], Translation | None] = field(default_factory=dict)
 
-    def meter(self, work: int | None = None) -> Meter:
-        return Meter(replace(self.limits, work=min(work, self.limits.work)) if work else self.limits)
+    @property
+    def book(self) -> str:
+        return name_key(self.model.title)
 
-    def engine(self, work: int | None = None) -> ChainEngine:
-        return ChainEngine(self.model, self.readings, self.meter(work))
+    def afresh(self) -> Inspection:
+        """Remembering nothing but the work done, for when a number in the model has been changed."""
+        return Inspection(self.model, self.readings, self.limits, terse=True, meters=self.meters)
+
+    @property
+    def spent(self) -> int:
+        return sum(meter.spent for meter in self.meters)
+
+    def meter(self, share: int = 1) -> Meter:
+        """With one part in `share` of the work limit."""
+        self.meters.append(Meter(replace(self.limits, work=max(1, self.limits.work // share))))
+        return self.meters[-1]
+
+    def engine(self, share: int = 1) -> ChainEngine:
+        return ChainEngine(self.model, self.readings, self.meter(share))
+
+    def asker(self, question: d.Question, meter: Meter) -> Asker:
+        return Asker(self.model, question, self.readings, meter, brief=True)
 
     def doing(self, what: str) -> None:
         if self.progress:
@@ -61,9 +85,7 @@ class Inspection:
         key = subject, unrolling, stretch
         if key not in self._translations:
             try:
-                self._translations[key] = Translation(
-                    self.engine(self.limits.work // 4), unrolling, stretch
-                ).of(subject)
+                self._translations[key] = Translation(self.engine(share=4), unrolling, stretch).of(subject)
             except (Unsupported, Undecidable, OverBudget):
                 self._translations[key] = None
         return self._translations[key]
@@ -90,10 +112,10 @@ class Inspection:
         for table in self.model.tables.values():
             if table.place.file == place.file and table.line <= place.line <= table.rows[-1].place.line:
                 return table
-        return self._owners[
-            bisect_right(self._owners, (place.file, place.line), key=lambda o: (o.place.file, o.place.line))
-            - 1
-        ]
+        after = bisect_right(
+            self._owners, (place.file, place.line), key=lambda o: (o.place.file, o.place.line)
+        )
+        return self._owners[after - 1]
 
     def other_readings(self, node: Node) -> Iterator[tuple[d.Input, Any, Inspection]]:
         """The same inspection under each other reading of each ruling that a piece of syntax depends on."""
@@ -106,6 +128,9 @@ class Inspection:
 
     def said(self, parameters: Sequence[d.Input], inputs: Inputs) -> str:
         return situation_in_words(self.model, parameters, inputs)
+
+    def extent(self, subject: Subject, decision: Decision, replay: Replay, only: Truth = None) -> str | None:
+        return None if self.terse else Extent(self.model.say, subject.parameters, replay).of(decision, only)
 
     def command(self, question: d.Question, inputs: Mapping[str, Any], *more: str) -> str:
         """A command that asks a question. Inputs at their defaults are left out only if they are `no` or not given."""
@@ -140,7 +165,7 @@ class Inspection:
             subject=subject,
             place=place,
             message=sentence(message),
-            book=name_key(self.model.title),
+            book=self.book,
             witness=shown,
             **more,
         )

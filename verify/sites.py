@@ -24,9 +24,7 @@ def promises(model: d.Model, declared: d.Declaration) -> Iterator[tuple[Site, st
                     yield Site("gap", node.place), "Some case always applies"
                 if len(node.arms) > 1:
                     yield Site("overlap", node.place), "No two cases apply at once"
-            case s.Operation(name="/" | "//" | "mod", operands=(_, divisor)) if not getattr(
-                divisor, "value", 0
-            ):
+            case s.Operation(name="/" | "//" | "mod", operands=(_, divisor)) if _may_be_zero(divisor):
                 yield Site("out-of-range", node.place), f"The divisor `{divisor.place.text}` is never 0"
             case s.Lookup(holder=s.Call(kind="table") | s.Word()):
                 yield Site("gap", node.place), f"`{node.place.text}` always has an entry"
@@ -57,13 +55,9 @@ def can_fail(model: d.Model, node: s.Node) -> bool:
                 return True
             case d.Rule(result=d.Domain()) | d.State(domain=d.Domain()):
                 return True
-            case s.Operation(name="/" | "//" | "mod", operands=(_, divisor)) if not getattr(
-                divisor, "value", 0
-            ):
+            case s.Operation(name="/" | "//" | "mod", operands=(_, divisor)) if _may_be_zero(divisor):
                 return True
-            case s.Operation(name="min" | "max", operands=(items,)) if (
-                not getattr(items, "operands", ()) or items.name != "list"
-            ):  # type: ignore[attr-defined]
+            case s.Operation(name="min" | "max", operands=(items,)) if not _has_items(items):
                 return True
             case s.Dice() if (
                 part.modifiers or part.explode or not all(_positive(x) for x in (part.count, part.faces))
@@ -74,6 +68,14 @@ def can_fail(model: d.Model, node: s.Node) -> bool:
             ):
                 return True
     return False
+
+
+def _may_be_zero(node: s.Expr) -> bool:
+    return not (isinstance(node, s.Literal) and node.value)
+
+
+def _has_items(node: s.Expr) -> bool:
+    return isinstance(node, s.Operation) and node.name == "list" and bool(node.operands)
 
 
 def _positive(node: s.Expr) -> bool:

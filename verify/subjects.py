@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import ceil, floor
 from typing import Any
 
 from odds.exact.engine import Engine
@@ -30,6 +31,10 @@ class Subject:
             said.append(f"{one.title} ({count} values)" if count > 3 else f"{one.title} {one.domain}")
         return listed(said)
 
+    @property
+    def everywhere(self) -> str | None:
+        return f"for all of {self.ranges}" if self.ranges else None
+
 
 def routines_of(model: d.Model) -> Iterator[d.Routine]:
     """Rules come before whatever calls them, so that a fault is put in the terms of its own rule."""
@@ -50,13 +55,8 @@ def subject_of(engine: Engine, routine: d.Routine) -> Subject:
     call = s.Call(
         routine.place, routine.name, arguments, "process" if isinstance(routine, d.Process) else "rule"
     )
-    return Subject(
-        routine,
-        routine.parameters,
-        (s.Assign(routine.place, "the result", call),)
-        if isinstance(routine, d.Process)
-        else (s.Give(routine.place, call),),
-    )
+    line = s.Give(routine.place, call) if call.kind == "rule" else s.Assign(routine.place, "the result", call)
+    return Subject(routine, routine.parameters, (line,))
 
 
 def _without_shows(lines: s.Block) -> s.Block:
@@ -79,14 +79,10 @@ def _claim(engine: Engine, claim: d.Claim) -> Subject:
         parameters.append(d.Input(binder.place, binder.name, declared.label if declared else "", domain))
         word = s.Word(binder.place, binder.name)
         if s.variables_read(binder.source):
-            ends = (
-                binder.source.operands
-                if isinstance(binder.source, s.Operation) and binder.source.name == ".."
-                else ()
-            )
-            premises.append(
-                s.Operation(binder.place, "between" if ends else "in", (word, *(ends or [binder.source])))
-            )
+            if isinstance(binder.source, s.Operation) and binder.source.name == "..":
+                premises.append(s.Operation(binder.place, "between", (word, *binder.source.operands)))
+            else:
+                premises.append(s.Operation(binder.place, "in", (word, binder.source)))
         premises += [binder.test] if binder.test else []
     *lines, last = claim.body
     conclusion: list[s.Line] = []
@@ -102,36 +98,27 @@ def _required(test: s.Expr) -> s.Line:
 
 def _domain(engine: Engine, earlier: tuple[s.Binder, ...], binder: s.Binder) -> d.Domain:
     """Every value that a name can take, whatever the names before it are."""
-    needed, behind = s.variables_read(binder.source), []
-    for one in reversed(earlier):
-        if one.name in needed:
-            behind.insert(
-                0,
-                replace(
-                    one, test=one.test if one.test and s.variables_read(one.test) <= {one.name} else None
-                ),
-            )
-            needed |= s.variables_read(one.source)
-    source = binder.source
+    behind, source = _needed_for(binder, earlier), binder.source
     if isinstance(source, s.Operation) and source.name == "..":
-        ends = (
-            engine.value(s.Each(source.place, tuple(behind), replace(source, name="list")))
-            if behind
-            else [[engine.value(end) for end in source.operands]]
-        )
-        low, high = (
-            -(max((-low for low, _ in ends), default=0) // 1),
-            max((high for _, high in ends), default=-1) // 1,
-        )
-        return d.Domain(
-            source.place, "range", s.Literal(source.place, int(low)), s.Literal(source.place, int(high))
-        )
+        both_ends = replace(source, name="list")
+        ends = engine.value(s.Each(source.place, behind, both_ends)) if behind else [engine.value(both_ends)]
+        low = ceil(min((low for low, _ in ends), default=0))
+        high = floor(max((high for _, high in ends), default=-1))
+        return d.Domain(source.place, "range", s.Literal(source.place, low), s.Literal(source.place, high))
     everything = s.Each(
         source.place, (*behind, replace(binder, test=None)), s.Word(binder.place, binder.name)
     )
     options = tuple(dict.fromkeys(engine.value(everything)))
-    return d.Domain(
-        source.place,
-        "truth" if set(options) == {False, True} and type(options[0]) is bool else "options",
-        options=options,
-    )
+    is_truth = len(options) == 2 and type(options[0]) is bool
+    return d.Domain(source.place, "truth" if is_truth else "options", options=options)
+
+
+def _needed_for(binder: s.Binder, earlier: tuple[s.Binder, ...]) -> tuple[s.Binder, ...]:
+    """The earlier names that a list is worked out from, each with its `where` if that speaks of it alone."""
+    needed, behind = s.variables_read(binder.source), list[s.Binder]()
+    for one in reversed(earlier):
+        if one.name in needed:
+            alone = one.test and s.variables_read(one.test) <= {one.name}
+            behind.insert(0, one if alone else replace(one, test=None))
+            needed |= s.variables_read(one.source)
+    return tuple(behind)

@@ -1,4 +1,4 @@
-"""The smallest inputs that meet a condition, and how far the condition extends."""
+"""The smallest inputs that meet a condition, and the least and greatest values that an input can have under it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 
 from odds.language import declarations as d
-from odds.language.values import listed
 from verify.grids import Point
 from verify.symbolic.prover import Undecidable, holds
 from verify.symbolic.terms import Truth, as_maybe, both, negated, plain
@@ -17,7 +16,7 @@ from verify.symbolic.translation import Translation
 class Witnesses:
     def __init__(self, translation: Translation, parameters: Sequence[d.Input]) -> None:
         self._inputs, self._parameters = translation.inputs, parameters
-        self._terms, self._prover, self._say = translation.terms, translation.prover, translation.model.say
+        self._terms, self._prover = translation.terms, translation.prover
 
     def at(self, point: Point) -> Truth:
         return both(*(self._terms.equal(self._inputs[name], value) for name, value in point.items()))
@@ -32,6 +31,23 @@ class Witnesses:
             with suppress(Undecidable):
                 model = self._lowered(one, model, pinned)
             pinned.append(self.at({one.name: self._value(one, model)}))
+        return self._point(model)
+
+    def spanning(self, one: d.Input, *conditions: Truth) -> list[Point]:
+        """Inputs that meet the conditions: with each option of one input that can, or at its two extremes."""
+        assert one.domain
+        given = list(conditions)
+        if one.domain.options:
+            models = [self._prover.example(*given, self.at({one.name: o})) for o in one.domain.options]
+            return [self._point(model) for model in models if model is not None]
+        model, term, (low, high) = self._prover.example(*given), self._inputs[one.name], one.domain.bounds
+        if model is None:
+            return []
+        least = self._least(model, lambda m: self._value(one, m), low, lambda n: term <= n, given)
+        greatest = self._least(model, lambda m: -self._value(one, m), -high, lambda n: -term <= n, given)
+        return [self._point(least), self._point(greatest)]
+
+    def _point(self, model: Any) -> Point:
         return {one.name: self._value(one, model) for one in self._parameters}
 
     def _value(self, one: d.Input, model: Any) -> Any:
@@ -87,57 +103,3 @@ class Witnesses:
             model, floor = (model, guess + 1) if found is None else (found, floor)
             guess = (floor + measure(model)) // 2
         return model
-
-    def extent(self, condition: Truth, witness: Point, confirmed: Callable[[Point], bool]) -> str | None:
-        """The values of each input at which the condition was found. Each end named was replayed."""
-        narrow, whole = [], []
-        with suppress(Undecidable):
-            for one in self._parameters:
-                said = self._reach(one, [condition], confirmed)
-                if said is not None:
-                    narrow += [said] * bool(said)
-                    whole += [one] * (not said)
-            parts = [f"found only with {listed(narrow)}"] * bool(narrow)
-            if whole and not narrow and len(whole) == len(self._parameters):
-                parts.append(
-                    "found from end to end of the range of " + ("each input" if whole[1:] else whole[0].title)
-                )
-            for one in [one for one in whole if one.domain and one.domain.kind == "range"][:1]:
-                others = self.at({name: value for name, value in witness.items() if name != one.name})
-                if len(witness) > 1 and (said := self._reach(one, [condition, others], confirmed)):
-                    parts.append(f"with the rest as in the witness, {said}")
-            return "; ".join(parts) or None
-        return None
-
-    def _reach(self, one: d.Input, given: list[Truth], confirmed: Callable[[Point], bool]) -> str | None:
-        """In words; "" if it spans the input's range; None if that could not be confirmed."""
-        assert one.domain
-        if one.optional or one.domain.kind == "chance":
-            return None
-        if one.domain.options:
-            models = [
-                self._prover.example(*given, self.at({one.name: option})) for option in one.domain.options
-            ]
-            models = [model for model in models if model is not None]
-            said = listed([self._say(self._value(one, model)) for model in models], "or")
-            whole = len(models) == len(one.domain.options)
-            said = (
-                {"yes": one.title, "no": f"no {one.title}"}[said]
-                if one.domain.kind == "truth" and not whole and models
-                else f"{one.title} {said}"
-            )
-        else:
-            model, term, (low, high) = self._prover.example(*given), self._inputs[one.name], one.domain.bounds
-            if model is None:
-                return None
-            models = [
-                self._least(model, lambda m: self._value(one, m), low, lambda n: term <= n, given),
-                self._least(model, lambda m: -self._value(one, m), -high, lambda n: -term <= n, given),
-            ]
-            first, last = (self._value(one, model) for model in models)
-            whole = (first, last) == (low, high)
-            said = f"{one.title} {first}" + f" to {last}" * (first != last)
-        if whole:
-            return ""
-        points = ({p.name: self._value(p, model) for p in self._parameters} for model in models[:4])
-        return said if models and all(map(confirmed, points)) else None

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
-from odds.answers.results import Answer, Chance, Fact, Number, Wait, difference
+from odds.answers.results import Answer, Chance, Fact, Number, Plan, Wait, difference
 from odds.answers.wording import decimal, percent
 from odds.errors import OddsError, OverBudget
 from odds.language import declarations as d
@@ -75,7 +75,7 @@ def _as_question(model: d.Model, rule: d.Rule) -> d.Question:
 
 def _widest(inspection: Inspection, ruling: d.Input) -> tuple[_Difference | None, int]:
     model, budget = inspection.model, inspection.limits.work // _SHARE_OF_WORK
-    meter = inspection.meter(2 * budget)
+    meter = inspection.meter(_SHARE_OF_WORK // 2)
     widest: _Difference | None = None
     points = 0
     for question in _questions(model, ruling):
@@ -135,11 +135,12 @@ def _finding(inspection: Inspection, ruling: d.Input, widest: _Difference, over:
     for input_name, value in witness.items():
         title = title.replace(f"{{{input_name}}}", inspection.model.say(value))
     asked = inspection.model.questions.get(question.name) is question
+    where = f"In `{question.name}` with {said}" if said else f"In `{question.name}`"
     return inspection.finding(
         "ambiguity",
         ruling.name,
         ruling.place,
-        f"{ruling.label or ruling.title}: the readings differ. In `{question.name}`{f' with {said}' * bool(said)}, “{title}” is {mine}, but {theirs}",
+        f"{ruling.label or ruling.title}: the readings differ. {where}, “{title}” is {mine}, but {theirs}",
         witness,
         verdict="bounded",
         extent=f"the widest difference on {over}",
@@ -164,12 +165,9 @@ def _figure(answer: Answer, other: Answer, name: str) -> str:
         if result.mean is not None and result.mean != getattr(rival, "mean", None):
             return f"{decimal(result.mean)} on average"
         ours, theirs = dict(result.items()), dict(rival.items()) if isinstance(rival, Distribution) else {}
-        value = max(sorted(ours.keys() | theirs.keys()), key=lambda v: abs(ours.get(v, 0) - theirs.get(v, 0)))
-        return f"{result.name_of(value)} {percent(ours.get(value, 0))} of the time"
-    return (
-        result.text
-        if isinstance(result, Fact)
-        else result.rows[0].text
-        if getattr(result, "rows", None)
-        else "without a value"
-    )  # type: ignore[union-attr]
+        never = Fraction(0)
+        value = max(sorted(ours | theirs), key=lambda v: abs(ours.get(v, never) - theirs.get(v, never)))
+        return f"{result.name_of(value)} {percent(ours.get(value, never))} of the time"
+    if isinstance(result, Plan) and result.rows:
+        return result.rows[0].text
+    return result.text if isinstance(result, Fact) else "without a value"

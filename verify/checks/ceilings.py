@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-
 from odds.chains.graph import Graph
 from odds.chains.runs import stepper_for
 from odds.errors import OddsError
 from odds.language import declarations as d
-from odds.language.values import listed
 from verify.findings import Finding
 from verify.grids import Point
-from verify.inspection import Inspection
+from verify.inspection import REPLAY_SHARE, Inspection
 from verify.replay import Audit
 from verify.subjects import Subject
 from verify.symbolic.prover import Undecidable
-from verify.symbolic.terms import Truth, both, negated
+from verify.symbolic.terms import both, negated
 from verify.symbolic.translation import Started, Translation
 from verify.witnesses import Witnesses
 
@@ -70,14 +68,15 @@ def _bounds(translation: Translation, run: Started) -> dict[d.State, int]:
 
 
 def _is_expected(subject: Subject, translation: Translation, run: Started, state: d.State, top: int) -> bool:
-    """Whether the bound is just where the process starts or stops, or the top of an input's range."""
-    cycle = run.cycle
+    """Whether the bound is just the top of an input's range, or where the process stops, or falls from."""
+    cycle, possible = run.cycle, translation.prover.possible
     with translation.unnoticed():
         goes_on = negated(translation.ended(run.process, cycle.before))
     tops = {one.domain.bounds[1] for one in subject.parameters if one.domain}
-    starts_there: Truth = translation.terms.equal(cycle.start[state.name], top)
-    changes_otherwise = translation.prover.possible(cycle.inside, cycle.before[state.name] == top, goes_on)
-    return top in tops or translation.prover.possible(cycle.entered, starts_there) or not changes_otherwise
+    start, before, after = (values[state.name] for values in (cycle.start, cycle.before, cycle.after))
+    starts_there = possible(cycle.entered, translation.terms.equal(start, top))
+    stops_there = not possible(cycle.inside, before == top, goes_on)
+    return top in tops or stops_there or (starts_there and possible(cycle.again, before != after))
 
 
 def _finding(
@@ -93,17 +92,16 @@ def _finding(
         for state, bound in bounds.items()
     ]
     witness = _reaching(inspection, subject, translation, run, first, top)
-    question = subject.declared
+    question, reached = subject.declared, f"the witness gets to {first.title} {top}" if witness else None
     assert first.domain
     return inspection.finding(
         "unreachable",
         process.name,
         first.domain.place,
-        f"{process.title}: {listed(said)}. No rolls or choices go further"
-        + (f"; the witness gets to {top}" if witness else ""),
+        f"{process.title}, whatever the inputs, rolls and choices: {'; '.join(said)}",
         witness,
         detail="levels",
-        extent=f"for all of {subject.ranges}" if subject.ranges else None,
+        extent="; ".join(filter(None, (subject.everywhere, reached))) or None,
         command=inspection.command(question, witness)
         if witness and isinstance(question, d.Question)
         else None,
@@ -121,7 +119,7 @@ def _reaching(
         point = Witnesses(translation, subject.parameters).smallest(last_step)
         if point is None:
             return None
-        engine = inspection.engine(inspection.limits.work // 10)
+        engine = inspection.engine(REPLAY_SHARE)
         for started in Audit(inspection, subject, engine.meter).runs(point):
             if started.process is run.process:
                 stepper = stepper_for(engine, started, frozenset([state.name]))

@@ -13,7 +13,8 @@ from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.values import listed
 from verify.findings import Finding, Proof
-from verify.inspection import FINE, Inspection, proof
+from verify.inspection import Inspection, proof
+from verify.symbolic.paths import FINE
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, Unsupported, both, implies
 from verify.symbolic.translation import Translation
@@ -38,7 +39,8 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
     translation = Translation(inspection.engine(), FINE)
     reported: set[frozenset[d.Claim]] = set()
     instances: dict[d.Claim, list[_Instance]] = {}
-    for version in list(model.versions.values()) or [None]:
+    versions: list[d.Declaration | None] = [*model.versions.values()]
+    for version in versions or [None]:
         statements = [
             one for one in model.statements.values() if one.version in ("", version and version.name)
         ]
@@ -159,14 +161,16 @@ def _finding(
             f"whether {quoted} agree",
             "the solver and the engine differ",
         )
-    said = inspection.said(list(inspection.model.inputs.values()), witness)
+    message = f"{quoted} {verdict}"
+    if witness and earlier:
+        message += f" where {_case_in_words(inspection, witness)}"
+    if not confirmed:
+        message += " (too many cases to replay)"
     return inspection.finding(
         "contradiction",
         last.name,
         last.place,
-        f"{quoted} {verdict}"
-        + f". They part at {said}" * bool(said and earlier)
-        + " (too many cases to replay)" * (not confirmed),
+        message,
         witness,
         lambda: _replayed(inspection, core) is not False,
         detail=" ".join(sorted(one.name for one in conflict)),
@@ -184,12 +188,18 @@ def _extent(
     if not last.binders or len(conflict[last]) > 500:
         return None
     clashing = [one for one in conflict[last] if not translation.prover.possible(others, one.holds)]
-    cases = [inspection.said(list(inspection.model.inputs.values()), one.case) for one in clashing]
-    return (
-        f"{len(cases)} cases, such as {'; '.join(cases[:_NAMED])}"
-        if len(cases) > _NAMED
-        else "; ".join(cases) or None
-    )
+    if len(clashing) < 2:
+        return "only that case" if clashing else None
+    cases = ["/".join(map(inspection.model.say, one.case.values())) for one in clashing]
+    more = ["more"] if len(cases) > _NAMED else []
+    names = "/".join(binder.name for binder in last.binders)
+    return f"{len(cases)} cases of {names}: {listed(cases[:_NAMED] + more)}"
+
+
+def _case_in_words(inspection: Inspection, case: dict[str, Any]) -> str:
+    model = inspection.model
+    titles = {name: one.title for name, one in model.inputs.items()}
+    return listed([f"{titles.get(name, f'`{name}`')} is {model.say(value)}" for name, value in case.items()])
 
 
 class _Unassigned(Exception):

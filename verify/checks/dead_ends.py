@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 from odds.answers.asking import Asker
 from odds.chains.best_play import surely_reaching
@@ -13,38 +14,37 @@ from odds.exact.faults import Fault
 from odds.exact.tail import Undecided
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.limits import Meter
-from verify.deciding import Attempt, Incomplete, decide, extent_of, shows
+from verify.deciding import Attempt, Incomplete, decide, shows
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import FINE, ROUGH, Inspection, proof
+from verify.inspection import REPLAY_SHARE, Inspection, proof
 from verify.subjects import Subject
-from verify.symbolic.terms import both
+from verify.symbolic.paths import FINE, ROUGH
+from verify.symbolic.terms import Truth, both
+from verify.symbolic.translation import Translation
 
-_HELP = "forbid starting it with `require`, call it hopeless on purpose with `hopeless if`, or give it a way to succeed"
+_MOST_COPIES = 13
+_HELP = "give it a way to succeed, forbid it with `require`, or say that it is meant with `hopeless if`"
 
 
 def check(inspection: Inspection, subject: Subject) -> Iterator[Finding | Proof]:
     question = subject.declared
-    for show in question.shows if isinstance(question, d.Question) else ():
+    if not isinstance(question, d.Question):
+        return
+    for show in question.shows:
         if isinstance(show.value, s.Query) and show.value.kind == "wait" and not show.hazard:
-            assert isinstance(question, d.Question)
             yield _wait(inspection, subject, question, show)
 
 
 def _wait(inspection: Inspection, subject: Subject, question: d.Question, show: s.Show) -> Finding | Proof:
-    meter = inspection.meter(inspection.limits.work // 10)
-    asker = Asker(inspection.model, question, inspection.readings, meter, brief=True)
+    meter = inspection.meter(REPLAY_SHARE)
+    asker = inspection.asker(question, meter)
 
     def replay(point: Point) -> tuple[bool, str] | None:
         return _stuck(asker, show, point)
 
     def afresh(point: Point) -> tuple[bool, str] | None:
-        return _stuck(
-            Asker(inspection.model, question, inspection.readings, Meter(meter.limits), brief=True),
-            show,
-            point,
-        )
+        return _stuck(inspection.asker(question, inspection.meter(REPLAY_SHARE)), show, point)
 
     decision = decide(
         subject,
@@ -70,15 +70,16 @@ def _wait(inspection: Inspection, subject: Subject, question: d.Question, show: 
     witness, (from_start, why) = decision.witness, decision.evidence
     said = inspection.said(subject.parameters, witness)
     fate = "can never happen" if from_start else "can fall out of reach for good"
+    start = f"starting it with {said}" if said else "starting it"
     return inspection.finding(
         "dead-end",
         question.name,
         show.place,
-        f"“{title}” {fate}, though the rules allow starting it{f' with {said}' * bool(said)}: {why}",
+        f"“{title}” {fate}, though the rules allow {start}: {why}",
         witness,
         lambda: shows(afresh, witness),
         detail=show.name,
-        extent=extent_of(subject, decision, replay),
+        extent=inspection.extent(subject, decision, replay),
         command=inspection.command(question, witness),
         help=_HELP,
     )
@@ -89,7 +90,7 @@ def _attempts(inspection: Inspection, subject: Subject, show: s.Show) -> Iterato
         translation = inspection.translation(subject, unrolling)
         if translation is None:
             return
-        goal = translation.goals.get(show.value)  # type: ignore[call-overload]
+        goal = translation.goals.get(show.value)
         if goal is None:
             return
         conditions = translation.dead_ends(goal)
@@ -100,8 +101,17 @@ def _attempts(inspection: Inspection, subject: Subject, show: s.Show) -> Iterato
         yield Attempt(translation, both(plainest, *others), conclusive=False)
         yield from (Attempt(translation, condition, leads=0) for condition in others)
         yield Attempt(translation, plainest)
+        if len(others) < _MOST_COPIES:
+            yield Attempt(translation, both(plainest, *_apart(translation, subject, show, len(others))))
         if not goal.run.cycle.until.approximations > goal.run.cycle.since.approximations:
             return
+
+
+def _apart(translation: Translation, subject: Subject, show: s.Show, ideas: int) -> Iterator[Truth]:
+    """Each later idea of progress on a playing of its own, since which of them works may depend on the inputs."""
+    for idea in range(1, ideas + 1):
+        goal = translation.goals_again(subject)[show.value]
+        yield next(islice(translation.dead_ends(goal), idea, None))
 
 
 def _stuck(asker: Asker, show: s.Show, inputs: Point) -> tuple[bool, str] | None:

@@ -43,27 +43,27 @@ def _references(
             f"{len(table.rows)} rows",
             column.place,
         )
-    known = {say(row.key): row for row in target.rows if not row.stretches}
+    known = {say(row.key).casefold(): row for row in target.rows if not row.stretches}
     far = []
     for name, row in strays.items():
-        close = get_close_matches(name, known, n=1, cutoff=0.7)
+        close = get_close_matches(name.casefold(), known, n=1, cutoff=0.7)
         if not close:
             far.append(name)
             continue
-        start = row.place.source.find(name)
+        nearest, start = known[close[0]], row.place.source.find(name)
         place = replace(row.place, column=start + 1, width=len(name)) if start >= 0 else row.place
         yield inspection.finding(
             "near-duplicate",
             table.name,
             place,
-            f"“{name}” is not in `{target.name}`, which has “{close[0]}”",
+            f"“{name}” is not in `{target.name}`, which has “{say(nearest.key)}”",
             {column.name: name},
             detail=f"{column.name} {name}",
             help="spell them alike, or add a row",
-            related=((known[close[0]].place, "the nearest name"),),
+            related=((nearest.place, "the nearest name"),),
         )
     if far:
-        message = f"{listed([f'“{name}”' for name in far])} {'are' if far[1:] else 'is'} not in `{target.name}`, nor is anything alike"
+        message = f"`{target.name}` has no {listed([f'“{name}”' for name in far], 'or')}, and nothing similar"
         yield inspection.finding(
             "near-duplicate",
             table.name,
@@ -97,12 +97,12 @@ def _repeats(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
             if i and len(cell.split()) >= _SENTENCE and not table.columns[i].many
         ]
         if twin is not row and sentences:
-            message = f"{table.title}: the rows for {twin.written[0]} and {row.written[0]} say the same: “{sentences[0]}”"
+            rows = f"the rows for {twin.written[0]} and {row.written[0]}"
             yield inspection.finding(
                 "near-duplicate",
                 table.name,
                 row.place,
-                message,
+                f"{table.title}: {rows} say the same: “{sentences[0]}”",
                 detail=f"{twin.written[0]} {row.written[0]}",
                 help="say how they differ, or merge them",
                 related=((twin.place, "the other row"),),

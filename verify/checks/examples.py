@@ -38,11 +38,8 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
                 sound = False
                 yield _finding(inspection, example, index, mismatch)
         if sound:
-            yield proof(
-                "example-mismatch",
-                example,
-                f"The example agrees with its rules{': ' * bool(example.label)}{example.label}",
-            )
+            agrees = ": ".join(filter(None, ("The example agrees with its rules", example.label)))
+            yield proof("example-mismatch", example, agrees)
 
 
 def _finding(inspection: Inspection, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:
@@ -73,12 +70,8 @@ def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
     try:
         expected = plain.value(line.expected)
         if line.rolls is None and not line.step_names:
-            outcomes, script = (
-                decided(
-                    plain, lambda e: e.evaluate(line.subject), inspection.model.explodes(line), line.place
-                ),
-                Script(deque()),
-            )
+            script, explodes = Script(deque()), inspection.model.explodes(line)
+            outcomes = decided(plain, lambda engine: engine.evaluate(line.subject), explodes, line.place)
         else:
             scripted = inspection.engine()
             script = scripted.script = Script(deque(plain.value(roll) for roll in line.rolls or ()))
@@ -111,7 +104,8 @@ def _first_difference(inspection: Inspection, script: Script, stated: dict[str, 
     agreed = {name for name, value, _ in script.steps if name in stated and value == stated[name]}
     for name, value, node in script.steps:
         if name in stated and name not in agreed:
-            message = f"the first step that differs is `{name}`: {say(value)} by the rules, {say(stated[name])} in the example"
+            values = f"{say(value)} by the rules, {say(stated[name])} in the example"
+            message = f"the first step that differs is `{name}`: {values}"
             return _Mismatch(message, ((node.place, f"`{name}` is worked out here"),))
     missed = [name for name in stated if name not in agreed]
     return _Mismatch(f"with these rolls the rules never work out `{missed[0]}`") if missed else None

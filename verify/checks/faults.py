@@ -4,21 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from typing import Any
 
-from odds.answers.wording import beside, decimal, percent
-from odds.errors import OddsError
 from odds.exact.faults import Fault
-from odds.exact.measures import share
 from odds.language import declarations as d
 from odds.language import syntax as s
-from verify.deciding import Attempt, Decision, Incomplete, Replay, decide, extent_of, shows
+from verify.checks.fault_words import fault_in_words
+from verify.deciding import Attempt, Decision, Incomplete, Replay, decide, shows
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import FINE, ROUGH, Inspection, proof
+from verify.inspection import REPLAY_SHARE, Inspection, proof
 from verify.replay import Audit
 from verify.sites import Site, can_fail, promises
 from verify.subjects import Subject
+from verify.symbolic.paths import FINE, ROUGH
 from verify.symbolic.terms import either
 
 Wanted = Callable[[Site], bool]
@@ -71,20 +69,19 @@ class Faults:
         elif decision.verdict != "proved":
             self._doubtful.update(involved)
             self._others.append(self._undecided(subject, decision))
-        if isinstance(declared, d.Question):
+        if isinstance(declared, d.Question) and not self._inspection.terse:
             self._add_commands(subject, declared, earlier)
 
     def _replay(self, subject: Subject, wanted: Collection[Site]) -> Replay:
         """A replay that starts afresh each time."""
+        inspection = self._inspection
         return lambda point: _evidence(
-            Audit(self._inspection, subject, self._inspection.meter(self._inspection.limits.work // 10)),
-            point,
-            wanted.__contains__,
+            Audit(inspection, subject, inspection.meter(REPLAY_SHARE)), point, wanted.__contains__
         )
 
     def _decide(self, subject: Subject, wanted: Wanted, thorough: bool = True) -> Decision:
         inspection = self._inspection
-        meter = inspection.meter(inspection.limits.work // 10)
+        meter = inspection.meter(REPLAY_SHARE)
         audit = Audit(inspection, subject, meter)
 
         def attempts() -> Iterator[Attempt]:
@@ -106,12 +103,6 @@ class Faults:
     def _finding(self, subject: Subject, decision: Decision, site: Site, fault: Fault) -> Finding:
         inspection, declared, witness = self._inspection, subject.declared, decision.witness or {}
         owner = fault.node if isinstance(fault.node, d.Claim) else inspection.owner(site.place)
-        if site.check == "broken-claim":
-            message = f"This does not hold: {owner.label or owner.title}. {fault.message[:1].upper() + fault.message[1:] or self._how_broken(subject, witness)}"
-        else:
-            message = (
-                fault.message if fault.message.startswith(owner.title) else f"{owner.title}: {fault.message}"
-            )
         replay = self._replay(subject, [site])
         condition = decision.attempt.translation.faults.get(site, False) if decision.attempt else None
         alike = [one.place for one, _ in promises(self._model, owner) if one.check == site.check]
@@ -119,48 +110,15 @@ class Faults:
             site.check,
             owner.name,
             site.place,
-            message.strip().rstrip("."),
+            fault_in_words(inspection, subject, owner, fault, witness),
             witness,
             lambda: shows(replay, witness),
             detail=str(alike.index(site.place)) if site.place in alike else " ".join(site.place.text.split()),
-            extent=extent_of(subject, decision, replay, condition),
+            extent=inspection.extent(subject, decision, replay, condition),
             command=inspection.command(declared, witness) if isinstance(declared, d.Question) else None,
             help=fault.help or _HELP[site.check],
             related=((declared.place, f"the witness is for `{declared.name}`"),) * (declared is not owner),
         )
-
-    def _how_broken(self, subject: Subject, witness: Point) -> str:
-        """The inputs, and what the two sides of the claim come to."""
-        engine, said = self._inspection.engine(), self._inspection.said(subject.parameters, witness)
-        *before, last = subject.body
-        figures = []
-        try:
-            outcome = engine.run(subject.body, witness)
-            if True in outcome.weights:
-                figures.append(
-                    f"it fails on {percent(share(outcome.weights[False], outcome.total))} of rolls"
-                )
-            sides = (
-                last.value.operands
-                if isinstance(last, s.Give) and isinstance(last.value, s.Operation)
-                else ()
-            )
-            for side in (side for side in sides if not isinstance(side, s.Literal | s.Word)):
-                values = list(engine.run((*before, s.Give(side.place, side)), witness).weights)
-                if len(values) == 1 and len(side.place.text) < 70:
-                    figures.append(f"`{side.place.text}` is {self._figure(side, values[0])}")
-        except OddsError:
-            pass  # some roll has a fault of its own, which is reported by itself
-        return (
-            ", ".join(filter(None, (said and f"With {said}", " and ".join(figures))))
-            if said or not figures
-            else " and ".join(figures)
-        )
-
-    def _figure(self, side: s.Expr, value: Any) -> str:
-        if isinstance(side, s.Measure):
-            return beside(percent(value) if side.kind == "chance" else decimal(value), value)
-        return self._model.say(value)
 
     def _undecided(self, subject: Subject, decision: Decision) -> Finding | Proof:
         declared = subject.declared

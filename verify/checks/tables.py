@@ -51,9 +51,11 @@ def _overlaps(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
         for index, row in enumerate(table.rows)
         for low, high in row.stretches
     )
-    pairs, furthest = [], None
+    pairs: list[tuple[int, int]] = []
+    furthest = None
     for span, index in spans:
-        pairs += [tuple(sorted((furthest[1], index)))] if furthest and furthest[1] != index else []
+        if furthest and furthest[1] != index:
+            pairs.append((min(furthest[1], index), max(furthest[1], index)))
         furthest = max(furthest or (span[2:], index), (span[2:], index))
     first_named: dict[Any, int] = {}
     pairs += [
@@ -143,20 +145,17 @@ def _ranges(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
         low, high = (0, 1) if column.domain.kind == "chance" else column.domain.bounds
         for row in table.rows:
             cell = row.cells[index]
-            values = (
-                list(Distribution(inspection.engine().evaluate(cell)))
-                if isinstance(cell, s.Expr)
-                else cell
-                if column.many
-                else [cell]
-            )
+            values = cell if column.many else [cell]
+            if isinstance(cell, s.Expr):
+                values = list(Distribution(inspection.engine().evaluate(cell)))
             outside = [
                 v
                 for v in values
                 if v is not None and ((low is not None and v < low) or (high is not None and v > high))
             ]
             if outside:
-                message = f"{table.title}: `{column.name}` can be {inspection.model.say(outside[0])}, outside {column.domain}"
+                value = inspection.model.say(outside[0])
+                message = f"{table.title}: `{column.name}` can be {value}, outside {column.domain}"
                 witness = {table.names[0]: row.key}
                 yield inspection.finding(
                     "out-of-range",

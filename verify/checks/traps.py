@@ -38,13 +38,7 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
 
 
 def _asker(inspection: Inspection, question: d.Question) -> Asker:
-    return Asker(
-        inspection.model,
-        question,
-        inspection.readings,
-        inspection.meter(inspection.limits.work // 20),
-        brief=True,
-    )
+    return inspection.asker(question, inspection.meter(share=20))
 
 
 def _search(
@@ -65,6 +59,8 @@ def _search(
         traps += [trap] if trap else []
     complete = complete and lines == grids.size_of(others)
     over = f"{'all' if complete else 'a grid of'} {lines} combination{'s' * (lines != 1)} of the other inputs"
+    if not others:
+        over = f"{cost.title} {prices[0]}..{prices[:_MOST_COSTS][-1]}"
     if not lines:
         return inspection.unknown(
             "trap",
@@ -84,7 +80,9 @@ def _search(
         )
     least = min(traps, key=lambda trap: grids.smallness(question.parameters, dict(trap.dearer.inputs)))
     witness, pair = dict(least.dearer.inputs), [answer.inputs[cost.name] for answer in least]
-    usual = traps[0] is not least and all(traps[0].dearer.inputs[one.name] == one.default for one in others)
+    extent = f"{len(traps)} of {over}" if others else f"the first such step in {over}"
+    if traps[0] is not least and all(traps[0].dearer.inputs[one.name] == one.default for one in others):
+        extent += f". {_in_words(inspection, others, cost, ranked, traps[0])}"
     return inspection.finding(
         "trap",
         question.name,
@@ -94,8 +92,7 @@ def _search(
         lambda: _first_trap(_asker(inspection, question), cost, pair, ranked, witness, budget) is not None,
         detail=cost.name,
         verdict="refuted" if complete else "bounded",
-        extent=f"{len(traps)} of {over}"
-        + (f". {_in_words(inspection, others, cost, ranked, traps[0])}" if usual else ""),
+        extent=extent,
         command=inspection.command(question, witness | {cost.name: ",".join(map(in_words, pair))}),
         help="soften what grows worse with the cost, or warn players that more is not better",
     )
@@ -128,18 +125,15 @@ def _in_words(
 ) -> str:
     def figure(answer: Answer, name: str) -> str:
         value = headline(answer.results.get(name))
-        return (
-            "never"
-            if value is None
-            else percent(value)
-            if isinstance(answer[name], Chance)
-            else decimal(value)
-        )
+        if value is None:
+            return "never"
+        return percent(value) if isinstance(answer[name], Chance) else decimal(value)
 
-    prices = [inspection.model.say(answer.inputs[cost.name]) for answer in trap]
-    changes = (
-        f"“{d.titled(show.name, show.label)}” from {figure(trap.cheaper, show.name)} to {figure(trap.dearer, show.name)}"
-        for show in ranked
-    )
+    def change(show: s.Show) -> str:
+        before, after = (figure(answer, show.name) for answer in trap)
+        return f"“{d.titled(show.name, show.label)}” from {before} to {after}"
+
+    cheaper, dearer = (inspection.model.say(answer.inputs[cost.name]) for answer in trap)
     said = inspection.said(others, {one.name: trap.dearer.inputs[one.name] for one in others})
-    return f"{f'With {said}, going' if said else 'Going'} from {cost.title} {prices[0]} to {prices[1]} takes {', and '.join(changes)}"
+    going = f"With {said}, going" if said else "Going"
+    return f"{going} from {cost.title} {cheaper} to {dearer} takes {', and '.join(map(change, ranked))}"

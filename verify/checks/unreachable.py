@@ -8,14 +8,14 @@ from typing import Any
 
 from odds.answers.asking import Asker
 from odds.answers.results import Chance, Wait
-from odds.errors import OddsError
+from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.values import listed
 from verify import grids
 from verify.checks.ceilings import ceilings
 from verify.findings import Finding
-from verify.inspection import Inspection
+from verify.inspection import REPLAY_SHARE, Inspection
 from verify.subjects import Subject
 from verify.symbolic.prover import Undecidable, holds
 from verify.symbolic.terms import either
@@ -37,12 +37,7 @@ class Unreachable:
     def check(self, subject: Subject, dead_ends: set[str]) -> None:
         declared = subject.declared
         used = (declared, *self._model.uses(declared))
-        if not any(
-            isinstance(n, s.Cases | s.Lookup | s.Query)
-            or getattr(n, "result", None)
-            or isinstance(n, d.Process)
-            for n in s.walk(*(u for u in used if isinstance(u, d.Routine)))
-        ):
+        if not any(map(_has_parts, s.walk(*(one for one in used if isinstance(one, d.Routine))))):
             return
         translation = self._inspection.translation(subject)
         if translation is None:
@@ -53,8 +48,8 @@ class Unreachable:
             self._ceilings.setdefault(process, []).append(ceiling)
         for show in declared.shows if isinstance(declared, d.Question) else ():
             goal = translation.goals.get(
-                getattr(show.value, "subject", None) if isinstance(show.value, s.Measure) else show.value
-            )  # type: ignore[arg-type]
+                show.value.subject if isinstance(show.value, s.Measure) else show.value
+            )
             if goal and show.name not in dead_ends and translation.prover.possible(goal.asked):
                 if not translation.prover.possible(translation.arrivals(goal)):
                     self._findings.append(self._goal(subject, show))
@@ -87,75 +82,62 @@ class Unreachable:
 
     def _parts(self, whole: Any, owner: d.Declaration, subject: Subject) -> Iterator[Finding]:
         """The parts of a rule's outcomes, of some cases or of a table that go unused though the whole is used."""
-        say, over = self._model.say, subject.ranges and f"for all of {subject.ranges}"
+
+        def finding(place: Place, message: str, detail: str, help: str) -> Finding:
+            return self._inspection.finding(
+                "unreachable", owner.name, place, message, extent=subject.everywhere, detail=detail, help=help
+            )
+
         if isinstance(whole, d.Rule) and whole.result and whole.result.kind == "options":
-            never = [say(option) for option in whole.result.options if (whole, option) not in self._reached]
+            never = [self._model.say(o) for o in whole.result.options if (whole, o) not in self._reached]
             if never:
                 message = f"{whole.title} is never {listed(never, 'or')}, whatever the inputs and rolls"
                 help = "give it a way to come about, or take it out of the outcomes"
-                yield self._inspection.finding(
-                    "unreachable",
-                    owner.name,
-                    whole.result.place,
-                    message,
-                    extent=over or None,
-                    detail="outcomes",
-                    help=help,
+                yield finding(whole.result.place, message, "outcomes", help)
+        elif isinstance(whole, s.Cases) and not self._turns_on_readings(whole):
+            for arm in (arm for arm in whole.arms if (whole, arm) not in self._reached):
+                message = f"{owner.title}: no input and roll reaches the case `{arm.place.text}`"
+                yield finding(
+                    arm.place, message, f"case {arm.place.text}", "check its condition, or remove it"
                 )
-        elif isinstance(whole, s.Cases):
-            # A case for another reading of the rules is not at fault for going unused under this one.
-            if not any(
-                isinstance(used, d.Input) for arm in whole.arms for used in self._model.uses(arm.test)
-            ):
-                for arm in (arm for arm in whole.arms if (whole, arm) not in self._reached):
-                    message = f"{owner.title}: no input and roll reaches the case `{arm.place.text}`"
-                    help = "check its condition, or remove it"
-                    yield self._inspection.finding(
-                        "unreachable",
-                        owner.name,
-                        arm.place,
-                        message,
-                        extent=over or None,
-                        detail=f"case {arm.place.text}",
-                        help=help,
-                    )
         elif isinstance(whole, d.Table) and not whole.die:
-            rows = [row for row in whole.rows if row.stretches and row not in self._reached]
-            if rows:
-                message = f"{whole.title}: no input and roll reaches the row{'s' * (len(rows) > 1)} for {listed([row.written[0] for row in rows])}"
-                yield self._inspection.finding(
-                    "unreachable",
-                    whole.name,
-                    rows[0].place,
-                    message,
-                    extent=over or None,
-                    detail="rows",
-                    help="check the roll that reads this table",
-                )
+            if rows := [row for row in whole.rows if row.stretches and row not in self._reached]:
+                keys = listed([row.written[0] for row in rows], "or")
+                message = f"{whole.title}: no input and roll reaches the row for {keys}"
+                yield finding(rows[0].place, message, "rows", "check the roll that reads this table")
+
+    def _turns_on_readings(self, cases: s.Cases) -> bool:
+        """A case for another reading of the rules is not at fault for going unused under this one."""
+        return any(isinstance(used, d.Input) for arm in cases.arms for used in self._model.uses(arm.test))
 
     def _goal(self, subject: Subject, show: s.Show) -> Finding:
         inspection, question = self._inspection, subject.declared
         assert isinstance(question, d.Question)
-        asker = Asker(
-            self._model, question, inspection.readings, inspection.meter(inspection.limits.work // 10)
-        )
-        witness, why = None, ""
+        asker = Asker(self._model, question, inspection.readings, inspection.meter(REPLAY_SHARE))
+        message = f"“{d.titled(show.name, show.label)}” never happens, whatever the inputs and rolls"
+        witness, command = None, None
         for point in grids.sample(subject.parameters, 5):
             with suppress(OddsError):
                 result = asker.answer(point, [show.name]).results.get(show.name)
                 if isinstance(result, Wait | Chance):
-                    witness, why = point, f": {result.why}" * bool(result.why)
+                    unusual = {} if point == grids.defaults(subject.parameters) else point
+                    witness, command = point, inspection.command(question, unusual, "--only", show.name)
+                    message += f": {result.why}" if result.why else ""
                     break
         return inspection.finding(
             "unreachable",
             question.name,
             show.place,
-            f"“{d.titled(show.name, show.label)}” never happens, whatever the inputs and rolls{why}",
+            message,
             witness,
             detail=show.name,
-            extent=subject.ranges and f"for all of {subject.ranges}",
-            command=inspection.command(question, {}, "--only", show.name)
-            if witness == grids.defaults(subject.parameters)
-            else witness and inspection.command(question, witness),
+            extent=subject.everywhere,
+            command=command,
             help="give the rules a way to get there, or stop asking after it",
         )
+
+
+def _has_parts(node: s.Node) -> bool:
+    return isinstance(node, s.Cases | s.Lookup | s.Query | d.Process) or (
+        isinstance(node, d.Rule) and node.result is not None
+    )

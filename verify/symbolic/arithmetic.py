@@ -98,10 +98,8 @@ class Arithmetic(Paths):
         a, b = self.terms.alike(top, bottom)
         if name == "/":
             return as_real(a) / as_real(b)
-        if a.is_real():
-            quotient = z3.ToInt(a / b)
-        else:  # z3 rounds towards minus infinity only when the divisor is positive
-            quotient = self.terms.pick(bottom > 0, a / b, -a / -b)
+        # z3 rounds whole numbers towards minus infinity only when the divisor is positive.
+        quotient = z3.ToInt(a / b) if a.is_real() else self.terms.pick(bottom > 0, a / b, -a / -b)
         return quotient if name == "//" else self.apply(node, "-", a, self.apply(node, "*", b, quotient))
 
     def _power(self, node: s.Node, base: Any, exponent: Any) -> Any:

@@ -12,9 +12,9 @@ import z3
 from odds.language import syntax as s
 from odds.language.values import Record
 from verify.symbolic.expressions import Env, Expressions
-from verify.symbolic.paths import NOWHERE, Mark
+from verify.symbolic.paths import NOWHERE, ROUGH, Mark
 from verify.symbolic.prover import Undecidable, holds
-from verify.symbolic.terms import Truth, both, either, is_term, negated
+from verify.symbolic.terms import Truth, Unsupported, both, either, is_term, negated
 
 Guess = Callable[[Env], Truth]
 _FAR = 10**9
@@ -53,24 +53,46 @@ def any_round(
     round_: Callable[[Cycle], None],
     guesses: Iterable[Guess] = (),
 ) -> Cycle:
-    """Translate one round for all rounds. `round_` fills in `after` and `again`."""
-    changing = sorted(name for name in names if name in start)
-    real = False
+    """Translate one round for all rounds. `round_` fills in `after` and `again`.
+
+    A round whose dice or loops depend on the state may have a form only for the states that can come up. It is
+    then translated as if every guess held, and again with fewer, until it keeps all of those that it assumed.
+    """
+    changing, saved = sorted(name for name in names if name in start), paths.saved()
+    cycle = _unexplored(paths, start, changing, real=False)
+    hopes = [*_usual_guesses(paths, cycle), *guesses]
+    assumed: list[Guess] = []
+    real = may_assume = False
     while True:
-        saved = dict(paths.faults), dict(paths.reached), paths.ok, paths.hopeless
-        before = start | {name: paths.anything_like(start[name], real) for name in changing}
-        invariant = paths.terms.fresh("bool")
-        cycle = Cycle(start, paths.here, before, changing, invariant, paths.mark(), paths.mark())
-        with paths.under(invariant):
-            round_(cycle)
-        cycle.until = paths.mark()
-        if real or not any(_became_fraction(paths, before[name], cycle.after.get(name)) for name in changing):
-            break
-        paths.faults, paths.reached, paths.ok, paths.hopeless = saved
-        real = True
-    kept = _inductive(paths, cycle, [*_usual_guesses(paths, cycle), *guesses])
-    paths.prover.assume(invariant == paths.terms.lift(both(*kept)))
+        try:
+            with paths.under(both(cycle.invariant, *(guess(cycle.before) for guess in assumed))):
+                round_(cycle)
+            cycle.until = paths.mark()
+            vague = paths.unrolling > ROUGH and cycle.until.approximations > cycle.since.approximations
+        except Unsupported:
+            if may_assume:
+                raise
+            vague = True
+        if vague and not may_assume:
+            paths.restore(saved)
+            may_assume, assumed = True, _holding(paths, hopes, cycle.entered, start)
+        elif not real and any(_became_fraction(paths, cycle.before[n], cycle.after.get(n)) for n in changing):
+            real = True
+        else:
+            kept = assumed if may_assume else _holding(paths, hopes, cycle.entered, start)
+            kept = _holding(paths, kept, cycle.again, cycle.before | cycle.after, cycle.before)
+            if len(kept) >= len(assumed):
+                break
+            assumed = kept
+        paths.restore(saved)
+        cycle = _unexplored(paths, start, changing, real)
+    paths.prover.assume(cycle.invariant == paths.terms.lift(both(*(guess(cycle.before) for guess in kept))))
     return cycle
+
+
+def _unexplored(paths: Expressions, start: Env, changing: list[str], real: bool) -> Cycle:
+    before = start | {name: paths.anything_like(start[name], real) for name in changing}
+    return Cycle(start, paths.here, before, changing, paths.terms.fresh("bool"), paths.mark(), paths.mark())
 
 
 def _became_fraction(paths: Expressions, before: Any, after: Any) -> bool:
@@ -96,24 +118,21 @@ def _usual_guesses(paths: Expressions, cycle: Cycle) -> Iterable[Guess]:
         yield from (compared(name, "<", bound) for bound in fixed)
 
 
-def _inductive(paths: Expressions, cycle: Cycle, guesses: list[Guess]) -> list[Truth]:
-    """The guesses that hold at the start and that no round can break while they all hold."""
-    after = cycle.before | cycle.after
-    left = [(guess(cycle.start), guess(cycle.before), guess(after)) for guess in guesses]
+def _holding(
+    paths: Expressions, guesses: list[Guess], given: Truth, state: Env, before: Env | None = None
+) -> list[Guess]:
+    """The most guesses that are sure to hold in a state, if they all held in the state `before`."""
+    left = [(guess, guess(state), before is None or guess(before)) for guess in guesses]
     try:
-        for moment, given in ((0, cycle.entered), (2, cycle.again)):
-            while True:
-                assumed = [guess[1] for guess in left] if moment else []
-                model = paths.prover.example(
-                    given, *assumed, negated(both(*(guess[moment] for guess in left)))
-                )
-                if model is None:
-                    break
-                kept = [guess for guess in left if holds(model, guess[moment])]
-                left = kept if len(kept) < len(left) else []
+        while True:
+            broken = negated(both(*(now for _, now, _ in left)))
+            model = paths.prover.example(given, *(earlier for _, _, earlier in left), broken)
+            if model is None:
+                return [guess for guess, _, _ in left]
+            kept = [entry for entry in left if holds(model, entry[1])]
+            left = kept if len(kept) < len(left) else []
     except Undecidable:
         return []
-    return [guess[1] for guess in left]
 
 
 def comparisons(paths: Expressions, tests: Iterable[s.Expr]) -> Iterable[Guess]:
@@ -194,16 +213,27 @@ def stalls(
     then every state can get to `done`.
 
     Progress is a round that is `done`, or that keeps `going` and gets nearer (`far` is the distance before and
-    after). In each later idea, moving one variable steadily counts too, so long as the distance does not grow.
+    after). Each later idea adds moving one variable steadily: first as a tie-break, and then as what counts most.
     """
     gain = paths.apply(NOWHERE, "-", *far)
-    nearer = either(done, both(going, gain >= 1))
-    yield paths.no_roll(cycle.since, nearer, cycle.until)
+    nearer = both(going, gain >= 1)
+    yield paths.no_roll(cycle.since, either(done, nearer), cycle.until)
+    drifts = list(_drifts(paths, cycle))
+    for moved, _ in drifts:
+        yield paths.no_roll(cycle.since, either(done, nearer, both(going, gain >= 0, moved)), cycle.until)
+    for moved, not_back in drifts:
+        yield paths.no_roll(
+            cycle.since, either(done, both(going, moved), both(nearer, not_back)), cycle.until
+        )
+
+
+def _drifts(paths: Expressions, cycle: Cycle) -> Iterator[tuple[Truth, Truth]]:
+    """For each variable and direction: that it moves that way, which cannot go on for ever; that it holds."""
     for name in cycle.names:
         if is_term(before := cycle.before[name]) and name in cycle.after:
             old, new = (
                 paths.terms.pick(v, 1, 0) if z3.is_bool(before) else v for v in (before, cycle.after[name])
             )
             for sign in (1, -1):
-                moved = both(paths.apply(NOWHERE, "-", new, old) * sign >= 1, old * sign < _FAR)
-                yield paths.no_roll(cycle.since, either(nearer, both(going, gain >= 0, moved)), cycle.until)
+                change = paths.apply(NOWHERE, "-", new, old) * sign
+                yield both(change >= 1, old * sign < _FAR), change >= 0

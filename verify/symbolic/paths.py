@@ -16,6 +16,8 @@ from verify.sites import Site
 from verify.symbolic.prover import Prover
 from verify.symbolic.terms import Terms, Truth, Unsupported, both, either, implies, is_term, negated, plain
 
+ROUGH, FINE = 3, 24
+"""Rounds of a loop that a translation follows exactly: at first, and if that was not enough."""
 _MOST_CASES = 64
 NOWHERE = s.Node(Place("", 0))
 """Stands for the node in arithmetic of our own, which cannot fail."""
@@ -29,6 +31,9 @@ class Die(NamedTuple):
     sure: Truth
     ends: tuple[Any, Any]
     spread: Spread | None = None
+
+
+Saved = tuple[Truth, Truth, Truth, dict[Site, Truth], dict[Any, Truth]]
 
 
 class Mark(NamedTuple):
@@ -91,6 +96,13 @@ class Paths:
         self.approximations += 1
         return self.terms.fresh_like(value, real)
 
+    def saved(self) -> Saved:
+        return self.path, self.ok, self.hopeless, dict(self.faults), dict(self.reached)
+
+    def restore(self, saved: Saved) -> None:
+        self.path, self.ok, self.hopeless, faults, reached = saved
+        self.faults, self.reached = dict(faults), dict(reached)
+
     def mark(self) -> Mark:
         return Mark(len(self.dice), self.approximations)
 
@@ -122,10 +134,12 @@ class Paths:
     @contextmanager
     def unnoticed(self) -> Iterator[None]:
         """Working something out for our own ends, which leaves no trace."""
-        saved = self.path, self.ok, self.hopeless, self.faults, self.reached
+        saved = self.saved()
         self.path, self.ok, self.faults, self.reached = True, True, {}, {}
-        yield
-        self.path, self.ok, self.hopeless, self.faults, self.reached = saved
+        try:
+            yield
+        finally:
+            self.restore(saved)
 
     def cases_of(self, terms: list[Any]) -> list[tuple[Truth, list[Any]]]:
         """Every combination of values that some numbers can have here, each with its condition."""

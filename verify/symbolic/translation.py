@@ -43,7 +43,7 @@ class Translation(Statements):
         self.stretch_choices = stretch_choices
         self.inputs: Env = {}
         self.runs: list[Started] = []
-        self.goals: dict[s.Query, Goal] = {}
+        self.goals: dict[s.Expr, Goal] = {}
         self.gives: Any = None
         self._unknowns: dict[Any, Any] = {}
 
@@ -53,6 +53,17 @@ class Translation(Statements):
         if isinstance(subject.declared, d.Claim) and self.gives is not None:
             self.fault("broken-claim", subject.declared, negated(self.gives), stops=False)
         return self
+
+    def goals_again(self, subject: Subject) -> dict[s.Expr, Goal]:
+        """The goals of another playing, with the same inputs."""
+        runs, goals = self.runs, self.goals
+        self.runs, self.goals = [], {}
+        try:
+            with self.unnoticed():
+                self.result(subject.body, dict(self.inputs))
+            return self.goals
+        finally:
+            self.runs, self.goals = runs, goals
 
     def _input(self, one: d.Input) -> Any:
         assert one.domain

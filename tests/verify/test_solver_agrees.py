@@ -1,0 +1,82 @@
+"""The z3 translation against the exact engine and Python's own arithmetic."""
+
+import math
+import operator
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from hypothesis import given, settings
+from random_rules import SEEDED, Fault, random_rules
+from support import book_from
+
+import odds
+from verify.inspection import Inspection
+from verify.symbolic.paths import FINE
+from verify.symbolic.terms import both, negated
+from verify.witnesses import Witnesses
+
+
+class Solver:
+    """The rule `main`, as z3 sees it."""
+
+    def __init__(self, text):
+        self.inspection = Inspection(book_from(text)._model, {}, odds.Limits())
+        self.subject = self.inspection.subject(self.inspection.model.rules["main"])
+        self.translation = self.inspection.translation(self.subject, FINE)
+
+    def gives_exactly(self, inputs, values):
+        translation = self.translation
+        here = both(Witnesses(translation, self.subject.parameters).at(inputs), translation.ok)
+        each = [translation.terms.equal(translation.gives, value) for value in values]
+        can_give = [translation.prover.example(here, one) is not None for one in each]
+        return all(can_give) and translation.prover.example(here, *map(negated, each)) is None
+
+    def engine_gives(self, inputs):
+        engine = self.inspection.engine()
+        return set(engine.run(self.subject.body, inputs).weights)
+
+
+@settings(SEEDED, max_examples=40)
+@given(random_rules(faults=False, sequences=40))
+def test_z3_and_the_engine_agree_on_which_outcomes_are_possible(rule):
+    solver = Solver(rule.text)
+    for inputs in rule.inputs():
+        assert solver.gives_exactly(inputs, solver.engine_gives(inputs)), inputs
+
+
+@settings(SEEDED, max_examples=25)
+@given(random_rules(sequences=40))
+def test_rolls_that_meet_a_fault_give_nothing(rule):
+    solver = Solver(rule.text)
+    for inputs in rule.inputs() if solver.translation else ():
+        values = [value for value in rule.outcomes(**inputs) if not isinstance(value, Fault)]
+        assert solver.gives_exactly(inputs, values), inputs
+
+
+OPERATIONS = {
+    "a // b": operator.floordiv,
+    "a mod b": operator.mod,
+    "a / b": Fraction,
+    "(a / 2) // b": lambda a, b: Fraction(a, 2) // b,
+    "a mod (b / 2)": lambda a, b: a % Fraction(b, 2),
+    "floor(a / b)": operator.floordiv,
+    "ceil(a / b)": lambda a, b: math.ceil(Fraction(a, b)),
+    "round(a / b)": lambda a, b: math.floor(Fraction(a, b) + Fraction(1, 2)),
+    "b ^ a": lambda a, b: Fraction(b) ** a,
+    "sorted([a, b, 0])[2]": lambda a, b: sorted([a, b, 0])[1],
+    "count(distinct([a, b, 1]))": lambda a, b: len({a, b, 1}),
+    "sets([a, b, 1])[1]": lambda a, b: 4 - len({a, b, 1}),
+    "sum(n for n in a..b where n != 1)": lambda a, b: sum(n for n in range(a, b + 1) if n != 1),
+}
+
+
+@pytest.mark.parametrize("text", OPERATIONS)
+def test_an_operation_rounds_as_python_does(text):
+    solver = Solver(f"rule main(a: -3..3, b: -2..2): {text}")
+    for a, b in product(range(-3, 4), (-2, -1, 1, 2)):
+        assert solver.gives_exactly({"a": a, "b": b}, [OPERATIONS[text](a, b)]), (a, b)
+
+
+def test_a_division_by_zero_gives_no_value():
+    assert Solver("rule main(a: -3..3, b: -2..2): a // b").gives_exactly({"a": 3, "b": 0}, [])

@@ -1,0 +1,120 @@
+"""The whole numbers written in a rulebook, and the rulebook with one of them changed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from odds.errors import Place
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.loader import build_model
+from odds.language.markdown import read_markdown
+from verify.inspection import Inspection
+
+_WHOLE = re.compile(r"(?<![\w./])\d{1,9}(?![\w/]|\.\d)")
+
+
+@dataclass(frozen=True)
+class Written:
+    """A number in the text. `put` changes it in the model too, where that can be done without reading it again."""
+
+    place: Place
+    put: Callable[[int], None] | None = None
+
+    @property
+    def value(self) -> int:
+        return int(self.place.text)
+
+    def line_with(self, value: int) -> str:
+        source, start = self.place.source, self.place.column - 1
+        return f"{source[:start]}{value}{source[start + self.place.width :]}"
+
+    @contextmanager
+    def as_if(self, value: int) -> Iterator[None]:
+        assert self.put
+        self.put(value)
+        try:
+            yield
+        finally:
+            self.put(self.value)
+
+
+def on_line(place: Place, start: int = 0, end: int | None = None) -> list[Written]:
+    matches = _WHOLE.finditer(place.source, start, len(place.source) if end is None else end)
+    return [Written(replace(place, column=match.start() + 1, width=len(match[0]))) for match in matches]
+
+
+def numbers_in(inspection: Inspection, declared: d.Declaration) -> Iterator[Written]:
+    """Those that state a rule. Declared ranges are left out: narrowing one hides a fault without mending it."""
+    if isinstance(declared, d.Input):
+        if declared.kind == "setting" and inspection.readings[declared.name] == declared.default:
+            default = on_line(declared.place, declared.place.source.find("="))[:1]
+            yield from (
+                replace(n, put=lambda v: inspection.readings.update({declared.name: v}))
+                for n in default
+                if n.value == declared.default
+            )
+    elif isinstance(declared, d.Table):
+        for row in declared.rows:
+            cells = [
+                index for index, cell in enumerate(row.cells) if index and type(cell) is int and cell >= 0
+            ]
+            spots = on_line(row.place, row.place.column - 1 + row.place.width)
+            for index in cells:
+                if spot := next((spot for spot in spots if spot.value == row.cells[index]), None):
+                    spots = spots[spots.index(spot) + 1 :]
+                    yield replace(spot, put=_cell_setter(row, index))
+    else:
+        ranges = {part for node in s.walk(declared) if isinstance(node, d.Domain) for part in s.walk(node)}
+        for node in s.walk(declared):
+            if (
+                isinstance(node, s.Literal)
+                and type(node.value) is int
+                and node not in ranges
+                and node.place.line >= declared.place.line
+            ):
+                spots = on_line(node.place, node.place.column - 1, node.place.column - 1 + node.place.width)
+                if (
+                    len(spots) == 1
+                    and spots[0].value == abs(node.value)
+                    and not re.search("[a-z%]", node.place.text, re.IGNORECASE)
+                ):
+                    yield replace(spots[0], put=_literal_setter(node))
+
+
+def _cell_setter(row: d.Row, index: int) -> Callable[[int], None]:
+    def put(value: int) -> None:
+        row.cells = (*row.cells[:index], value, *row.cells[index + 1 :])
+
+    return put
+
+
+def _literal_setter(node: s.Literal) -> Callable[[int], None]:
+    sign = -1 if node.value < 0 else 1
+
+    def put(value: int) -> None:
+        node.value = sign * value
+
+    return put
+
+
+def edited(inspection: Inspection, number: Written | None = None, value: int = 0) -> Inspection:
+    """The same inspection of the rulebook read afresh, with one number rewritten."""
+    model, documents = inspection.model, list(inspection.model.documents)
+    for index, document in enumerate(documents):
+        if number and document.file == number.place.file:
+            lines = list(document.lines)
+            lines[number.place.line - 1] = number.line_with(value)
+            documents[index] = read_markdown("\n".join(lines), document.file)
+    changed = build_model(model.name, documents, inspection.limits)
+    chosen: dict[str, Any] = {
+        name: v for name, v in inspection.readings.items() if v != model.settings[name].default
+    }
+    readings = {name: one.default for name, one in changed.settings.items()} | chosen
+    return Inspection(
+        changed, readings, inspection.limits, inspection.book_option, inspection.progress, terse=bool(number)
+    )
