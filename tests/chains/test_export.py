@@ -1,0 +1,112 @@
+"""Exported graphs, read back by a small parser here and by Storm when it is installed."""
+
+import re
+from fractions import Fraction
+
+import pytest
+from hypothesis import given, settings
+from random_processes import Chain, walks
+from random_rules import SEEDED
+from support import book_from, run_odds
+
+import odds
+
+
+def exported(walk, form):
+    goal = f"run.place == {walk.goal}"
+    aim = [f"aim for greatest chance(ever {goal})"] * (len(walk.policies()) > 1)
+    return book_from(walk.text(*aim, f"show turns = wait until {goal}")).export("ask", form)
+
+
+def expected_edges(chain):
+    return {
+        (place, to): Fraction(sum(other == to for other, _ in chain.rows[place]), len(chain.rows[place]))
+        for place in chain.reached() - chain.ends
+        for to, _ in chain.rows[place]
+    }
+
+
+@settings(SEEDED, max_examples=15)
+@given(walks())
+def test_dot_and_prism_hold_every_edge_with_its_exact_chance(walk):
+    expected = expected_edges(Chain([options[0] for options in walk.places]))
+    dot = exported(walk, "dot")
+    place = {node: int(n) for node, n in re.findall(r'(s\d+) \[label="Place (\d)"', dot)}
+    edges = re.findall(r'(s\d+) -> (s\d+) \[label="(.+)"', dot)
+    assert {(place[a], place[b]): Fraction(p) for a, b, p in edges} == expected
+    commands = re.findall(r'// "Place (\d)"\n  \[\] s=(\d+) -> (.+);', exported(walk, "prism"))
+    place = {number: int(n) for n, number, _ in commands}
+    assert expected == {
+        (place[number], place[to]): Fraction(p)
+        for _, number, moves in commands
+        for p, to in re.findall(r"([\d/]+):\(s'=(\d+)\)", moves)
+        if place[number] < walk.goal
+    }
+
+
+@pytest.fixture(scope="module")
+def storm(tmp_path_factory):
+    stormpy = pytest.importorskip("stormpy", reason="stormpy (the `storm` extra) is not installed")
+    file = tmp_path_factory.mktemp("storm") / "model.prism"
+
+    def check(text, formula):
+        file.write_text(text, encoding="utf-8")
+        program = stormpy.parse_prism_program(str(file))
+        (asked,) = stormpy.parse_properties(formula, program)
+        model = stormpy.build_model[stormpy.Rational](program, asked)
+        return Fraction(str(stormpy.model_checking(model, asked).get_value(model.initial_states[0])))
+
+    return check
+
+
+@settings(SEEDED, max_examples=15)
+@given(walk=walks(options=2, most=3))
+def test_storm_finds_the_same_best_play(storm, walk):
+    text, chains = exported(walk, "prism"), [walk.chain(policy) for policy in walk.policies()]
+    assert storm(text, 'Pmax=? [F "goal"]') == max(chain.chance({walk.goal}) for chain in chains)
+    if means := [mean for chain in chains if (mean := chain.mean({walk.goal})) is not None]:
+        assert storm(text, 'Rmin=? [F "goal"]') == min(means)
+
+
+def test_storm_agrees_on_the_bundled_processes(storm):
+    sancturi, mages = odds.load("sancturi"), odds.load("mages-in-black")
+    asked = {"stage": 3, "only": "aberration"}
+    mean = sancturi.ask("corruption", **asked)["aberration"].mean
+    assert storm(sancturi.export("corruption", "prism", **asked), 'R=? [F "goal"]') == mean
+    asked = {"to": 4, "crystals": 6, "only": "reach"}
+    reach = mages.ask("plan", **asked)["reach"].exact
+    assert storm(mages.export("plan", "prism", **asked), 'Pmax=? [F "goal"]') == reach
+
+
+def test_the_diagram_of_stages_only_goes_up():
+    diagram = odds.load("sancturi").diagram("corruption", "stage")
+    assert list(diagram) == [f"Stage {n}" for n in range(1, 7)]
+    assert all(diagram[f"Stage {n}"] == [f"Stage {n}", f"Stage {n + 1}"] for n in range(1, 6))
+    assert '"Stage 5" -> "Stage 6";' in run_odds("export", "corruption", "--diagram", "stage").out
+
+
+def test_a_quote_in_a_label_stays_inside_it():
+    book = book_from(r"""
+        process toss:
+            state heads = no "Say \"heads\""
+            each turn: heads = d2 == 1
+        question ask:
+            run = toss()
+            show turns = wait until run.heads
+    """)
+    assert r'[label="Say \"heads\" no", shape=box]' in book.export("ask")
+
+
+def test_export_writes_a_file_or_says_why_not(tmp_path):
+    file = tmp_path / "study.prism"
+    assert run_odds("export", "study", "--format", "prism", "--output", file).status == 0
+    assert file.read_text(encoding="utf-8") == odds.load("mages-in-black").export("study", "prism")
+    for arguments, words in [
+        (["research"], "follows no process"),
+        (["studdy"], "`study`"),
+        (["study", "--diagram", "gaind"], "`gained`"),
+        (["study", "--output", tmp_path / "nowhere" / "x.dot"], "x.dot"),
+    ]:
+        ran = run_odds("export", *arguments)
+        assert (ran.status, ran.out) == (2, "")
+        assert words in ran.err
