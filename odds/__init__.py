@@ -8,6 +8,7 @@ from odds.answers.results import Advice, Answer, Chance, Fact, NoResult, Number,
 from odds.answers.rulebook import Rulebook, bundled, load
 from odds.answers.variations import OtherReading, Sweep
 from odds.errors import InputError, OddsError, OverBudget, Place, Refused, RulebookError
+from odds.formulas.results import Formula, FormulaAnswer, Piece
 from odds.limits import Limits
 
 __all__ = [
@@ -16,6 +17,8 @@ __all__ = [
     "Chance",
     "Distribution",
     "Fact",
+    "Formula",
+    "FormulaAnswer",
     "Heading",
     "InputError",
     "Limits",
@@ -25,6 +28,7 @@ __all__ = [
     "Option",
     "OtherReading",
     "OverBudget",
+    "Piece",
     "Place",
     "Plan",
     "Question",

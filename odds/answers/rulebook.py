@@ -23,6 +23,7 @@ from odds.answers.options import (
 )
 from odds.answers.results import Answer
 from odds.errors import InputError, RulebookError, suggest
+from odds.formulas.results import FormulaAnswer
 from odds.language import declarations as d
 from odds.language.loader import build_model, read_documents
 from odds.language.values import name_key
@@ -143,6 +144,15 @@ class Rulebook:
         request = self._request(question, inputs)
         request.asker.answer(request.inputs, request.only)
         return steps_taken(request.asker)
+
+    def formula(self, question: str, input: str, /, **inputs: Any) -> FormulaAnswer:
+        """Each chance or mean as a formula in one input. A range given for that input narrows it."""
+        from odds.formulas.finding import formulas_in
+
+        request = self._request(question, inputs, sweeping=True)
+        asked = request.asker.question
+        declared = {one.name: one for one in asked.parameters}
+        return formulas_in(named(input, declared, f"input of `{asked.name}`"), request)
 
     def export(self, question: str, /, format: str = "dot", **inputs: Any) -> str:
         """The graph behind a question's first wait, or behind the result in `only`, as `dot` or `prism`."""

@@ -70,9 +70,9 @@ class RationalFunction:
     __slots__ = ("bottom", "top", "unknown")
 
     def __init__(self, top: Any, bottom: Any, unknown: Unknown) -> None:
-        whole_top = top.numer()
-        size = (top.length() + bottom.length()) * (64 + whole_top.height_bits())
-        unknown.meter.spend(10 + size // (400 if bottom == _ONE else 40))
+        bits, length = _bits(top) + _bits(bottom), top.length() + bottom.length()
+        unknown.meter.limits.enforce("digits", bits * 3 // 10, "a formula has grown to")
+        unknown.meter.spend(15 + (bits + 64 * length) // (200 if bottom == _ONE else 40))
         if bottom != _ONE:
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top // common, bottom // common
@@ -132,8 +132,9 @@ class RationalFunction:
         return RationalFunction(self.bottom, self.top, self.unknown) * other
 
     def __pow__(self, times: int) -> RationalFunction:
-        degree = max(self.top.degree(), self.bottom.degree())
-        self.unknown.meter.spend((degree * times) ** 2 // 100)
+        bits = (_bits(self.top) + _bits(self.bottom)) * times
+        self.unknown.meter.limits.enforce("digits", bits * 3 // 10, "a formula has grown to")
+        self.unknown.meter.spend(bits * times // 200)
         return RationalFunction(self.top**times, self.bottom**times, self.unknown)
 
     def __bool__(self) -> bool:
@@ -174,6 +175,10 @@ class RationalFunction:
 
     def __ceil__(self) -> int:
         return -math.floor(-self)
+
+
+def _bits(polynomial: Any) -> int:
+    return polynomial.length() * polynomial.numer().height_bits()
 
 
 def _is_number(value: Any) -> bool:

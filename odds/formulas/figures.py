@@ -1,0 +1,158 @@
+"""Reads a question's chances and means off the engine, at a value of one input or with it as a symbol."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, NamedTuple
+
+from odds.answers.asking import Asker, measure_of
+from odds.answers.results import NoResult
+from odds.chains.engine import ChainEngine
+from odds.errors import OverBudget, Refused
+from odds.exact.expressions import Look
+from odds.exact.faults import Fault
+from odds.exact.measures import chance_of, lost, mean_of, share
+from odds.exact.spread import Spread, certain
+from odds.exact.tail import Undecided
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.values import plural
+from odds.limits import Meter
+
+
+class Part(NamedTuple):
+    """Which of a result's figures. A wait has two, and a distribution of names has one for each name."""
+
+    measure: Literal["chance", "mean", "value"]
+    outcome: str | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Why there is no figure at some value."""
+
+    kind: Literal["refused", "none"]
+    why: str
+
+
+Figures = dict[Part, Any] | Gap
+
+
+class NoFormula(Exception):
+    """A result has to be left out; the message says why."""
+
+
+def figure_of(figures: Figures, part: Part) -> Any:
+    """A number or a `Gap`. An outcome that is not listed has no chance."""
+    if isinstance(figures, Gap):
+        return figures
+    return figures.get(part, 0 if part.outcome is not None else Gap("none", "it is another kind of result"))
+
+
+class _MeansOnly(ChainEngine):
+    """Of a total that is shown as it is, only the mean is wanted, which is far less work than its listing."""
+
+    def look(self, look: Look, measure: str | None) -> Any:
+        query, subject = look.query, look.query.subject
+        if query.kind == "end" and not measure and isinstance(subject, s.Field):
+            shown = (show.value for question in self.model.questions.values() for show in question.shows)
+            is_total = any(state.total and state.name == subject.name for state in look.run.process.states)
+            if is_total and any(value is query for value in shown):
+                return certain(super().look(look, "mean"))
+        return super().look(look, measure)
+
+
+class Reader:
+    """Each result has one share of the `work` limit, which must last it through every value."""
+
+    def __init__(self, asker: Asker, inputs: Mapping[str, Any], open_input: str, names: list[str]) -> None:
+        self.asker, self._inputs, self._open_input = asker, inputs, open_input
+        self._limits = asker.engine.meter.limits
+        self._shows = {name: [show for show in asker.question.shows if show.name == name] for name in names}
+        costly = sum(any(asker.uses(show, d.Process) for show in shows) for shows in self._shows.values())
+        self._sharing = max(1, costly)
+        self._spent: Counter[str] = Counter()
+        self._begun: tuple[Any] | None = None
+        self.consulted: dict[str, None] = {}
+        self.notes: dict[str, None] = {}
+        self._forget()
+
+    @property
+    def meter(self) -> Meter:
+        return self.asker.engine.meter
+
+    def _forget(self) -> None:
+        self.asker.engine = _MeansOnly(self.asker.model, self.asker.engine.readings, self.meter)
+        self.asker.engine.consulted = self.consulted
+        self._begun = None
+
+    def symbolic(self, name: str, symbol: Any) -> Figures:
+        """What the engine remembers of a symbol is true only of that symbol's interval."""
+        self._forget()
+        try:
+            return self.at(name, symbol)
+        finally:
+            self._forget()
+
+    def at(self, name: str, value: Any) -> Figures:
+        allowed, before = self._limits.work // self._sharing, self.meter.spent
+        self.meter.limits = replace(self._limits, work=max(1, allowed - self._spent[name]))
+        try:
+            return self._read(name, value)
+        except OverBudget as error:
+            raise self._out_of_work() if self.meter.left < 0 else error from None
+        finally:
+            self._spent[name] += self.meter.spent - before
+
+    def _out_of_work(self) -> OverBudget:
+        work, alone = self._limits.work, self._sharing == 1
+        amount = f"{work:,} steps of work, the `work` limit" if alone else "its share of the `work` limit"
+        narrower = "" if alone else "ask for one result with --only, or "
+        return OverBudget(
+            f"a formula in {self._open_input} needs more than {amount}",
+            help=f"{narrower}raise the limit: --limit work={work * 10}",
+        )
+
+    def _read(self, name: str, value: Any) -> Figures:
+        inputs = {**self._inputs, self._open_input: value}
+        try:
+            if self._begun != (value,):
+                self._begun = None
+                self.asker.begin(inputs)
+                self._begun = (value,)
+            for show in self._shows[name]:
+                spread = self.asker.spread(show, inputs)
+                self.notes |= self.asker.engine.notes
+                if isinstance(spread, NoResult):
+                    return Gap("none", spread.why)
+                if spread is not None:
+                    return self._measured(show, spread)
+        except Refused as error:
+            return Gap("refused", error.message)
+        except Fault as error:
+            return Gap("none", f"the rules give no answer: {error.message}")
+        except Undecided:
+            return Gap("none", "exploding dice leave it undecided")
+        return Gap("none", "the question does not show it")
+
+    def _measured(self, show: s.Show, spread: Spread) -> Figures:
+        value, measure = next(iter(spread.weights)), measure_of(show)
+        query = show.value.kind if isinstance(show.value, s.Query) else None
+        rolled = show in self.asker.model.random_shows
+        if query == "wait":
+            unit = plural(value.graph.stepper.process.unit)
+            endless = Gap("none", "it may never happen" if value.chance else "it never happens")
+            mean = endless if value.mean is None else value.mean
+            return {Part("chance", unit=unit): value.chance, Part("mean", unit=unit): mean}
+        if measure != "mean" and isinstance(value, bool) and (rolled or measure):
+            return {Part("chance"): chance_of(spread)}
+        if rolled and isinstance(value, str):
+            if lost(spread) != 0:
+                raise Undecided
+            return {Part("chance", name): share(w, spread.total) for name, w in spread.weights.items()}
+        if query == "plan" or (not measure and isinstance(value, bool | str | tuple)):
+            raise NoFormula("not a number")
+        return {Part("mean" if rolled or isinstance(show.value, s.Measure) else "value"): mean_of(spread)}

@@ -1,0 +1,149 @@
+"""Answers a question with one input left open, and checks each formula against the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from odds.answers.asking import NOTES
+from odds.errors import InputError, OverBudget, Refused
+from odds.formulas import chances, numbers
+from odds.formulas.figures import Figures, Gap, NoFormula, Part, Reader, figure_of
+from odds.formulas.results import Formula, FormulaAnswer, Piece, Rational
+from odds.language import declarations as d
+from odds.language.values import exact_text
+
+if TYPE_CHECKING:
+    from odds.answers.rulebook import Request
+
+_MOST_OUTCOMES = 20
+
+
+def formulas_in(declared: d.Input, request: Request) -> FormulaAnswer:
+    asker, name = request.asker, declared.name
+    values = _values_of(declared, request)
+    shown = dict.fromkeys(show.name for show in asker.question.shows)
+    results = [result for result in shown if request.only is None or result in request.only]
+    search = _Search(Reader(asker, request.inputs, name, results), name, results)
+    if values is None:
+        search.as_symbol()
+    else:
+        for count, value in enumerate(values, 1):
+            if request.progress:
+                request.progress(f"{name} {count} of {len(values)}")
+            search.read([value], results)
+    formulas = search.formulas()
+    if search.over_budget and not formulas:
+        raise search.over_budget
+    pieces = [piece for formula in formulas.values() for piece in formula.pieces]
+    if pieces and all(piece.kind == "refused" for piece in pieces):
+        raise Refused(pieces[0].why or "")
+    blank = asker.blank(request.inputs)
+    relied_on = [note for note in asker.model.uses(asker.question) if isinstance(note, d.Note)]
+    return FormulaAnswer(
+        question=blank.question,
+        input=name,
+        inputs={other: value for other, value in request.inputs.items() if other != name},
+        readings=blank.readings,
+        formulas=formulas,
+        left_out={result: search.left_out[result] for result in results if result in search.left_out},
+        notes=(*search.reader.notes, *(f"{NOTES[note.kind]}: {note.label}" for note in relied_on)),
+        _consulted=tuple(search.reader.consulted),
+    )
+
+
+def _values_of(declared: d.Input, request: Request) -> Sequence[int] | None:
+    """The whole numbers to go through; None for a chance."""
+    assert declared.domain
+    name, is_chance = declared.name, declared.domain.kind == "chance"
+    for swept in request.swept:
+        if swept != name or is_chance:
+            raise InputError(f"a formula in {name} takes one value for {swept}, not a range")
+    if is_chance:
+        return None
+    values = request.swept.get(name) or declared.domain.values
+    if not values or type(values[0]) is not int:
+        raise InputError(
+            f"{name} is not a number, so there is no formula in it",
+            help=f"to compare its values: --{name.replace('_', '-')} all",
+        )
+    limits = request.asker.engine.meter.limits
+    try:
+        limits.enforce("sweep", len(values[: limits.sweep + 1]), f"a formula in {name} is checked on")
+    except OverBudget as error:
+        error.help = f"give {name} a narrower range, or {error.help}"
+        raise
+    return sorted(set(values))
+
+
+class _Search:
+    def __init__(self, reader: Reader, name: str, results: list[str]) -> None:
+        self.reader, self.name = reader, name
+        self.left_out: dict[str, str] = {}
+        self.over_budget: OverBudget | None = None
+        self._read: dict[str, dict[Rational, Figures]] = {result: {} for result in results}
+        self._inside: dict[str, dict[chances.Interval, Figures]] = {}
+
+    def _give_up(self, result: str, error: NoFormula | OverBudget) -> None:
+        self.left_out[result] = str(error)
+        if isinstance(error, OverBudget):
+            self.left_out[result] = f"over budget: {error.message}; {error.help}"
+            self.over_budget = self.over_budget or error
+
+    def read(self, values: Iterable[Rational], results: list[str]) -> None:
+        for value in values:
+            for result in (result for result in results if result not in self.left_out):
+                try:
+                    self._read[result][value] = self.reader.at(result, value)
+                except (NoFormula, OverBudget) as error:
+                    self._give_up(result, error)
+
+    def as_symbol(self) -> None:
+        for result in self._read:
+            try:
+                self._inside[result] = chances.by_interval(self.reader, result, self.name)
+            except (NoFormula, OverBudget) as error:
+                self._give_up(result, error)
+            else:
+                self.read(chances.samples(self._inside[result]), [result])
+
+    def formulas(self) -> dict[str, Formula]:
+        found: dict[str, Formula] = {}
+        for result in (result for result in self._read if result not in self.left_out):
+            try:
+                found |= {_key(result, part): self._formula(result, part) for part in self._parts(result)}
+            except NoFormula as error:
+                self._give_up(result, error)
+        return found
+
+    def _parts(self, result: str) -> list[Part]:
+        every = [*self._inside.get(result, {}).values(), *self._read[result].values()]
+        parts = list(dict.fromkeys(part for one in every if not isinstance(one, Gap) for part in one))
+        if len(parts) > _MOST_OUTCOMES:
+            raise NoFormula(f"it has more than {_MOST_OUTCOMES} outcomes")
+        declared = list(self.reader.asker.model.spellings)
+        parts.sort(key=lambda part: declared.index(part.outcome) if part.outcome in declared else -1)
+        return parts or [Part("value")]
+
+    def _formula(self, result: str, part: Part) -> Formula:
+        values = _column(self._read[result], part)
+        pieces: Iterable[Piece]
+        if result in self._inside:
+            pieces = chances.joined(self.name, _column(self._inside[result], part), values)
+        else:
+            pieces = numbers.fitted(self.name, values)
+        formula = Formula(result=result, **part._asdict(), pieces=tuple(pieces), checked=tuple(values))
+        for value, expected in values.items():
+            if formula.at(value) != (None if isinstance(expected, Gap) else expected):
+                raise NoFormula(f"the form found fails its check at {self.name} {exact_text(value)}")
+        return formula
+
+
+def _column(rows: Mapping[Any, Figures], part: Part) -> dict[Any, Any]:
+    return {where: figure_of(figures, part) for where, figures in rows.items()}
+
+
+def _key(result: str, part: Part) -> str:
+    if part.outcome is not None:
+        return f"{result}.{part.outcome}"
+    return f"{result}.{part.measure}" if part.unit else result
