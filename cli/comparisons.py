@@ -40,7 +40,7 @@ def constants_said(question: odds.Question, found: odds.Sweep) -> str:
     same = [
         _constant(question, answered, name)
         for name in ranked(question, found)
-        if name not in shown and not isinstance(answered[0].results.get(name), odds.NoResult | None)
+        if name not in shown and phrases.in_a_cell(answered[0].results.get(name)) != "-"
     ]
     return f"The same throughout. {'; '.join(same)}." if same else ""
 

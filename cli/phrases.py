@@ -109,8 +109,9 @@ def in_a_cell(result: odds.Result | None) -> str:
         case odds.Distribution() if len(result):
             value, chance = max(result.items(), key=lambda item: item[1])
             return f"{result.name_of(value)} {percent(chance)}"
-        case odds.Plan() if result.rows:
-            return f"{result.rows[0].choose} {in_words(result.rows[0].choice)}"
+        # A plan that first waits for a roll has no one first choice.
+        case odds.Plan() if result.rows and result.rows[0].situation.keys() <= result.titles.keys():
+            return f"{result.rows[0].choose.replace('_', ' ')} {in_words(result.rows[0].choice)}"
     return "-"
 
 

@@ -18,6 +18,7 @@ _BAR = 10
 _CELL = 26
 _HEADINGS = range(14, 5, -1)
 """Widths to wrap headings to, unless their columns are wider anyway. The first that shows the most is used."""
+_HEADING_LINES = 4
 
 
 class _Column(NamedTuple):
@@ -96,7 +97,9 @@ def _rows(
     """The table's lines, and the number of results in it."""
     columns: list[_Column] = []
     for narrow in _HEADINGS:
-        columns = max(columns, _columns(book, question, found, names, narrow), key=len)
+        tried = _columns(book, question, found, names, narrow)
+        if not columns or max(len(column.heading) for column in tried) <= _HEADING_LINES:
+            columns = max(columns, tried, key=len)
         if len(columns) > len(names):
             break
     table = layout.heading_rows([column.heading for column in columns])
@@ -142,17 +145,19 @@ def _grid(book: odds.Rulebook, question: odds.Question, found: odds.Sweep, name:
         for index, cell in enumerate(cells)
     ]
     labels = [clipped(text, 20) for text in (question.inputs[down].title, *map(say, rows))]
-    tops = [clipped(say(value), 20) + " " for value in columns]
-    widths = [max(map(layout.width_of, (top, *cells[i :: len(tops)]))) + 1 for i, top in enumerate(tops)]
+    tops = [clipped(say(value), 20) for value in columns]
+    widths = [
+        max(map(layout.width_of, (f"{top} ", *cells[i :: len(tops)]))) + 2 for i, top in enumerate(tops)
+    ]
     about = comparisons.heading(question, found.rows, name) if name else "Nothing is allowed"
     lines = wrapped(f"{about}, with {question.inputs[across].title} across")
     for start, stop in _screenfuls(widths, WIDTH - 1 - max(map(len, labels))):
-        table = [[faint(cell) for cell in (labels[0], *tops[start:stop])]]
+        table = [[faint(labels[0]), *(faint(top) + " " for top in tops[start:stop])]]
         table += [
             [label, *cells[i * len(columns) + start : i * len(columns) + stop]]
             for i, label in enumerate(labels[1:])
         ]
-        lines += ["", *(" " + line for line in layout.table(table, gap=1))]
+        lines += ["", *(" " + line for line in layout.table(table))]
     return lines
 
 
@@ -186,5 +191,8 @@ def readings(
 def _changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> list[str]:
     if other.refused:
         return wrapped(other.refused, WIDTH - 2)
-    rows = [[title, before, "→", after] for title, before, after in comparisons.changes(question, now, other)]
+    rows = [
+        [f"{title} ", before, "→", after]
+        for title, before, after in comparisons.changes(question, now, other)
+    ]
     return layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)

@@ -93,8 +93,9 @@ def why_always(engine: Engine, failures_only: bool = False) -> str:
     if failures_only and not roll:
         return ""
     behind = [rule for rule in figures if roll and rule in engine.model.uses(roll)]
-    # A figure that never moved explains more than one that did, and a later one more than an earlier.
-    telling = sorted(behind or figures, key=lambda rule: len(given[rule]) == 1)[-1:]
+    # A figure explains more than its own parts do; then one that never moved, and then the latest.
+    parts = {part for rule in behind or figures for part in engine.model.uses(rule)}
+    telling = sorted(behind or figures, key=lambda rule: (rule not in parts, len(given[rule]) == 1))[-1:]
     said = [_always(engine, roll, next(iter(given[roll])))] if roll else []
     return "; ".join([*said, *(_amount(rule, given[rule]) for rule in telling)])
 
@@ -111,7 +112,8 @@ def _got_past(model: d.Model, hopeless: Node, rule: d.Rule, values: set[Any], fi
     for count, line in enumerate(rule.body, 1):
         if hopeless in walk(line):
             earlier = {used for done in rule.body[:count] for used in model.uses(done)}
-            return True in values or not (set(model.uses(rule)) - earlier).isdisjoint(figures)
+            later = {named for rest in rule.body[count:] for named, _ in model.named_by(rest)}
+            return True in values or not (later - earlier).isdisjoint(figures)
     return False
 
 

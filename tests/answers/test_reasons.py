@@ -27,6 +27,17 @@ def test_a_figure_that_never_moves_is_preferred_to_a_later_one_that_does():
     assert why(rules) == "it stalls at Done 2: the target is 0"
 
 
+def test_a_figure_is_preferred_to_its_own_parts():
+    rules = """
+    rule penalty(done) "The penalty": 5 + done
+    rule target(done) "The target": 3 - penalty(done)
+    process project:
+        state done = 0
+        each day:
+            if d6 <= target(done): done += 1"""
+    assert why(rules) == "the target is -2"
+
+
 def test_states_that_have_not_moved_go_unsaid():
     rules = """
     rule target(done) "The target": done

@@ -104,6 +104,17 @@ def test_a_sweep_of_names_and_of_yes_or_no():
     }
 
 
+def test_the_last_stage_is_not_best_for_having_no_next():
+    assert "Best: Stage 5." in words(
+        run_odds("corruption", "--stage", "5..6", "--only", "next_stage", "--only", "aberration")
+    )
+
+
+def test_a_plan_has_a_first_choice_only_if_no_roll_comes_first():
+    assert "(first choice): crystals 1" in words(run_odds("plan", "--crystals", "2..3"))
+    assert "first choice" not in words(run_odds("spell", "--complexity", "1..2", "--power", 1))
+
+
 def test_a_hopeless_row_says_why():
     said = words(run_odds("study", "--art", 3, "--source-level", "3..4"))
     assert "Never at Source level 3: a source of level 3 has nothing to teach" in said

@@ -32,6 +32,8 @@ def cited_line(why, words):
         ("study --art 3 --source-level 3", "months", "to teach a student of level 3", "hopeless if"),
         ("research --art 9 --crystals 3", "gain", "gain the level is -2", "rule study_target"),
         ("research --art 9 --crystals 1", "gain", "to teach a student of level 9", "hopeless if"),
+        ("research --int 40 --crystals 5", "gain", "to teach a student of level 2", "hopeless if"),
+        ("ladder --target 40", "success", "on a d20 is 33", "rule roll_needed"),
         ("plan --art 9 --to 10 --crystals 4", "reach", "is -2 at most", "rule study_target"),
         ("plan --art 2 --to 6 --crystals 3", "reach", "the crystals run out by Art 5", "until stock == 0"),
         ("spell --art-total 4 --complexity 7 --power 7", "months", "research is 1", "rule research_target"),
