@@ -89,7 +89,7 @@ def test_nothing_is_suggested_where_no_number_mends_it(name):
 
 def test_plain_markdown_gets_suggestions(tmp_path):
     (tmp_path / "notes.md").write_text(
-        "Bite: 8 (2d6) damage.\n\n|d4|Loot|\n|-|-|\n|1-2|Rope|\n|2|Gem|\n|4|Map|\n"
+        "Bite: 8 (2d6) damage.\n\n|d4|Loot|\n|-|-|\n|1|Rope|\n|2|Gem|\n|2|Ring|\n|4|Map|\n"
     )
     findings = verify.check_paths([tmp_path], suggest=True).findings
     assert {one.check: one.suggestion.split(" at ")[0] for one in findings} == {

@@ -95,7 +95,7 @@ Mended since the baseline:
   [overlap] Curfew: two rows
 
 Proved:
-  Tides: complete
+  Tides: complete (over 2-12)
 
 Searched on a grid, not proved:
   city.md:30: haggle: no trap (over coins 1, 5)

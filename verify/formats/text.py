@@ -97,18 +97,23 @@ def _tail(finding: Finding, room: int) -> str:
 
 
 def _proof(proof: Proof) -> str:
-    over = f" (over {proof.over})" if proof.over else ""
-    return f"{proof.place.file}:{proof.place.line}: {headline(proof)}{over}"
+    return f"{proof.place.file}:{proof.place.line}: {_with_ranges(proof)}"
+
+
+def _with_ranges(proof: Proof) -> str:
+    return f"{headline(proof)} (over {proof.over})" if proof.over else headline(proof)
 
 
 def _proved(view: View) -> Iterator[str]:
     proofs = by_place(view.report.proved)
     if view.verbose:
         return _items(map(_proof, proofs))
-    if view.lists_proofs:
-        return _items(map(headline, proofs))
-    files = count(len({proof.place.file for proof in proofs}), "file")
-    return _items([f"{count(len(proofs), 'check')} in {files}; --verbose lists them"])
+    listed = by_place(view.listed_proofs)
+    lines = [_with_ranges(proof) for proof in listed]
+    if rest := len(proofs) - len(listed):
+        files = count(len({proof.place.file for proof in proofs}), "file")
+        lines.append(f"{count(rest, 'more check' if listed else 'check')} in {files}; --verbose lists them")
+    return _items(lines)
 
 
 def _remarks(remarks: Iterable[Remark]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
@@ -19,6 +19,7 @@ _Placed = TypeVar("_Placed", Proof, Remark)
 
 SEVERITIES = ("error", "warning", "note")
 _MOST_PROOFS_LISTED = 60
+_ROUTINE = ("gap", "overlap", "out-of-range", "near-duplicate")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,14 @@ class View:
     def lists_proofs(self) -> bool:
         """A long list of sound tables would bury the findings."""
         return self.verbose or len(self.report.proved) <= _MOST_PROOFS_LISTED
+
+    @property
+    def listed_proofs(self) -> Sequence[Proof]:
+        """Where there are too many, those of claims, examples, statements and goals."""
+        if self.lists_proofs:
+            return self.report.proved
+        telling = [proof for proof in self.report.proved if proof.check not in _ROUTINE]
+        return telling if len(telling) <= _MOST_PROOFS_LISTED else ()
 
     @property
     def counts(self) -> dict[str, int]:
