@@ -119,9 +119,10 @@ def _abbreviated(rows: list[Row], name: str) -> tuple[list[Row], str]:
 def _rows(piece: odds.Piece, name: str) -> list[Row]:
     where = _where(piece, name)
     if piece.kind == "table":
-        if len(piece.values) > _LISTED:
-            return [(where, "no compact form found")]
-        return [(f"{name} = {value}", _number(gives)) for value, gives in piece.values.items()]
+        if len(piece.values) <= _LISTED:
+            return [(f"{name} = {value}", _number(gives)) for value, gives in piece.values.items()]
+        in_turn = ", ".join(map(_number, piece.values.values()))
+        return [(where, "no compact form found" + f"; in turn {in_turn}" * (len(in_turn) <= _LONGEST_NUMBER))]
     if piece.text is None:
         return [(where, "forbidden" if piece.kind == "refused" else f"none: {piece.why}")]
     if piece.expression.is_Rational:

@@ -18,7 +18,7 @@ from odds.exact.spread import Spread, certain
 from odds.exact.tail import Undecided
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.values import plural
+from odds.language.values import listed, plural
 from odds.limits import Meter
 
 
@@ -39,6 +39,7 @@ class Gap:
 
 
 Figures = dict[Part, Any] | Gap
+NOT_SHOWN = Gap("none", "the question does not show it")
 
 
 class NoFormula(Exception):
@@ -68,7 +69,9 @@ class _MeansOnly(ChainEngine):
 class Reader:
     """Each result has one share of the `work` limit, which must last it through every value."""
 
-    def __init__(self, asker: Asker, inputs: Mapping[str, Any], open_input: str, names: list[str]) -> None:
+    def __init__(
+        self, asker: Asker, inputs: Mapping[str, Any], open_input: d.Input, names: list[str]
+    ) -> None:
         self.asker, self._inputs, self._open_input = asker, inputs, open_input
         self._limits = asker.engine.meter.limits
         self._shows = {name: [show for show in asker.question.shows if show.name == name] for name in names}
@@ -110,14 +113,16 @@ class Reader:
     def _out_of_work(self) -> OverBudget:
         work, alone = self._limits.work, self._sharing == 1
         amount = f"{work:,} steps of work, the `work` limit" if alone else "its share of the `work` limit"
-        narrower = "" if alone else "ask for one result with --only, or "
+        name, domain = self._open_input.name, self._open_input.domain
+        ways = [f"give {name} a narrower range"] if domain and domain.values else []
+        ways += [] if alone else ["ask for one result with --only"]
         return OverBudget(
-            f"a formula in {self._open_input} needs more than {amount}",
-            help=f"{narrower}raise the limit: --limit work={work * 10}",
+            f"a formula in {name} needs more than {amount}",
+            help=listed([*ways, f"raise the limit: --limit work={work * 10}"], "or"),
         )
 
     def _read(self, name: str, value: Any) -> Figures:
-        inputs = {**self._inputs, self._open_input: value}
+        inputs = {**self._inputs, self._open_input.name: value}
         try:
             if self._begun != (value,):
                 self._begun = None
@@ -136,7 +141,7 @@ class Reader:
             return Gap("none", f"the rules give no answer: {error.message}")
         except Undecided:
             return Gap("none", "exploding dice leave it undecided")
-        return Gap("none", "the question does not show it")
+        return NOT_SHOWN
 
     def _measured(self, show: s.Show, spread: Spread) -> Figures:
         value, measure = next(iter(spread.weights)), measure_of(show)

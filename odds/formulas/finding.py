@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from odds.answers.asking import NOTES
 from odds.errors import InputError, OverBudget, Refused
 from odds.formulas import chances, numbers
-from odds.formulas.figures import Figures, Gap, NoFormula, Part, Reader, figure_of
+from odds.formulas.figures import NOT_SHOWN, Figures, Gap, NoFormula, Part, Reader, figure_of
 from odds.formulas.results import Formula, FormulaAnswer, Piece, Rational
 from odds.language import declarations as d
 from odds.language.values import exact_text
@@ -21,18 +21,17 @@ _MOST_OUTCOMES = 20
 
 def formulas_in(declared: d.Input, request: Request) -> FormulaAnswer:
     asker, name = request.asker, declared.name
-    values = _values_of(declared, request)
+    values, progress = _values_of(declared, request), request.progress or (lambda words: None)
     shown = dict.fromkeys(show.name for show in asker.question.shows)
     results = [result for result in shown if request.only is None or result in request.only]
-    search = _Search(Reader(asker, request.inputs, name, results), name, results)
+    search = _Search(Reader(asker, request.inputs, declared, results), name, results)
     if values is None:
         search.as_symbol()
     else:
         for count, value in enumerate(values, 1):
-            if request.progress:
-                request.progress(f"{name} {count} of {len(values)}")
+            progress(f"{name} {count} of {len(values)}")
             search.read([value], results)
-    formulas = search.formulas()
+    formulas = search.formulas(progress)
     if search.over_budget and not formulas:
         raise search.over_budget
     pieces = [piece for formula in formulas.values() for piece in formula.pieces]
@@ -107,9 +106,10 @@ class _Search:
             else:
                 self.read(chances.samples(self._inside[result]), [result])
 
-    def formulas(self) -> dict[str, Formula]:
+    def formulas(self, progress: Callable[[str], None]) -> dict[str, Formula]:
         found: dict[str, Formula] = {}
         for result in (result for result in self._read if result not in self.left_out):
+            progress(f"a formula for {result}")
             try:
                 found |= {_key(result, part): self._formula(result, part) for part in self._parts(result)}
             except NoFormula as error:
@@ -119,6 +119,8 @@ class _Search:
     def _parts(self, result: str) -> list[Part]:
         every = [*self._inside.get(result, {}).values(), *self._read[result].values()]
         parts = list(dict.fromkeys(part for one in every if not isinstance(one, Gap) for part in one))
+        if not parts and NOT_SHOWN in every:
+            raise NoFormula("not shown with these inputs")
         if len(parts) > _MOST_OUTCOMES:
             raise NoFormula(f"it has more than {_MOST_OUTCOMES} outcomes")
         declared = list(self.reader.asker.model.spellings)

@@ -90,6 +90,7 @@ def test_forbidden_and_unanswered_values_are_labelled():
             show share = 1 / (n - 10)
             if n > 15: show late = n
             show many = n > 9
+            if n > 20: show never = n
     """).formula("ask", "n")
     refused, _, hole, _ = found["share"].pieces
     assert (refused.kind, refused.high) == ("refused", 3)
@@ -98,7 +99,7 @@ def test_forbidden_and_unanswered_values_are_labelled():
     assert "the divisor is 0" in hole.why
     assert [found["share"].at(n) for n in (2, 10, 12)] == [None, None, Fraction(1, 2)]
     assert outline(found["late"]) == [(1, 3, "refused"), (4, 15, "none"), (16, 20, "n")]
-    assert found.left_out == {"many": "not a number"}
+    assert found.left_out == {"many": "not a number", "never": "not shown with these inputs"}
 
 
 def test_a_biased_gambler_has_the_textbook_powers():
