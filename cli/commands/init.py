@@ -28,4 +28,4 @@ def command(path: Path) -> None:
     except OSError as error:
         raise odds.InputError(f"cannot write {file}: {error.strerror}") from None
     name = shlex.quote(printable(file.as_posix()))
-    click.echo(f"Wrote {name}. Next:\n  odds --book {name} pick --skill 5\n  odds verify {name}")
+    click.echo(f"Wrote {name}. Next:\n  odds --book {name} pick --skill 2\n  odds verify {name}")

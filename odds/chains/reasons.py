@@ -9,7 +9,7 @@ from odds.chains.steps import Decision, Stepper
 from odds.exact.engine import Engine
 from odds.exact.spread import Spread
 from odds.language import declarations as d
-from odds.language.syntax import Node, walk
+from odds.language.syntax import If, Node, variables_read, variables_set, walk
 
 if TYPE_CHECKING:
     from odds.chains.graph import Graph
@@ -52,8 +52,29 @@ def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
         if type(value := stuck.get(state.name, False)) is not bool
         and any(start.get(state.name) != value for start in starts)
     )
-    causes = _causes(graph, trap, watched, failures_only=False) or "no roll or choice changes anything"
+    causes = (
+        _causes(graph, trap, watched, failures_only=False)
+        or _failing_test(stepper, trap)
+        or "no roll or choice changes anything"
+    )
     return f"it stalls at {where}: {causes}" if where and not watched.engine.hopeless else causes
+
+
+def _failing_test(stepper: Stepper, trap: list[int]) -> str:
+    """With no labelled rule to name: the first roll in the step itself that always fails."""
+    slots = stepper.setup.program.slots.items()
+    frames = (frame for number in trap if not isinstance(frame := stepper.situations[number], Decision))
+    states = [{name: frame[slot] for name, slot in slots if frame[slot] is not None} for frame in frames]
+    changed: set[str] = set()
+    for line in stepper.process.step if 0 < len(states) <= _SITUATIONS_AT_A_TIME else ():
+        if isinstance(line, If) and stepper.engine.model.rolls(line.test):
+            read = variables_read(line.test)
+            if read <= states[0].keys() - changed:
+                tries = (stepper.engine.evaluate(line.test, {n: state[n] for n in read}) for state in states)
+                if all(list(tried.weights) == [False] for tried in tries):
+                    return f"no roll gives `{line.test.place.text}` ({cited(line)})"
+        changed |= variables_set(line)
+    return ""
 
 
 def _causes(graph: Graph, numbers: list[int], watched: Stepper, failures_only: bool) -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from odds.answers.asking import Asker
 from odds.chains.best_play import surely_reaching
 from odds.chains.graph import Graph
 from odds.chains.runs import graph_of
@@ -33,25 +32,19 @@ def check(inspection: Inspection, subject: Subject) -> Iterator[Finding | Proof]
         return
     for show in question.shows:
         if isinstance(show.value, s.Query) and show.value.kind == "wait" and not show.hazard:
-            yield _wait(inspection, subject, question, show)
+            if result := _wait(inspection, subject, question, show):
+                yield result
 
 
-def _wait(inspection: Inspection, subject: Subject, question: d.Question, show: s.Show) -> Finding | Proof:
-    meter = inspection.meter(REPLAY_SHARE)
-    asker = inspection.asker(question, meter)
-
-    def replay(point: Point) -> tuple[bool, str] | None:
-        return _stuck(asker, show, point)
-
-    def afresh(point: Point) -> tuple[bool, str] | None:
-        return _stuck(inspection.asker(question, inspection.meter(REPLAY_SHARE)), show, point)
-
-    decision = decide(
-        subject,
-        _attempts(inspection, subject, show),
-        replay,
-        lambda: meter.spent > inspection.limits.work // 2,
-    )
+def _wait(
+    inspection: Inspection, subject: Subject, question: d.Question, show: s.Show
+) -> Finding | Proof | None:
+    """None if a fault, which its own check reports, stands in the way of a verdict."""
+    walker, budget = _Walker(inspection, question, show), inspection.limits.work // 2
+    attempts = _attempts(inspection, subject, show)
+    decision = decide(subject, attempts, walker.stuck, lambda: walker.meter.spent > budget)
+    if decision.witness is None and walker.met_fault:
+        return None
     title = d.titled(show.name, show.label)
     if decision.verdict == "proved":
         over = "; ".join(filter(None, (subject.ranges, decision.how)))
@@ -71,15 +64,21 @@ def _wait(inspection: Inspection, subject: Subject, question: d.Question, show: 
     said = inspection.said(subject.parameters, witness)
     fate = "can never happen" if from_start else "can fall out of reach for good"
     start = f"starting it with {said}" if said else "starting it"
+
+    def unmended() -> bool:
+        """A change that leaves nothing to wait for is no mend."""
+        again = _Walker(inspection, question, show)
+        return shows(again.stuck, witness) or again.over_at_once
+
     return inspection.finding(
         "dead-end",
         question.name,
         show.place,
         f"“{title}” {fate}, though the rules allow {start}: {why}",
         witness,
-        lambda: shows(afresh, witness),
+        unmended,
         detail=show.name,
-        extent=inspection.extent(subject, decision, replay),
+        extent=inspection.extent(subject, decision, walker.stuck),
         command=inspection.command(question, witness),
         help=_HELP,
     )
@@ -114,25 +113,39 @@ def _apart(translation: Translation, subject: Subject, show: s.Show, ideas: int)
         yield next(islice(translation.dead_ends(goal), idea, None))
 
 
-def _stuck(asker: Asker, show: s.Show, inputs: Point) -> tuple[bool, str] | None:
-    """Whether it is hopeless from the very start, and why; None if there is no dead end."""
-    try:
-        asker.begin(inputs)
-        look = asker.look_behind(show, inputs)
-        if (
-            look is None
-            or look.query is not show.value
-            or not _is_dead(graph := graph_of(asker.engine, look))
-        ):
+class _Walker:
+    """Replays one wait."""
+
+    def __init__(self, inspection: Inspection, question: d.Question, show: s.Show) -> None:
+        self.meter = inspection.meter(REPLAY_SHARE)
+        self._asker, self._show = inspection.asker(question, self.meter), show
+        self.met_fault = False
+        self.over_at_once = False
+        """Whether the last wait was over before its first step."""
+
+    def stuck(self, inputs: Point) -> tuple[bool, str] | None:
+        """Whether it is hopeless from the very start, and why; None if there is no dead end."""
+        engine = self._asker.engine
+        try:
+            self._asker.begin(inputs)
+            look = self._asker.look_behind(self._show, inputs)
+            if look is None or look.query is not self._show.value:
+                return None
+            graph = graph_of(engine, look)
+            self.over_at_once = graph.goals.issuperset(graph.start.weights)
+            if not _is_dead(graph):
+                return None
+            # Walked again without the cases that the rules call hopeless, it must still be stuck.
+            strict = engine.fresh()
+            strict.refuses_hopeless, strict.droppable = True, (Undecided, Refused)
+            return (not graph.goals, engine.why_not(look)) if _is_dead(graph_of(strict, look)) else None
+        except Refused:
             return None
-        # Walked again without the cases that the rules call hopeless, it must still be stuck.
-        strict = asker.engine.fresh()
-        strict.refuses_hopeless, strict.droppable = True, (Undecided, Refused)
-        return (not graph.goals, asker.engine.why_not(look)) if _is_dead(graph_of(strict, look)) else None
-    except (Refused, Fault):  # a fault is reported by its own check
-        return None
-    except RulebookError:
-        raise Incomplete from None
+        except Fault:
+            self.met_fault = True
+            return None
+        except RulebookError:
+            raise Incomplete from None
 
 
 def _is_dead(graph: Graph) -> bool:

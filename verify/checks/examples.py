@@ -49,7 +49,7 @@ def _finding(inspection: Inspection, example: d.Example, index: int, mismatch: _
         "example-mismatch",
         example.name,
         line.place,
-        f"{example.title}: {mismatch.message}",
+        f"{example.title}: {mismatch.message}" if example.label else mismatch.message,
         {"rolling": ", ".join(rolls)} if rolls else {},
         lambda: _follow(inspection, line) is not None,
         detail=str(index),

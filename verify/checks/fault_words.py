@@ -27,8 +27,8 @@ def fault_in_words(
         how = fault.message or " and ".join(_figures(inspection, subject, witness))
         case = (": " if fault.message else ", ").join(filter(None, (whom and f"it fails with {whom}", how)))
         return ". ".join(filter(None, (f"This does not hold: {owner.label or owner.title}", sentence(case))))
-    title = f"In `{owner.name}`" if owner.title.endswith("?") else owner.title
-    what = fault.message if fault.message.startswith(title) else f"{title}: {fault.message}"
+    telling = owner.label and not owner.title.endswith("?") and not fault.message.startswith(owner.title)
+    what = f"{owner.title}: {fault.message}" if telling else fault.message
     return f"{what} (with {whom})" if whom else what
 
 
