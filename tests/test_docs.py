@@ -5,6 +5,7 @@ Each page has a temporary folder of its own, with copies of `examples/` and `doc
     title="name.ext"  is written to the folder under that name
     console           holds `$ odds ...` commands, each followed by its output; `...` skips any number of lines
     pycon             is a doctest, which sees the names of the page's earlier ones
+    diff              mends the last titled file, `-old` text becoming `+new`, which must then have no finding
     odds              must parse and check, together with the page's other `odds` blocks
 """
 
@@ -74,13 +75,25 @@ def pycon_problems(text, page, line, names):
     return report if test.examples else [f"{page.name}:{line}: a pycon block starts with `>>>`"]
 
 
+def mend_problems(text, file, where):
+    lines, mended = text.splitlines(), Path(file).read_text(encoding="utf-8")
+    for old, new in zip(lines[::2], lines[1::2], strict=True):
+        mended = mended.replace(old.removeprefix("-"), new.removeprefix("+"))
+    Path("mended.md").write_text(mended, encoding="utf-8")
+    ran = run_odds("verify", "mended.md", "--fail-on", "note")
+    return [f"{where}: after this mend, {ran.out}{ran.err}"] if ran.status else []
+
+
 def problems_in(page):
-    problems, names, has_rules = [], {}, False
+    problems, names, has_rules, last_file = [], {}, False, None
     for language, title, line, text in fences(page):
         has_rules |= language == "odds"
         if title:
             Path(title).parent.mkdir(parents=True, exist_ok=True)
             Path(title).write_text(text, encoding="utf-8")
+            last_file = title
+        elif language == "diff":
+            problems += mend_problems(text, last_file, f"{page.name}:{line}")
         elif language == "console":
             problems += console_problems(text, f"{page.name}:{line}")
         elif language == "pycon":
@@ -115,6 +128,7 @@ def test_a_pages_examples_run(page, folder):
         ("```console\n$ odds roll d6\n```", "$ odds roll d6"),
         ("```console\nodds roll d6\n```", "starts with `$ odds`"),
         ("```pycon\n>>> 1 + 1\n3\n```", "Expected:"),
+        ('```md title="a.md"\nHit: 9 (2d6) damage\n```\n```diff\n-9\n+8\n```', "after this mend"),
         ("```odds\nrule broken: nothing\n```", "unknown name `nothing`"),
     ],
 )
