@@ -1,0 +1,183 @@
+"""`python -m benchmarks.mutation`: how many planted faults `odds verify` notices.
+
+The engine alone, on a grid of inputs, says which of them are gaps, overlaps or dead ends. Exits with 1 if the
+verifier misses one of those.
+"""
+
+from __future__ import annotations
+
+import argparse
+import random
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import odds
+from benchmarks.planting import Mutant, mutants
+from odds.answers.options import readings_of
+from odds.exact.faults import Fault
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.loader import build_model
+from odds.language.markdown import read_markdown
+from verify import grids
+from verify.checking import inspect
+from verify.inspection import Inspection
+from verify.subjects import routines_of
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+KINDS = ("changed number", "flipped comparison", "dropped row", "dropped case")
+HOLES = ("gap", "overlap", "dead-end")
+GRID, WORK = 30, 1_000_000
+
+
+class Outcome(NamedTuple):
+    mutant: Mutant
+    new: set[str]
+    """The checks that gave a finding which the original lacks."""
+    holes: set[str]
+    missed: set[str]
+    masked: set[str]
+    """Holes that only widen a finding which the original has too."""
+
+
+def inspection_of(model: d.Model) -> Inspection:
+    return Inspection(model, readings_of(model, None), odds.Limits(), terse=True)
+
+
+@cache
+def original(book: str) -> d.Model:
+    return odds.load(book)._model
+
+
+@cache
+def known(book: str) -> Counter[str]:
+    return Counter(finding.fingerprint for finding in inspect(inspection_of(original(book))).findings)
+
+
+def planted(book: str, mutant: Mutant) -> d.Model | None:
+    """None if the rulebook can no longer be read, which tests the parser rather than the verifier."""
+    documents = []
+    for document in original(book).documents:
+        if document.file == mutant.place.file:
+            lines, start = list(document.lines), mutant.place.line - 1
+            lines[start : start + mutant.lines] = mutant.replacement
+            document = read_markdown("\n".join(lines), document.file)
+        documents.append(document)
+    try:
+        return build_model(original(book).name, documents, odds.Limits())
+    except odds.OddsError:
+        return None
+
+
+def routines(model: d.Model) -> dict[str, d.Routine]:
+    """Those that can be tried by themselves. A question is named apart, as it may share a rule's name."""
+    askable = (one for one in routines_of(model) if isinstance(one, d.Question | d.Rule))
+    return {f"{type(one).__name__} {one.name}": one for one in askable}
+
+
+def holes_in(model: d.Model, names: list[str]) -> Iterator[tuple[str, str, grids.Point]]:
+    """Each check, routine and point at which the engine gives no answer, or a goal never comes."""
+    for name in names:
+        inspection, routine = inspection_of(model), routines(model)[name]
+        for point in grids.sample(routine.parameters, GRID):
+            if inspection.spent < WORK and (check := hole_at(inspection, routine, point)):
+                yield check, name, point
+
+
+def hole_at(inspection: Inspection, routine: d.Routine, point: grids.Point) -> str | None:
+    meter = inspection.meter(share=40)
+    try:
+        if not isinstance(routine, d.Question):
+            inspection.engine(share=40).rule(routine)(*point.values())
+            return None
+        results = inspection.asker(routine, meter).answer(point).results.values()
+    except Fault as fault:
+        return fault.check
+    except odds.OddsError:
+        return None
+    lines = s.walk(*inspection.model.uses(routine))
+    meant = [line.message.text.split("{")[0] for line in lines if isinstance(line, s.Hopeless)]
+    never = [
+        one.why or "" for one in results if isinstance(one, odds.Wait) and not one.hazard and not one.chance
+    ]
+    return "dead-end" if any(not any(reason in why for reason in meant) for why in never) else None
+
+
+def judged(book: str, mutant: Mutant) -> Outcome:
+    before, model = original(book), planted(book, mutant)
+    owner = inspection_of(before).owner(mutant.place)
+    users = [name for name, one in routines(before).items() if one is owner or owner in before.uses(one)]
+    holes = {
+        (check, name)
+        for check, name, point in holes_in(model, users)
+        if check in HOLES and hole_at(inspection_of(before), routines(before)[name], point) != check
+    }
+    findings = inspect(inspection_of(model)).findings
+    added = Counter(finding.fingerprint for finding in findings) - known(book)
+    new = {finding.check for finding in findings if finding.fingerprint in added}
+    old = {(finding.check, finding.subject) for finding in findings}
+    unseen = {(check, name) for check, name in holes if check not in new}
+    missed = {
+        check
+        for check, name in unseen
+        if not any(
+            (check, one.name) in old for one in (routines(model)[name], *model.uses(routines(model)[name]))
+        )
+    }
+    return Outcome(mutant, new, {hole[0] for hole in holes}, missed, {check for check, _ in unseen} - missed)
+
+
+def chosen(books: list[str], each: int, draws: random.Random) -> Iterator[tuple[str, Mutant]]:
+    """Up to so many readable mutants of each kind."""
+    everything = [(book, mutant) for book in books for mutant in mutants(inspection_of(original(book)))]
+    draws.shuffle(everything)
+    taken: Counter[str] = Counter()
+    for book, mutant in everything:
+        if taken[mutant.kind] < each and planted(book, mutant):
+            taken[mutant.kind] += 1
+            yield book, mutant
+
+
+def summary(outcomes: list[Outcome]) -> Iterator[str]:
+    yield "| Fault | Planted | New finding |\n|---|---|---|"
+    for kind in (*KINDS, "all"):
+        some = [outcome for outcome in outcomes if kind in ("all", outcome.mutant.kind)]
+        found = sum(bool(outcome.new - {"unknown"}) for outcome in some)
+        yield f"| {kind.capitalize()} | {len(some)} | {found} ({found / max(1, len(some)):.0%}) |"
+    yield "\n| The engine meets a new | Mutants | New finding | Under a known finding | Missed |\n|---|---|---|---|---|"
+    for hole in HOLES:
+        total, masked, missed = (
+            sum(hole in getattr(outcome, part) for outcome in outcomes)
+            for part in ("holes", "masked", "missed")
+        )
+        yield f"| `{hole}` | {total} | {total - masked - missed} | {masked} | {missed} |"
+    yield f"\n`unknown` came up for {sum('unknown' in outcome.new for outcome in outcomes)}."
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--each", type=int, default=25, help="faults of each kind, in each group of rulebooks"
+    )
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    draws, examples = random.Random(options.seed), sorted(map(str, EXAMPLES.glob("*.md")))
+    work = [one for books in (examples, odds.bundled()) for one in chosen(books, options.each, draws)]
+    outcomes = []
+    with ProcessPoolExecutor(options.jobs) as pool:
+        for outcome in pool.map(judged, *zip(*work, strict=True)):
+            verdict = "MISSED" if outcome.missed else ", ".join(sorted(outcome.new)) or "escaped"
+            print(f"{verdict}: {outcome.mutant}", file=sys.stderr, flush=True)
+            outcomes.append(outcome)
+    print("\n".join(summary(outcomes)))
+    return any(outcome.missed for outcome in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,76 @@
+"""Single faults, planted mechanically in a rulebook's text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from odds.errors import Place
+from odds.language import declarations as d
+from odds.language import syntax as s
+from verify.inspection import Inspection
+from verify.numbers import Written, numbers_in, on_line
+
+_FLIPS = {
+    "<": ("<=", ">="),
+    "<=": ("<", ">"),
+    ">": (">=", "<="),
+    ">=": (">", "<"),
+    "==": ("!=",),
+    "!=": ("==",),
+}
+
+
+class Mutant(NamedTuple):
+    kind: str
+    place: Place
+    replacement: tuple[str, ...]
+    lines: int = 1
+    """How many lines, from the place on, the replacement stands for."""
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.kind}: {' '.join(self.replacement or [self.place.source]).strip()}"
+
+
+def mutants(inspection: Inspection) -> Iterator[Mutant]:
+    """Every one in the rules, processes, questions and tables. Claims and examples are left as they are."""
+    model = inspection.model
+    for table in model.tables.values():
+        for row in table.rows:
+            yield Mutant("dropped row", row.place, ())
+        ends = (on_line(row.place, 0, row.place.column - 1 + row.place.width) for row in table.rows)
+        for number in [*numbers_in(inspection, table), *(number for key in ends for number in key)]:
+            yield from _nudged(number)
+    for routine in (*model.rules.values(), *model.processes.values(), *model.questions.values()):
+        claimed = {node.place.line for claim in getattr(routine, "claims", ()) for node in s.walk(claim)}
+        planted = [
+            *(mutant for number in numbers_in(inspection, routine) for mutant in _nudged(number)),
+            *(mutant for node in s.walk(routine) for mutant in _rewritten(model, node)),
+        ]
+        yield from (mutant for mutant in planted if mutant.place.line not in claimed)
+
+
+def _nudged(number: Written) -> Iterator[Mutant]:
+    for value in (number.value + 1, number.value - 1)[: 2 if number.value else 1]:
+        yield Mutant("changed number", number.place, (number.line_with(value),))
+
+
+def _rewritten(model: d.Model, node: s.Node) -> Iterator[Mutant]:
+    if isinstance(node, s.Operation) and node.name in _FLIPS:
+        left, source = node.operands[0].place, node.place.source
+        sign = re.compile(re.escape(node.name)).search(source, left.column - 1 + left.width)
+        for other in _FLIPS[node.name] if sign and left.line == node.place.line else ():
+            line = source[: sign.start()] + other + source[sign.end() :]
+            yield Mutant("flipped comparison", node.place, (line,))
+    if isinstance(node, s.Cases):
+        lines = next(one.lines for one in model.documents if one.file == node.place.file)
+        for arm in node.arms:
+            depth = _indent(arm.place.source)
+            under = takewhile(lambda line, depth=depth: _indent(line) > depth, lines[arm.place.line :])
+            yield Mutant("dropped case", arm.place, (), 1 + len(list(under)))
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
