@@ -19,6 +19,7 @@ from odds.formulas.shapes import Inverse, Powers, Ratio, Shape, Stairs, points_n
 _PRIME = 2**61 - 1
 _MOST_COEFFICIENTS = 32
 _MOST_POWERS = 8
+_BASE_BITS = 48
 _PERIODS = (*range(2, 13), 20)
 _STAIR_DEGREES = (1, 2, 3)
 
@@ -106,16 +107,26 @@ def _powers(series: Series, start: int, smooth: int) -> Iterator[Powers]:
         top, bottom = _smallest_ratio(_modular(series.residues[window]), _modular(cut), _modular)
         if not top.degree() < bottom.degree() <= order:
             continue
-        _, bottom = _smallest_ratio(fmpq_poly(list(ys)), fmpq_poly(cut), fmpq_poly)
-        _, factors = bottom.factor()
-        if any(factor.degree() != 1 or factor[0] == 0 for factor, _ in factors):
-            continue
-        keys = [(-factor[1] / factor[0], i) for factor, times in factors for i in range(times)]
+        roots = [(_short_fraction(int(1 / root)), times) for root, times in bottom.roots() if root]
+        keys = [(base, i) for base, times in roots if base not in (None, -1) for i in range(times)]
+        if len(keys) < bottom.degree():
+            return
         origin = 0 if abs(xs[0]) <= 100 else xs[0]
         rows = [[x**i * base ** (x - origin) for base, i in keys] for x in xs]
-        if all(base != -1 for base, _ in keys) and (terms := _solved(keys, rows, ys)):
+        if terms := _solved(keys, rows, ys):
             yield Powers(origin, terms)
-            return
+        return
+
+
+def _short_fraction(residue: int) -> Any:
+    """The fraction of few digits that has this residue, or None."""
+    before, now = (_PRIME, 0), (residue, 1)
+    while now[0]:
+        if abs(now[0] * now[1]).bit_length() <= _BASE_BITS:
+            return fmpq(*now)
+        times, rest = divmod(before[0], now[0])
+        before, now = now, (rest, before[1] - times * now[1])
+    return None
 
 
 class _Flight(NamedTuple):

@@ -36,11 +36,12 @@ def _candidates(series: Series) -> list[Stretch]:
         if start not in starts:
             continue
         stops = []
-        for shape in filter(_compact, series.proposals(start)):
+        for shape in series.proposals(start):
             stretch = _followed(series, start, shape)
             if stretch.stop - stretch.start >= points_needed(shape.size):
-                found.setdefault((stretch.start, stretch.stop, shape.size), stretch)
                 stops.append(stretch.stop)
+                if _compact(shape):
+                    found.setdefault((stretch.start, stretch.stop, shape.size), stretch)
         if len(series.xs) in stops:
             break
         # Neighbouring pieces often share a point, and a short piece needs every point that it has.

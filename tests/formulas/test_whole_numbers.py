@@ -72,6 +72,20 @@ def test_what_has_no_pattern_is_a_table():
     assert formula.pieces[0].values == {n: pow(7, n, 1009) for n in range(1, 61)}
 
 
+def test_a_recurrence_with_irrational_roots_is_a_table():
+    formula = book_from("""
+        input n: 1..40
+        question ask(n):
+            last = 0
+            now = 1
+            repeat n times:
+                now += last
+                last = now - last
+            show fibonacci = last
+    """).formula("ask", "n")["fibonacci"]
+    assert (formula.pieces[-1].kind, formula.at(40)) == ("table", 102_334_155)
+
+
 def test_a_lone_exception_is_not_smoothed_over():
     formula = formula_of("0 if n == 17 else n * n")
     assert outline(formula) == [(1, 16, "n^2"), (17, 17, "table"), (18, 30, "n^2")]
