@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
 import os
+import signal
 import sys
+import threading
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -35,6 +39,12 @@ class _Odds(click.Group):
             help = suggest(cmd_name, self.list_commands(ctx)) or "run `odds` alone for the list"
             raise InputError(f"there is no question or command named `{cmd_name}`", help=help)
         return found and command_for(*found)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError as error:
+            ctx.exit(_cut_off(error))  # click would exit with 1, which here means findings
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         from cli.terminal.contents import contents
@@ -104,10 +114,23 @@ def run(arguments: list[str]) -> int:
         return _complain(OddsError(TOO_LARGE))
     except (click.Abort, KeyboardInterrupt):
         return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.ENOSPC):
+            raise
+        return _cut_off(error)
+    except Exception as error:
+        if "KeyboardInterrupt" not in str(error):  # ctypes wraps one that comes during a call to z3
+            raise
+        return 130
     return status if isinstance(status, int) else 0
+
+
+def _cut_off(error: OSError) -> int:
+    """The output has nowhere to go, so what is left of it is dropped."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if isinstance(error, BrokenPipeError):
+        return 141
+    return _complain(OddsError(f"cannot write the output: {error.strerror}"))
 
 
 def _complain(error: OddsError) -> int:
@@ -115,7 +138,16 @@ def _complain(error: OddsError) -> int:
     return 2
 
 
+def _unraisable(lost: sys.UnraisableHookArgs) -> None:
+    """Python drops a Ctrl-C that comes during a destructor, and z3 runs many. So it is sent again."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main() -> None:
+    sys.unraisablehook = _unraisable
     # A large graph is millions of small objects that all live on; looking through them often only costs time.
     gc.set_threshold(100_000, 20, 20)
     sys.setrecursionlimit(_DEEPEST_STACK)  # room for a raised `nesting` limit

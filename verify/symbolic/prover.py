@@ -28,6 +28,7 @@ class Prover:
         self._main, self._side = z3.SimpleSolver(ctx=terms.context), z3.SimpleSolver(ctx=terms.context)
         for solver in (self._main, self._side):
             solver.set("rlimit", min(budget, 2**32 - 1))
+            solver.set("ctrl_c", False)  # z3 would take Ctrl-C for itself, and answer unknown
         self._nevers: list[_Never] = []
 
     def assume(self, fact: Truth) -> None:
