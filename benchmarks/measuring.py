@@ -43,7 +43,7 @@ class Bench:
     def contestant(self, tool: str, kind: str, size: dict[str, int]) -> Timing:
         if not find_spec(MODULES[tool]):
             return Timing(absent="not installed")
-        clock = "process_time" if self.cpu else "perf_counter"
+        clock = "thread_time" if self.cpu else "perf_counter"
         return self._best(["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock], whole=False)
 
     def process(self, *arguments: str) -> Timing:

@@ -16,6 +16,7 @@ from cli.dice_words import dice_in_words
 from cli.shared_options import limit_option
 from cli.terminal.rolls import Rolled, known, rolls
 from odds.answers.distribution import Json, figure, json_value
+from odds.exact.costs import writing_out
 from odds.language.values import in_words
 
 _UNFINISHED = re.compile(r"([-+*/^<>=,(×·÷−–≤≥≠]|\b(x|mod|and|or|in|is|not|if|else))$", re.IGNORECASE)
@@ -75,6 +76,9 @@ def command(
     rolled = []
     for text in expressions_in(arguments):
         outcomes = odds.roll(text, limits=limits)
+        if as_json or as_csv:
+            cost = writing_out(len(outcomes), outcomes._spread.total.bit_length())
+            limits.enforce("work", cost, f"writing out every chance of `{text[:40]}` needs")
         rolled.append(Rolled(text, dice_in_words(text, limits), outcomes))
     if plot:
         plots.write_roll_plot(plot, {one.expression: one.outcomes for one in rolled})

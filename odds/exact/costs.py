@@ -19,7 +19,7 @@ _ITEM_BITS = 32
 """What an item counts for in a frame, list or record, besides its digits."""
 _FREE_BITS = 1024
 """A value or frame of up to this size is covered by the flat charges."""
-FRACTION_STEPS = 6
+FRACTION_STEPS = 12
 
 
 def bits_of(total: int, count: int) -> int:
@@ -43,7 +43,7 @@ def weigh(frame: Sequence[Any], copies: int, meter: Meter) -> None:
     """Copying, hashing and adding are not metered one by one, so now and then a frame stands for many."""
     longest = max((size_of(value) for value in frame if not isinstance(value, tuple)), default=0)
     meter.limits.enforce("digits", longest * 3 // 10, "a number has grown to")
-    meter.spend(copies * heft(tuple(frame)))
+    meter.spend(copies * (heft(tuple(frame)) + longest**2 // 2_000_000))
 
 
 def heft(value: Any) -> int:
@@ -68,10 +68,13 @@ def size_of(value: Any) -> int:
 
 
 def averaging(values: Collection[Any], meter: Meter) -> None:
-    """Charge for sorting and averaging outcomes. Among fractions, the common denominator may be huge."""
-    if Fraction not in set(map(type, values)):
+    """Charge for sorting, averaging and writing out outcomes. Fractions may have a huge common denominator."""
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        meter.spend(len(values) * (max(map(int.bit_length, values)) ** 2 // 300_000))
+    if Fraction not in kinds:
         return
-    meter.spend(4 * FRACTION_STEPS * len(values))
+    meter.spend(2 * FRACTION_STEPS * len(values))
     common, charged = 1, 0
     for denominator in {value.denominator for value in values if type(value) is Fraction}:
         common = lcm(common, denominator)
@@ -79,6 +82,11 @@ def averaging(values: Collection[Any], meter: Meter) -> None:
         cost = len(values) * (common.bit_length() // 200)
         meter.spend(cost - charged)
         charged = cost
+
+
+def writing_out(outcomes: int, bits: int) -> int:
+    """Steps to write out so many exact chances of this size, and to hold the text."""
+    return outcomes * (40 + bits // 8 + bits**2 // 150_000)
 
 
 def products(count: int, bits: int, other_bits: int = 0) -> int:

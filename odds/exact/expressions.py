@@ -15,7 +15,7 @@ from odds.exact.closures import Closure, Frame, applied, of_two, placed
 from odds.exact.costs import WEIGH_EVERY, averaging, heft, length_cost, weigh
 from odds.exact.measures import chance_of, mean_of
 from odds.exact.operations import folder
-from odds.exact.spread import Spread, certain, mix
+from odds.exact.spread import Spread, Weight, certain, mix
 from odds.language import syntax as s
 from odds.language.values import Record
 
@@ -161,12 +161,12 @@ class Expressions:
         """A function of operands, any of which may roll. Separate mentions are independent."""
         if not any(map(self.model.rolls, operands)):
             return applied(apply, [self.value(operand) for operand in operands])
-        parts, meter = [self.spread(operand) for operand in operands], self.engine.meter
+        parts, engine, meter = [self.spread(operand) for operand in operands], self.engine, self.engine.meter
         name = node.name if isinstance(node, s.Operation) else ""
 
         def combined(frame: Frame) -> Spread:
             rolled = [part(frame) for part in parts]
-            size = prod(len(spread.weights) for spread in rolled)
+            size = prod([len(spread.weights) for spread in rolled])
             if size > WEIGH_EVERY and (extra := sum(heft(next(reversed(one.weights))) for one in rolled)):
                 meter.spend(extra * size)
             if size > _WORTH_A_KERNEL and name in ("+", "-"):
@@ -175,14 +175,21 @@ class Expressions:
                 if compared := combining.compare(name, rolled[0], rolled[1], meter):
                     return compared
             meter.limits.enforce("outcomes", size, "this has", node.place)
-            total = prod(spread.total for spread in rolled)
-            meter.spend(size * (2 + total.bit_length() // 300))
-            values = product(*(spread.weights for spread in rolled))
-            weights = map(prod, product(*(spread.weights.values() for spread in rolled)))
-            together = Spread(dict(zip(values, weights, strict=True)), total)
-            return self.bind(
-                together, (lambda v: apply(*v)) if spreads else lambda v: Spread({apply(*v): 1}, 1)
-            )
+            total = prod([spread.total for spread in rolled])
+            meter.spend(6 + size * (4 + total.bit_length() // 300))
+            values = product(*[spread.weights for spread in rolled])
+            weights = map(prod, product(*[spread.weights.values() for spread in rolled]))
+            if spreads:
+                return self.bind(Spread(dict(zip(values, weights, strict=True)), total), lambda v: apply(*v))
+            results: dict[Any, Weight] = {}
+            for some, weight in zip(values, weights, strict=True):
+                try:
+                    result = apply(*some)
+                except engine.droppable as error:
+                    engine.drop(error)
+                    continue
+                results[result] = results[result] + weight if result in results else weight
+            return Spread(results, total)
 
         return combined
 

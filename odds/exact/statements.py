@@ -66,7 +66,7 @@ class Program(StraightLines):
 
     def blanker(self, live: Live) -> Callable[[list[Any]], tuple[Any, ...]]:
         """Takes a frame with one None added at its end, and keeps only the live slots."""
-        self.engine.meter.spend(len(self.slots) // 2)
+        self.engine.meter.spend(len(self.slots))
         picks = [slot if name in live else len(self.slots) for name, slot in self.slots.items()]
         return itemgetter(*picks) if len(picks) > 1 else lambda frame: tuple(frame[pick] for pick in picks)
 

@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from odds.errors import Place, RulebookError, suggest
+from odds.files import enforce_share
 from odds.language import syntax as s
 from odds.language.declarations import Column, Row, Table
 from odds.language.expression_builder import parse_roll
@@ -26,11 +27,13 @@ _DICE = re.compile(r"(?<!\w)\d*d(?:\d+|%|f)(?:(?:k[hl]?|d[hl]?)\d*|!+)*(?!\w)", 
 _DICE_CELL = re.compile(rf"(?:{_DICE.pattern}|[-+−–×x*/()\d ])+", re.IGNORECASE)
 _LONGEST_DICE_CELL = 24
 _MOST_COLUMNS = 200
+_DICE_SHARE = 1 / 200
 
 
 class TableReader:
     def __init__(self, document: Document, spellings: dict[str, str], limits: Limits) -> None:
         self._document, self._spellings, self._limits = document, spellings, limits
+        self._dice_cells = 0
         self._free: dict[Passage | None, list[Grid]] = {}
         """Under each heading, the Markdown tables that no declaration has named yet."""
         for grid in document.grids:
@@ -95,6 +98,8 @@ class TableReader:
         return self._dice(dice[0], self._cell(heading, 0)) if dice else None
 
     def _dice(self, text: str, place: Place) -> s.Expr:
+        self._dice_cells += 1
+        enforce_share(self._limits, self._dice_cells, _DICE_SHARE, f"{place.file} has", "cells with dice")
         try:
             dice = parse_roll(text, place.file, self._limits)
         except RulebookError as error:

@@ -16,10 +16,11 @@ ROOT = Path(__file__).parent.parent.parent
 SEEDS = [*sorted((ROOT / "examples").glob("*.md")), ROOT / "docs" / "language.md"]
 SMALL = odds.Limits(work=30_000, states=300, outcomes=3_000, dice=50, digits=300, horizon=20)
 TOKEN = re.compile(r'"[^"\n]*"|\w+|[<>=!+-]=|\.\.|\S')
-DICE_PIECES = (
-    "d 2d6 d20 d% dF d{1,2} 0 1 3 -1 1/2 50% k kh kl1 dl dh2 ! !! ro rr<2 cs>3 + - * / // mod ^ x ( ) ( ) [ ] { } , "
-    '.. . : = < >= | in is not and if else yes max( sum( pool( sets( count( chance( mean( happens( for n "a" ever'
-).split()
+_PIECES = """
+    d 2d6 d20 d% dF d{1,2} 0 1 3 -1 1/2 50% k kh kl1 dl dh2 ! !! ro rr<2 cs>3 + - * / // mod ^ x ( ) ( ) [ ] { } ,
+    .. . : = < >= | in is not and if else yes max( sum( pool( sets( count( chance( mean( happens( for n "a" ever
+"""
+DICE_PIECES = _PIECES.split()
 RULE_PIECES = [
     *DICE_PIECES,
     *("[1, 2]", "[[1], [2]]", "{a: 1}", "1..0", "d6!", "pool(2d6)", "(1/0)", "1000", "no", "at end", "after 2"),
@@ -72,7 +73,8 @@ def questions_asked(text):
 def test_a_damaged_rulebook_is_refused_or_answered(file):
     text, chance = file.read_text(encoding="utf-8"), random.Random(1)
     assert questions_asked(text)
-    assert not all([questions_asked(mutated(text, chance)) for _ in range(200_000 // len(text) // 3 + 5)])
+    asked = [questions_asked(mutated(text, chance)) for _ in range(70_000 // len(text) + 5)]
+    assert 0 in asked
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)
