@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import odds
-from odds.answers.rulebook import bundled_with
+from odds.book import bundled_with
 from odds.language.values import name_key
 
 

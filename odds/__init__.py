@@ -5,8 +5,8 @@ from odds.answers.distribution import Distribution
 from odds.answers.explaining import Step
 from odds.answers.options import Heading, Option, Question
 from odds.answers.results import Advice, Answer, Chance, Fact, NoResult, Number, Plan, Result, Wait
-from odds.answers.rulebook import Rulebook, bundled, load
 from odds.answers.variations import OtherReading, Sweep
+from odds.book import Rulebook, bundled, load
 from odds.errors import InputError, OddsError, OverBudget, Place, Refused, RulebookError
 from odds.formulas.results import Formula, FormulaAnswer, Piece
 from odds.limits import Limits

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import odds
 from cli.shelf import Shelf
-from odds.answers import rulebook
+from odds.book import SHELF, bundled_model
 from odds.files import markdown_files
 
 Stamp = tuple[tuple[str, int, int, int], ...]
@@ -25,7 +25,7 @@ class Source:
         """Differs once any file has been edited, added or removed."""
         own = self.book is not None and Path(self.book).exists()
         stamps = []
-        for file in markdown_files(Path(self.book or "") if own else rulebook._SHELF):
+        for file in markdown_files(Path(self.book or "") if own else SHELF):
             with suppress(OSError):  # loading will say what is wrong with it
                 status = file.stat()
                 stamps.append((str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
@@ -37,7 +37,7 @@ class Source:
 
 @lru_cache(maxsize=1)
 def _loaded(source: Source, stamp: Stamp) -> list[odds.Rulebook]:
-    rulebook._bundled_model.cache_clear()
+    bundled_model.cache_clear()
     shelf = Shelf(source.book)
     shelf.limits = source.limits
     return shelf.books()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
@@ -26,6 +26,16 @@ from odds.language.values import plural
 from odds.limits import Meter
 
 NOTES = {"missing": "Not in the source", "assumption": "Assumed"}
+
+
+class Request(NamedTuple):
+    """A question with everything settled that it is asked with."""
+
+    asker: Asker
+    inputs: dict[str, Any]
+    swept: dict[str, Sequence[Any]]
+    only: Collection[str] | None
+    progress: Callable[[str], None] | None
 
 
 class Asker:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from odds.answers.asking import Request
 from odds.answers.options import named
 from odds.chains import export
 from odds.chains.graph import Graph
@@ -11,9 +10,6 @@ from odds.chains.runs import graph_of, stepper_for
 from odds.errors import InputError
 from odds.exact.expressions import Look
 from odds.language import declarations as d
-
-if TYPE_CHECKING:
-    from odds.answers.rulebook import Request
 
 FORMATS = {"dot": export.as_dot, "prism": export.as_prism}
 

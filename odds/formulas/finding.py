@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from odds.answers.asking import NOTES
+from odds.answers.asking import NOTES, Request
 from odds.errors import InputError, OverBudget, Refused
 from odds.formulas import chances, numbers
 from odds.formulas.figures import NOT_SHOWN, Figures, Gap, NoFormula, Part, Reader, figure_of
 from odds.formulas.results import Formula, FormulaAnswer, Piece, Rational
 from odds.language import declarations as d
 from odds.language.values import exact_text
-
-if TYPE_CHECKING:
-    from odds.answers.rulebook import Request
 
 _MOST_OUTCOMES = 20
 

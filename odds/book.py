@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from odds.answers import variations
-from odds.answers.asking import Asker
+from odds.answers.asking import Asker, Request
 from odds.answers.options import (
     Option,
     Question,
@@ -32,14 +32,14 @@ from odds.limits import Limits, Meter
 if TYPE_CHECKING:
     from odds.answers.explaining import Step
 
-_SHELF = Path(__file__).parent.parent / "rulebooks"
+SHELF = Path(__file__).parent / "rulebooks"
 Where = str | os.PathLike[str]
 
 
 def bundled() -> list[str]:
     """The names of the rulebooks that ship with `odds`."""
     return sorted(
-        folder.name for folder in _SHELF.iterdir() if folder.is_dir() and not folder.name.startswith("_")
+        folder.name for folder in SHELF.iterdir() if folder.is_dir() and not folder.name.startswith("_")
     )
 
 
@@ -49,7 +49,7 @@ def load(name_or_path: Where, *, limits: Limits | None = None) -> Rulebook:
     if isinstance(name_or_path, str):
         for name in bundled():
             if name_key(name) == name_key(name_or_path):
-                return Rulebook(_bundled_model(name), limits, bundled_as=name)
+                return Rulebook(bundled_model(name), limits, bundled_as=name)
     path = Path(name_or_path)
     if not os.path.exists(path):
         raise InputError(f"there is no rulebook at {path}", help=suggest(str(path), bundled()))
@@ -58,35 +58,22 @@ def load(name_or_path: Where, *, limits: Limits | None = None) -> Rulebook:
         raise RulebookError(
             f"{path} has no `odds` blocks", help="`odds init` writes a small rulebook to start from"
         )
-    return Rulebook(build_model(book_name(path), documents, limits), limits, path=path)
-
-
-def book_name(path: Path) -> str:
-    return path.resolve().name if path.is_dir() else path.stem
+    name = path.resolve().name if path.is_dir() else path.stem
+    return Rulebook(build_model(name, documents, limits), limits, path=path)
 
 
 @cache
-def _bundled_model(name: str) -> d.Model:
+def bundled_model(name: str) -> d.Model:
     return build_model(
-        name, read_documents(_SHELF / name, Limits(), Path("odds", "rulebooks", name)), Limits()
+        name, read_documents(SHELF / name, Limits(), Path("odds", "rulebooks", name)), Limits()
     )
 
 
 def bundled_with(question: str) -> str | None:
     """Which bundled rulebook has a question, found without the cost of loading any."""
     declared = re.compile(rf"^question {re.escape(name_key(question))}\b", re.MULTILINE)
-    chapters = ((name, file) for name in bundled() for file in (_SHELF / name).glob("*.md"))
+    chapters = ((name, file) for name in bundled() for file in (SHELF / name).glob("*.md"))
     return next((name for name, file in chapters if declared.search(file.read_text(encoding="utf-8"))), None)
-
-
-class Request(NamedTuple):
-    """A question with everything settled that it is asked with."""
-
-    asker: Asker
-    inputs: dict[str, Any]
-    swept: dict[str, Sequence[Any]]
-    only: Collection[str] | None
-    progress: Callable[[str], None] | None
 
 
 class Rulebook:
@@ -203,4 +190,4 @@ class Rulebook:
 
     def _shelf_mates(self) -> Iterator[d.Model]:
         """One sheet may serve all the bundled games."""
-        return (_bundled_model(name) for name in bundled() if self._bundled_as not in (None, name))
+        return (bundled_model(name) for name in bundled() if self._bundled_as not in (None, name))
