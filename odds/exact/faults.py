@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from odds.errors import RulebookError
+from odds.language.declarations import Table
 from odds.language.syntax import Node
 
 
@@ -12,6 +13,14 @@ class Fault(RulebookError):
     def __init__(self, check: str, node: Node, message: str, help: str | None = None) -> None:
         super().__init__(message, node.place, help)
         self.check, self.node = check, node
+
+
+class RowFault(Fault):
+    """A table has no row for a key, or several."""
+
+    def __init__(self, check: str, node: Node, message: str, table: Table, key: object) -> None:
+        super().__init__(check, node, f"the table `{table.name}` has {message}")
+        self.table, self.key = table, key
 
 
 class NoValue(RulebookError):

@@ -7,7 +7,7 @@ from itertools import product
 from math import floor, prod
 from typing import TYPE_CHECKING, Any
 
-from odds.exact.faults import Fault
+from odds.exact.faults import Fault, RowFault
 from odds.exact.spread import Spread, certain
 from odds.exact.tail import Undecided
 from odds.language import declarations as d
@@ -54,10 +54,10 @@ def _entry(engine: Engine, node: s.Lookup, table: d.Table, key: Any, rolls: bool
     rows = [row for row in candidates if row.covers(key)]
     said = engine.model.say(key)
     if not rows:
-        raise Fault("gap", node, f"the table `{table.name}` has no row for {said}")
+        raise RowFault("gap", node, f"no row for {said}", table, key)
     if len(rows) > 1:
         lines = " and ".join(str(row.place.line) for row in rows)
-        raise Fault("overlap", node, f"the table `{table.name}` has several rows for {said} (lines {lines})")
+        raise RowFault("overlap", node, f"several rows for {said} (lines {lines})", table, key)
     engine.reached.add(rows[0])
     cells = dict(zip(table.names, (key, *rows[0].cells[1:]), strict=True))
     if node.column and cells[node.column] is None:
