@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from odds.chains.flow import Flow, poured
+from odds.chains.reasons import explain_size
 from odds.chains.steps import Move, Stepper
 from odds.errors import OverBudget
 from odds.exact import linear
@@ -27,9 +28,7 @@ class Graph:
         try:
             self._explore(goal)
         except OverBudget as error:
-            if error.place is None:
-                error.place = stepper.process.place
-                error.message += f"; the process had {len(stepper.situations):,} states, and more to come"
+            explain_size(error, stepper)
             raise
 
     def _explore(self, goal: Callable[[Record], Any] | None) -> None:

@@ -1,20 +1,25 @@
-"""Why something never happens, in the rulebook's own words."""
+"""Why something never happens, or a process is too large, in the rulebook's own words."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from odds.chains.steps import Decision, Stepper
+from odds.errors import OverBudget
 from odds.exact.engine import Engine
 from odds.exact.spread import Spread
 from odds.language import declarations as d
-from odds.language.syntax import If, Node, variables_read, variables_set, walk
+from odds.language.syntax import If, Literal, Node, variables_read, variables_set, walk
 
 if TYPE_CHECKING:
     from odds.chains.graph import Graph
 
 _SITUATIONS_AT_A_TIME = 60
+_NAMED = 3
+_SAMPLED = 4000
+_Taken = dict[d.State, list[Any]]
 
 
 def cited(node: Node) -> str:
@@ -27,37 +32,106 @@ def why_stuck(graph: Graph, doomed: set[int], twin: Callable[[], Stepper]) -> st
     ending = stepper.ending(traps[0][0])
     if ending is None:
         return _why_stalled(graph, traps[0], twin())
-    # With no hope from the start, the cause is in the steps on the way, and the furthest end says the most.
+    # With no hope from the start, the cause is in the steps on the way.
     from_start = len(doomed) == len(graph.moves)
     ends = [trap[0] for trap in traps if stepper.ending(trap[0]) is ending]
-    end, watched = ends[-1 if from_start else 0], twin()
+    causes = _causes(graph, list(graph.moves), twin(), failures_only=True) if from_start else ""
     if ending.message:
-        reason = stepper.setup.program.text(ending.message)(stepper.situations[end])
+        # With no hope from the start, the furthest end says the most.
+        reason = stepper.setup.program.text(ending.message)(stepper.situations[ends[-1 if from_start else 0]])
     else:
-        reason = f"it ends at {stepper.in_words(end, flags=False)}"
-    causes = _causes(graph, list(graph.moves), watched, failures_only=True) if from_start else ""
+        taken = {state: values for state, values in _values_in(stepper, ends).items() if not _is_flag(values)}
+        reason = f"it ends at {_listed(stepper, taken)}" if taken else "it ends first"
+        causes = causes or "no roll or choice gets there" * (from_start and len(ends) > 1)
     return f"{causes}; {reason} ({cited(ending)})" if causes else f"{reason} ({cited(ending)})"
 
 
 def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
-    """The cause, after whichever states have moved since the start."""
-    stepper, say = graph.stepper, graph.stepper.engine.model.say
-    stuck = stepper.describe(
-        next((n for n in trap if not isinstance(stepper.situations[n], Decision)), trap[0])
-    )
-    starts = [stepper.describe(number) for number in graph.start.weights]
-    where = ", ".join(
-        f"{state.title} {say(value)}"
+    """The cause, after the states that have come to rest since the start and those that go round."""
+    stepper = graph.stepper
+    taken, at_start = _values_in(stepper, trap), _values_in(stepper, graph.start.weights)
+    moving = {state: values for state, values in taken.items() if len(values) > 1}
+    resting = {
+        state: values
+        for state, values in taken.items()
+        if state not in moving and not _is_flag(values) and values != at_start.get(state)
+    }
+    causes = _causes(graph, trap, watched, failures_only=False) or _failing_test(stepper, trap)
+    if not causes and not moving:
+        causes = "no roll or choice changes anything"
+        causes += " that bears on this" * (len(taken) < len(stepper.process.states))
+    where = [f"stalls at {_listed(stepper, resting)}"] * bool(resting)
+    where += [f"goes round for ever among {_listed(stepper, moving)}"] * bool(moving)
+    if causes and (not where or watched.engine.hopeless):
+        return causes
+    return f"it {' and '.join(where)}" + f": {causes}" * bool(causes)
+
+
+def _values_in(stepper: Stepper, numbers: Iterable[int]) -> _Taken:
+    """What each state that the result depends on is in these situations, between steps."""
+    seen = [stepper.describe(n) for n in numbers if not isinstance(stepper.situations[n], Decision)]
+    return {
+        state: values
         for state in stepper.process.states
-        if type(value := stuck.get(state.name, False)) is not bool
-        and any(start.get(state.name) != value for start in starts)
+        if (values := list(dict.fromkeys(one[state.name] for one in seen if state.name in one)))
+    }
+
+
+def _is_flag(values: list[Any]) -> bool:
+    return type(values[0]) is bool
+
+
+def _listed(stepper: Stepper, taken: _Taken) -> str:
+    """As in: Square 3 to 7, Side red or blue."""
+    say = stepper.engine.model.say
+
+    def span(values: list[Any]) -> str:
+        if len(values) > 2 and type(values[0]) in (int, Fraction):
+            return f"{say(min(values))} to {say(max(values))}"
+        values = sorted(values) if type(values[0]) in (int, Fraction) else values
+        return " or ".join([*map(say, values[:_NAMED]), *["others"] * (len(values) > _NAMED)])
+
+    return ", ".join(f"{state.title} {span(values)}" for state, values in taken.items())
+
+
+def explain_size(error: OverBudget, stepper: Stepper) -> None:
+    """Add to a refusal how far the process had got, and the state to blame if one runs away."""
+    if stepper.situations and (runaway := _runaway(stepper)):
+        state, far = runaway
+        grows = far > 0
+        reached = f"{far:,}" if abs(far) < 10**15 else "a number of more than 15 digits"
+        error.place = state.place
+        error.message += (
+            f"; `{state.name}` keeps {'growing' if grows else 'falling'} and had reached {reached},"
+            " so the process may have no end of states"
+        )
+        error.help = (
+            f"if it can jump past its goal, test with `{'>=' if grows else '<='}`, not `==`; or cap it with"
+            f" {'min' if grows else 'max'}(). Raising the limit helps only if it stops by itself"
+        )
+    elif error.place is None:
+        error.place = stepper.process.place
+        error.message += f"; the process had {len(stepper.situations):,} states, and more to come"
+
+
+def _runaway(stepper: Stepper) -> tuple[d.State, int] | None:
+    """A state that is still moving outward, though far past every number that the process was given."""
+    process, count = stepper.process, len(stepper.situations)
+    written = (
+        node.value
+        for node in walk(*process.step, *process.endings, *process.states)
+        if isinstance(node, Literal)
     )
-    causes = (
-        _causes(graph, trap, watched, failures_only=False)
-        or _failing_test(stepper, trap)
-        or "no roll or choice changes anything"
-    )
-    return f"it stalls at {where}: {causes}" if where and not watched.engine.hopeless else causes
+    given = (*written, *stepper.situations[0], *stepper.engine.readings.values())
+    beyond = 2 * max((abs(value) for value in given if type(value) is int), default=0)
+    stride = count // _SAMPLED + 1
+    early = _values_in(stepper, range(0, count // 2, stride))
+    for state, values in _values_in(stepper, range(count - 1, count // 2, -stride)).items():
+        if state in early and type(values[0]) in (int, Fraction):
+            far = int(max(values, key=abs))
+            if abs(far) > max(beyond, *map(abs, early[state])):
+                return state, far
+    return None
 
 
 def _failing_test(stepper: Stepper, trap: list[int]) -> str:

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from support import book_from
+
+import odds
 
 
 def why(rules, goal="work.done == 3"):
@@ -73,3 +76,83 @@ def test_a_test_that_passes_only_late_is_not_said_to_never_succeed():
             if passes(day): done += 1
         until day == 101 because "time is up with {done} done\""""
     assert re.fullmatch(r"time is up with \d done", why(rules, "work.done == 4"))
+
+
+@pytest.mark.parametrize(
+    ("step", "said"),
+    [
+        (
+            "done = 4 if done >= 7 else done + 4 + d2 if done == 0 else done + 1",
+            "goes round for ever among Done 4 to 7",
+        ),
+        ("done = 5 if done == 9 else 9", "goes round for ever among Done 5 or 9"),
+        ("done = 2", "stalls at Done 2: no roll or choice changes anything"),
+    ],
+)
+def test_going_round_is_told_from_standing_still(step, said):
+    rules = f"""
+    process project:
+        state done = 0
+        each day: {step}"""
+    assert why(rules) == f"it {said}"
+
+
+def test_one_state_may_rest_while_another_goes_round():
+    rules = """
+    process project:
+        state done = 0
+        state shift = "early"
+        each day:
+            shift = late if shift is early else "early"
+            if shift is "late": done = 1"""
+    assert why(rules) == "it stalls at Done 1 and goes round for ever among Shift late or early"
+
+
+def test_a_state_that_was_not_followed_is_not_said_to_stand_still():
+    rules = """
+    process project:
+        state done = 0
+        state days = 0
+        each day: days += 1"""
+    assert why(rules) == "no roll or choice changes anything that bears on this"
+
+
+def test_many_ends_are_described_together():
+    rules = """
+    process project:
+        state done = 0
+        each day: done = 3 + d6
+        until done > 0"""
+    assert why(rules) == "no roll or choice gets there; it ends at Done 4 to 9"
+
+
+def refusal(step, ending):
+    rules = f"""
+    process race:
+        state square = 0
+        each turn: {step}
+        until {ending}
+    question ask:
+        run = race()
+        show it = wait until run.ended"""
+    with pytest.raises(odds.OverBudget) as caught:
+        book_from(rules, odds.Limits(states=300)).ask("ask")
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("step", "ending", "said", "test"),
+    [
+        ("square += d6", "square == 20", "keeps growing and had reached 300", ">="),
+        ("square -= d6", "square == -20", "keeps falling and had reached -300", "<="),
+    ],
+)
+def test_a_state_that_runs_away_is_named(step, ending, said, test):
+    error = refusal(step, ending)
+    assert f"`square` {said}, so the process may have no end of states" in error.message
+    assert f"`{test}`" in error.help and "--limit" not in error.help
+
+
+def test_a_process_that_is_only_large_is_not_said_to_run_away():
+    error = refusal("square += d6", "square >= 1000")
+    assert "keeps" not in error.message and "--limit states=3000" in error.help
