@@ -1,11 +1,12 @@
-"""A chain without cycles, solved in whole numbers: its chance is poured from the start to the ends.
+"""A chain that never returns to a situation it has left, solved in whole numbers.
 
-No path meets a layer twice, so one total serves every situation and no gcd is needed until the end.
+Its chance is poured from the start to the ends. No path meets a layer twice, so one total serves every
+situation and no gcd is needed until the end.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain
 from math import lcm, prod
 from typing import Any, NamedTuple
@@ -19,7 +20,7 @@ class Flow(NamedTuple):
     """Weights over one total, in flint's integers."""
 
     stops: dict[int, Any]
-    """Of stopping at each situation that has no move."""
+    """Of stopping at each situation that leads nowhere else."""
     steps: Any
     total: Any
 
@@ -35,24 +36,41 @@ class Flow(NamedTuple):
         return Spread({value: int(weight) for value, weight in seen.weights.items()}, int(self.total))
 
 
-def poured(start: Spread, moves: dict[int, Spread], layers: list[list[int]], meter: Meter) -> Flow | None:
-    """None if a weight is a symbol, or the one total would be so long that reducing on the way may pay."""
-    weights = [start.weights.values(), *[to.weights.values() for to in moves.values()]]
+def poured(
+    start: Spread,
+    onward: Mapping[int, Collection[int]],
+    forks: dict[int, Spread],
+    layers: list[list[int]],
+    meter: Meter,
+) -> Flow | None:
+    """`forks` has the moves that can go more than one way; the others need no arithmetic.
+
+    None if a weight is a symbol, or the one total would be so long that reducing on the way may pay.
+    """
+    weights = [start.weights.values(), *[to.weights.values() for to in forks.values()]]
     if set(map(type, chain.from_iterable(weights))) != {int}:
         return None
-    totals = [lcm(*{moves[number].total for number in layer if number in moves}) for layer in layers]
+    leaving = {number: to.total - to.weights.get(number, 0) for number, to in forks.items()}
+    totals = [lcm(*map(leaving.__getitem__, leaving.keys() & layer)) for layer in layers]
     bits = sum((total - 1).bit_length() for total in totals)
-    cost = (sum(map(len, weights)) + 2 * len(moves)) * (4000 + bits) // 10_000
+    cost = (sum(map(len, weights)) + 2 * len(onward)) * (8000 + bits) // 10_000
     if bits * 3 > meter.limits.digits * 10 or cost > meter.left // 2:
         return None
     meter.spend(cost)
     scale, steps = prod(totals, start=fmpz(1)), fmpz(0)
     here = {number: weight * scale for number, weight in start.weights.items()}
     for number in chain.from_iterable(layers):
-        if to := moves.get(number):
-            weight = here.pop(number)
-            steps += weight
-            weight //= to.total
-            for onward, share in to.weights.items():
-                here[onward] = here[onward] + weight * share if onward in here else weight * share
+        if number in forks:
+            # Staying put only delays: it is left by the other ways, in proportion.
+            move, weight = forks[number], here[number] // leaving[number]
+            steps += weight * move.total
+            for to, share in move.weights.items():
+                here[to] = here[to] + weight * share if to in here else weight * share
+            del here[number]
+            continue
+        for to in onward[number]:
+            if to != number:
+                weight = here.pop(number)
+                steps += weight
+                here[to] = here[to] + weight if to in here else weight
     return Flow(here, steps, start.total * scale)

@@ -46,7 +46,11 @@ class Graph:
                 if to not in seen:
                     seen.add(to)
                     waiting.append(to)
-        self.meter.spend(10 * len(waiting))
+        self.meter.spend(10 * len(waiting) + self._edges // 2)
+
+    @property
+    def _edges(self) -> int:
+        return sum(map(len, self.onward.values()))
 
     @cached_property
     def digraph(self) -> Any:
@@ -59,15 +63,18 @@ class Graph:
     @cached_property
     def components(self) -> list[list[int]]:
         """Each after all those that it leads to."""
+        if self._layers:
+            return [[number] for layer in reversed(self._layers) for number in layer]
+        self.meter.spend(2 * self._edges)
         return linear.components(self.onward)
 
     @cached_property
     def flow(self) -> Flow | None:
-        """The quick solution of a chain without choices, if it has no cycles either."""
+        """The quick solution of a chain without choices, if its only cycles are staying put."""
         if not self._layers or self.stepper.engine.auditing:
             return None
-        moves = {number: moves[0].to for number, moves in self.moves.items() if moves}
-        return poured(self.start, moves, self._layers, self.meter)
+        forks = {number: self.moves[number][0].to for number, row in self.onward.items() if len(row) > 1}
+        return poured(self.start, self.onward, forks, self._layers, self.meter)
 
     @cached_property
     def ends(self) -> set[int]:
@@ -78,7 +85,8 @@ class Graph:
     def leading_to(self, targets: Iterable[int]) -> set[int]:
         """The targets, and every situation from which some rolls and choices reach one."""
         found, onward = set(targets), self.onward
-        if self._layers and found.issuperset([number for number, row in onward.items() if not row]):
+        stops = (number for number, row in onward.items() if not row or (number in row and len(row) == 1))
+        if self._layers and found.issuperset(stops):
             return set(onward)  # every path stops, and only at a target
         for part in self.components:
             if any(number in found or not found.isdisjoint(onward[number]) for number in part):
@@ -98,7 +106,9 @@ class Graph:
 
     def rows(self, numbers: Iterable[int]) -> dict[int, dict[int, Any]]:
         """The chances of moving, in a chain without choices."""
-        return {number: chances(self.moves[number][0].to) if self.moves[number] else {} for number in numbers}
+        moves = {number: self.moves[number] for number in numbers}
+        self.meter.spend(2 * sum(len(self.onward[number]) for number in moves))
+        return {number: chances(some[0].to) if some else {} for number, some in moves.items()}
 
     def solve(self, among: set[int], constants: dict[int, Any]) -> dict[int, Any]:
         """Values that equal their constant plus the mean of the values one step on (0 outside `among`)."""

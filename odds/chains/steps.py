@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from odds.chains.legs import Legs, cut
 from odds.errors import OddsError, RulebookError
 from odds.exact.costs import WEIGH_EVERY, weigh
 from odds.exact.engine import Engine
@@ -97,7 +98,7 @@ class Stepper:
         self._numbers: dict[Frame | Decision, int] = {}
         self._moves: dict[int, list[Move]] = {}
         self._decisions: dict[Decision, Spread] = {}
-        self._step, self._blank = program.stage(lines, live), program.blanker(live)
+        self._blank = program.blanker(live)
         self._endings = [(program.value(ending.test), ending) for ending in self.process.endings]
         self._total_slot = program.slots[total] if total else None
         self._shown = tuple(state.name for state in self.process.states if state.name in live)
@@ -110,6 +111,19 @@ class Stepper:
             options = program.bindings([_stretched(choose.binder, self.engine.stretch)])
             blank = program.blanker(live_before((choose, *rest), live))
             self._choices[choose] = options, blank, program.stage(rest, live)
+        self._step = self._compiled_step()
+
+    def _compiled_step(self) -> Callable[[Frame], Move]:
+        program, engine = self.setup.program, self.engine
+        if self._choices or engine.auditing:
+            stage = program.stage(self.lines, self.live)
+            return lambda frame: self._move(None, self.outcomes(stage, frame))
+        legs = cut(engine.model, self.lines, self.live)
+        if self.total:
+            frames_after = Legs(program, legs, self.live, lambda frame: frame)
+            return lambda frame: self._move(None, frames_after(frame))
+        numbers_after = Legs(program, legs, self.live, self.number)
+        return lambda frame: Move(None, self._all_of(numbers_after(frame)), [])
 
     @property
     def has_choices(self) -> bool:
@@ -144,9 +158,7 @@ class Stepper:
                     self._move(c, self._resumed(situation, frame)) for c, frame in self.options(situation)
                 ]
             else:
-                moves = (
-                    [] if self.ending(number) else [self._move(None, self.outcomes(self._step, situation))]
-                )
+                moves = [] if self.ending(number) else [self._step(situation)]
             self._moves[number] = moves
         return self._moves[number]
 
@@ -190,12 +202,16 @@ class Stepper:
         self.engine.meter.spend(20)
         return self.outcomes(self._choices[decision.choose][2], frame)
 
-    def _move(self, choice: Any, outcomes: Spread) -> Move:
+    def _all_of(self, outcomes: Spread) -> Spread:
         if self.engine.undecided and not self.engine.auditing and lost(outcomes) != 0:
             raise Undecided
-        slot = self._total_slot
+        return outcomes
+
+    def _move(self, choice: Any, outcomes: Spread) -> Move:
+        slot, outcomes = self._total_slot, self._all_of(outcomes)
         if slot is None and not self._choices:
             return Move(choice, outcomes.map(self.number), [])
+        self.engine.meter.spend(len(outcomes.weights) * (1 if slot is None else 5))
         gains = []
         weights: dict[int, Weight] = {}
         for situation, weight in outcomes.weights.items():

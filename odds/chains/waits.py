@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -10,6 +11,9 @@ from typing import Any
 
 from odds.chains.graph import Graph
 from odds.exact.rationals import from_field, ratio
+
+Rows = dict[int, tuple[int, dict[int, int]]]
+"""For each situation, the factor that brings its move to the common total, and that move's weights."""
 
 _POINTS = 48
 _QUANTILES = (Fraction(1, 2), Fraction(9, 10))
@@ -79,7 +83,8 @@ class Waiting:
             if len(kept) > _POINTS:
                 stride *= 2
                 kept = {n: point for n, point in kept.items() if n % stride == 0}
-            cost = (2 + sum(len(rows[number]) for number in going)) * (1 + scale.bit_length() // 2500)
+            ways = sum([len(rows[number][1]) for number in going])
+            cost = 2 + len(going) + ways * (1000 + scale.bit_length()) // 2500
             if not going or (not wanted and arrived * enough.denominator >= scale * enough.numerator):
                 break
             if (
@@ -91,29 +96,30 @@ class Waiting:
                 break
             budget -= cost
             graph.meter.spend(cost)
-            going = _stepped(going, rows)
-            arrived, scale, step = arrived * base + going.pop(-1, 0), scale * base, step + 1
+            reached = _stepped(going, rows)
+            arrived = arrived * base + sum(map(reached.__getitem__, reached.keys() & graph.goals))
+            going = {number: weight for number, weight in reached.items() if number in rows}
+            scale, step = scale * base, step + 1
         points = sorted((kept | marked | {step: (arrived, scale)}).items())
         curve.points = [(n, from_field(ratio(*point))) for n, point in points]
         return curve
 
-    def _whole_rows(self) -> tuple[dict[int, list[tuple[int, int]]], int]:
-        """Weights over one total, with every goal merged into -1 and the doomed left out."""
+    def _whole_rows(self) -> tuple[Rows, int]:
+        """The moves that may still lead to a goal, and one total for them all."""
         graph = self.graph
         moves = {number: graph.moves[number][0].to.reduced() for number in self.hopeful - graph.goals}
         base = lcm(*{to.total for to in moves.values()})
-        rows = {}
-        for number, to in moves.items():
-            merged = to.map(lambda n: -1 if n in graph.goals else n).weights
-            rows[number] = [(n, w * (base // to.total)) for n, w in merged.items() if n not in self.doomed]
-        return rows, base
+        return {number: (base // to.total, to.weights) for number, to in moves.items()}, base
 
 
-def _stepped(going: dict[int, int], rows: dict[int, list[tuple[int, int]]]) -> dict[int, int]:
-    onward: dict[int, int] = {}
+def _stepped(going: dict[int, int], rows: Rows) -> dict[int, int]:
+    onward: dict[int, int] = defaultdict(int)
     for number, weight in going.items():
-        for to, share in rows[number]:
-            onward[to] = onward[to] + weight * share if to in onward else weight * share
+        factor, shares = rows[number]
+        if factor > 1:
+            weight *= factor
+        for to, share in shares.items():
+            onward[to] += weight * share
     return onward
 
 

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from odds.exact import combining, lookups, rolling
 from odds.exact.closures import Closure, Frame, applied, of_two, placed
 from odds.exact.costs import WEIGH_EVERY, averaging, heft, length_cost, weigh
-from odds.exact.measures import chance_of, mean_of
+from odds.exact.measures import bounds_of, chance_of, mean_of
 from odds.exact.operations import folder
-from odds.exact.spread import Spread, Weight, certain, mix
+from odds.exact.spread import Shelf, Spread, Weight, certain, mix
+from odds.exact.tail import Undecided
 from odds.language import syntax as s
 from odds.language.values import Record
 
@@ -94,6 +95,17 @@ class Expressions:
                     gathered, finish = self._folded(items, fold), self._parts(node)[1]
                     return lambda frame: self.bind(gathered(frame), lambda some: certain(finish(some)))
         return self._combined(node, *self._parts(node))
+
+    def remembered(self, node: s.Node) -> Callable[[Frame], Spread]:
+        """Like `spread`, but worked out once for all the frames that agree on what it reads."""
+        work_out, engine = self.spread(node), self.engine
+        looks = any(isinstance(part, s.Query) for part in s.walk(node))
+        if engine.script or engine.auditing or looks:
+            return work_out
+        read = [self.slots[name] for name in sorted(s.variables_read(node))]
+        key_of: Closure = itemgetter(*read) if read else lambda frame: ()
+        shelf = Shelf()
+        return lambda frame: shelf.get(key := key_of(frame)) or shelf.keep(key, work_out(frame))
 
     def text(self, message: s.Message) -> Callable[[Frame], str]:
         def filled(frame: Frame) -> str:
@@ -291,7 +303,12 @@ class Expressions:
         def measured(frame: Frame) -> Any:
             spread = subject(frame)
             averaging(spread.weights, engine.meter)
-            return measure(spread)
+            try:
+                return measure(spread)
+            except Undecided:
+                if engine.auditing and engine.model.explodes(node):  # bounds are often enough for a claim
+                    return bounds_of(node.kind, spread)
+                raise
 
         return measured
 

@@ -8,7 +8,8 @@ from __future__ import annotations
 import heapq
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress, filterfalse
+from operator import contains
 from typing import Any
 
 from odds.exact.rationals import cost_of
@@ -18,9 +19,11 @@ Rows = Mapping[int, Mapping[int, Any]]
 
 
 def layers(onward: Mapping[int, Collection[int]]) -> list[list[int]] | None:
-    """The nodes in groups that lead only to later groups; None if there is a cycle."""
+    """The nodes in groups that lead only to later groups, or to themselves; None if there is a longer cycle."""
     ways_in = dict(Counter(chain.from_iterable(onward.values())))
-    found = [[node for node in onward if node not in ways_in]]
+    for node in compress(onward, map(contains, onward.values(), onward)):
+        ways_in[node] -= 1
+    found = [list(filterfalse(ways_in.get, onward))]
     for layer in found:
         freed = []
         for to in chain.from_iterable(map(onward.__getitem__, layer)):

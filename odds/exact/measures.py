@@ -25,6 +25,16 @@ def chance_of(spread: Spread) -> Any:
     return whole(share(spread.weights.get(True, 0), spread.total))
 
 
+def bounds_of(kind: str, spread: Spread) -> Tail:
+    """What is known of a chance or a mean that exploding dice leave open."""
+    if kind == "chance":
+        least = spread.weights.get(True, 0)
+        return Tail(share(least, spread.total), share(least + lost(spread), spread.total))
+    if lost(spread) != 0:
+        raise Undecided
+    return sum((value * share(weight, spread.total) for value, weight in spread.weights.items()), Tail(0, 0))
+
+
 def mean_of(spread: Spread) -> Any:
     values = [value.mean if type(value) is Tail else value for value in spread.weights]
     if lost(spread) != 0 or any(value is None for value in values):

@@ -8,6 +8,7 @@ from typing import Any
 
 Weight = Any
 """An int, or a rational function when a chance is a symbol."""
+_SHELF_SIZE = 100_000
 
 
 class Spread:
@@ -42,6 +43,21 @@ class Spread:
         if common == 1:
             return self
         return Spread({value: w // common for value, w in self.weights.items()}, self.total // common)
+
+
+class Shelf(dict[Any, Spread]):
+    """Spreads kept for reuse. It is emptied when full, so that it never holds much."""
+
+    _held = 0
+
+    def keep(self, key: Any, spread: Spread) -> Spread:
+        size = (4 + len(spread.weights)) * (1 + spread.total.bit_length() // 1000)
+        if self._held + size > _SHELF_SIZE:
+            self.clear()
+            self._held = 0
+        self._held += size
+        self[key] = spread
+        return spread
 
 
 def certain(value: Any) -> Spread:

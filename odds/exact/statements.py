@@ -160,7 +160,7 @@ class Program(StraightLines):
 
     def _assignment(self, line: s.Assign, after: s.Block, live: Live) -> Stage:
         """A roll, and the straight lines that follow it."""
-        slot, rolled, engine = self.slots[line.name], self.spread(line.value), self.engine
+        slot, rolled, engine = self.slots[line.name], self.remembered(line.value), self.engine
         finish, meter, script = self._finisher(after, live), engine.meter, engine.script
 
         def run(frames: Spread, exits: Exits) -> Spread:

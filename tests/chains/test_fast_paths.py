@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from support import book_from
 
 import odds
-from odds.chains import graph, outcomes
+from odds.chains import graph, outcomes, steps
 from odds.exact.closures import ON_WHOLE_NUMBERS
+from odds.exact.expressions import Expressions
 from odds.exact.operations import operations
 from odds.limits import Meter
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=20)
-faces = st.lists(st.integers(1, 4), min_size=1, max_size=4).map(lambda some: ",".join(map(str, some)))
+faces = st.lists(st.integers(0, 4), min_size=1, max_size=4).map(lambda some: ",".join(map(str, some)))
 
 
 def spied(patch, module, name):
@@ -42,9 +43,46 @@ def test_pouring_equals_elimination(even, odd, goal):
     with pytest.MonkeyPatch.context() as patch:
         flows = spied(patch, graph, "poured")
         quick = book.ask("ask")
-        assert flows and all(flows)
-        patch.setattr(graph, "poured", lambda *arguments: None)
+        assert all(flows) and (flows or quick["turns"].mean is None)
+        patch.setattr(graph.Graph, "_layers", None)
         assert quick.results == book.ask("ask").results
+
+
+@pytest.mark.parametrize(
+    ("step", "legs"),
+    [
+        ("foe -= blow; if foe > 0: me -= blow", 2),
+        ("a = blow; b = blow; foe -= a; me -= b", 2),
+        ("a = blow; b = blow; foe -= a; me -= min(a, b)", 1),
+        ("a = blow; foe -= blow; me -= a; swings += a", 2),
+        ("foe -= blow; me = me - blow - foe mod 2; foe -= 1; swings += d2; foe -= blow", 4),
+        ("me -= d2 + foe mod 2; foe -= 1; a = blow; me -= a; a = 2; foe -= a", 2),
+    ],
+)
+def test_a_step_in_legs_equals_the_whole_step(monkeypatch, step, legs):
+    lines = step.replace("; ", "\n" + 16 * " ")
+    book = book_from(f"""
+        rule blow: d{{0,0,1,2,4}}
+        process fight:
+            state me = 6
+            state foe = 7
+            total swings
+            each round:
+                {lines}
+            until me <= 0 or foe <= 0
+        question ask:
+            run = fight()
+            show win = ever run.foe <= 0
+            show rounds = wait until run.ended
+            show swings = mean(run.swings at end)
+            show soon = run.me after 2
+    """)
+    cuts = spied(monkeypatch, steps, "cut")
+    quick = book.ask("ask")
+    assert max(map(len, cuts)) == legs
+    monkeypatch.setattr(steps, "cut", lambda model, lines, live: [lines])
+    monkeypatch.setattr(Expressions, "remembered", Expressions.spread)
+    assert quick.results == book.ask("ask").results
 
 
 @pytest.mark.parametrize(
