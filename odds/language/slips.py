@@ -69,6 +69,7 @@ _HABITS = (
     (r"^‸?(let|var|const|set) ‸?\w+ *=", "write just `name = value`; for the whole rulebook, `setting name = value`"),
     (r"^‸(//|/\*|--|<!--)", "a comment starts with #"),
     (r"^‸\|", "a Markdown table goes just above the block, not inside it"),
+    (r": *‸?(if|cases|while|repeat)\b.*‸?.*:", "start what follows the first `:` on a line of its own, indented"),
     (r"‸&", "write `and`"),
     (r"\|‸\||‸\|\|", "write `or`"),
     (r"‸!(?!=)", "write `not`"),

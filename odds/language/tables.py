@@ -23,6 +23,7 @@ _BLANK = re.compile(r"[-‐-―−]*|n/a", re.IGNORECASE)
 _NUMBER = re.compile(
     r"([-+]?) ?(\d{1,100}(?:\.\d{1,100}|/[1-9]\d{0,100})?|\d{1,3}(?:,\d{3}){1,9}|[¼-¾⅐-⅞]) ?(%?)"
 )
+_TARGET = re.compile(r"\d{1,9} ?\+")
 _DICE = re.compile(r"(?<!\w)\d*d(?:\d+|%|f)(?:(?:k[hl]?|d[hl]?)\d*|!+)*(?!\w)", re.IGNORECASE)
 _DICE_CELL = re.compile(rf"(?:{_DICE.pattern}|[-+−–×x*/()\d ])+", re.IGNORECASE)
 _LONGEST_DICE_CELL = 24
@@ -151,9 +152,7 @@ class TableReader:
         self, column: Column, index: int, lines: list[GridRow], texts: list[tuple[str, ...]]
     ) -> list[Any]:
         cells = [row[index] for row in texts]
-        filled = dict.fromkeys(
-            cell for cell in cells if not _BLANK.fullmatch(cell) and cell.lower() != "none"
-        )
+        filled = dict.fromkeys(filter(_is_filled, cells))
         kind = column.domain and (column.domain.source or column.domain.kind)
         is_text, is_number = kind == "text", kind in ("range", "number", "chance")
         if column.many:
@@ -170,6 +169,10 @@ class TableReader:
             and all(cell.lower() in ("yes", "no") for cell in filled)
         ):
             return [cell.lower() == "yes" if cell in filled else None for cell in cells]
+        # Among plain numbers `3+` may be an open end, so there it takes a range to make it a target.
+        if is_number or (not kind and all(map(_TARGET.fullmatch, filled))):
+            cells = [cell.rstrip("+ ") if _TARGET.fullmatch(cell) else cell for cell in cells]
+            filled = dict.fromkeys(filter(_is_filled, cells))
         odd = [cell for cell in filled if _number(cell) is None and not _is_dice(cell)]
         if odd and is_number:
             place = self._cell(lines[cells.index(odd[0])], index)
@@ -186,6 +189,10 @@ class TableReader:
 
 def _first(stretch: tuple[int | None, int | None]) -> int | None:
     return stretch[1] if stretch[0] is None else stretch[0]
+
+
+def _is_filled(cell: str) -> bool:
+    return not _BLANK.fullmatch(cell) and cell.lower() != "none"
 
 
 def _is_dice(cell: str) -> bool:
