@@ -22,6 +22,7 @@ _TRUTHS = dict.fromkeys(("yes", "true", "on", "y", "1"), True) | dict.fromkeys(
 )
 _NUMBER = re.compile(r"([-+]?(?:\d{1,30}/0*[1-9]\d{0,30}|\d{0,30}\.?\d{1,30})) ?(%?)")
 _DASHES = str.maketrans(dict.fromkeys("−–—", "-") | {"…": ".."})
+_OPTIONS_LISTED = 30
 Named = TypeVar("Named")
 
 
@@ -138,6 +139,12 @@ def value_of(one: d.Input, given: Any) -> Any:
     value = _read(given, domain)
     if not allows(domain, value):
         shown = in_words(given)[:40]
+        if _numbers(domain):
+            known = ", ".join(map(str, _numbers(domain)[:_OPTIONS_LISTED]))
+            known += ", ..." * (len(domain.options) > _OPTIONS_LISTED)
+            raise InputError(
+                f"{one.name} must be one of {known}, not `{shown}`", help="or give `all` to compare them"
+            )
         if domain.options:
             help = (
                 suggest(name_key(shown), map(in_words, domain.options)) if len(domain.options) > 2 else None
@@ -150,6 +157,11 @@ def value_of(one: d.Input, given: Any) -> Any:
         within = f" in {domain}" if domain.kind in ("range", "chance") else ""
         raise InputError(f"{one.name} must be {kind}{within}, not `{shown}`")
     return value
+
+
+def _numbers(domain: d.Domain | None) -> list[Any]:
+    """The options in order, if they are numbers."""
+    return sorted(option for option in domain.options if type(option) in (int, Fraction)) if domain else []
 
 
 def _read(given: Any, domain: d.Domain) -> Any:
@@ -167,10 +179,13 @@ def _read(given: Any, domain: d.Domain) -> Any:
 
 def swept_values(one: d.Input, given: Any) -> Sequence[Any] | None:
     """The values of a sweep, as in `1..8`, `10..90..5`, `1,2,4` or `all`; None if this is a single value."""
-    if isinstance(given, range):
+    values: Sequence[Any]
+    if isinstance(given, range) and (options := _numbers(one.domain)):
+        values = [option for option in options if type(option) is int and option in given]
+    elif isinstance(given, range):
         for end in (*given[:1], *given[-1:]):
             value_of(one, end)
-        values: Sequence[Any] = given
+        values = given
     elif isinstance(given, list | tuple):
         values = [value_of(one, item) for item in given]
     elif isinstance(given, str) and ".." in (text := given.translate(_DASHES)):
@@ -188,16 +203,18 @@ def swept_values(one: d.Input, given: Any) -> Sequence[Any] | None:
     else:
         return None
     if not values:
-        raise InputError(
-            f"the range given for {one.name} is empty", help="put the smaller number first, as in 1..8"
+        help = "put the smaller number first" + (
+            f", and take in one of {one.domain}" if _numbers(one.domain) else ", as in 1..8"
         )
+        raise InputError(f"the range given for {one.name} is empty", help=help)
     return values
 
 
 def _stretch(one: d.Input, text: str) -> Sequence[Any]:
     assert one.domain
     first, last, *step = text.split("..", 2)
-    low, high = value_of(one, first), value_of(one, last)
+    options = _numbers(one.domain)
+    low, high = (_read(end, one.domain) if options else value_of(one, end) for end in (first, last))
     by: Any = (
         _read(step[0], d.Domain(one.place, "number"))
         if step
@@ -209,10 +226,12 @@ def _stretch(one: d.Input, text: str) -> Sequence[Any]:
         raise InputError(
             f"`{text[:40]}` is not a range for {one.name}", help="write 1..8, or 10..90..5 for steps of 5"
         )
-    if {type(low), type(high), type(by)} == {int} and not one.domain.options:
+    if options:
+        return [option for option in options if low <= option <= high and not (step and (option - low) % by)]
+    if {type(low), type(high), type(by)} == {int}:
         return range(low, high + 1, by)
     steps = _Steps(low, by, range(min((high - low) // by + 1, sys.maxsize)))
-    for value in islice(steps, len(one.domain.options) + 2):  # enough to meet any value that is not allowed
+    for value in islice(steps, 2):  # enough to meet any value that is not allowed
         value_of(one, value)
     return steps
 

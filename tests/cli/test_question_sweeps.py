@@ -4,7 +4,9 @@ import csv
 import json
 
 import pytest
-from support import markdown, run_odds
+from support import book_from, markdown, run_odds
+
+import odds
 
 SHOP = """
     input coins: 1..9 = 1 "Coins", cost
@@ -134,3 +136,18 @@ def test_a_hopeless_row_says_why():
 def test_a_bad_sweep_is_refused(options, complaint):
     ran = run_odds("research", *options.split())
     assert (ran.status, ran.out) == (2, "") and complaint in ran.err
+
+
+@pytest.mark.parametrize(
+    ("given", "swept"),
+    [("4..20", [4, 6, 10, 20]), ("5..19", [6, 10]), ("4..20..8", [4, 20]), (range(5, 11), [6, 10])],
+)
+def test_a_range_over_options_takes_those_inside_it(given, swept):
+    book = book_from("question ask(sides: 20 | 4 | 10 | 6): show high = d(sides) > 3")
+    assert list(book.sweep("ask", sides=given).swept["sides"]) == swept
+
+
+def test_options_that_are_numbers_are_listed_in_order():
+    book = book_from("question ask(sides: 20 | 4 | 10 | 6): show high = d(sides) > 3")
+    with pytest.raises(odds.InputError, match="one of 4, 6, 10, 20, not `5`"):
+        book.ask("ask", sides=5)
