@@ -14,14 +14,7 @@ from odds.language.values import in_words
 
 def ranked(question: odds.Question, found: odds.Sweep) -> list[str]:
     """The results that some row has; first those by which the best row is chosen."""
-    names = [
-        name
-        for name, heading in question.results.items()
-        if any(
-            name in row.results and (heading.better or not phrases.is_repeated(heading, row))
-            for row in found.rows
-        )
-    ]
+    names = [name for name in question.results if any(name in row.results for row in found.rows)]
     return sorted(names, key=lambda name: question.results[name].better is None)
 
 
@@ -146,9 +139,9 @@ class Change(NamedTuple):
 def changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> list[Change]:
     """The results that another reading moves."""
     found = []
-    for name, result in question.results.items():
+    for name in question.results:
         pair = now.results.get(name), other.results.get(name)
-        if difference(*pair) and not phrases.is_repeated(result, now):
+        if difference(*pair):
             before, after = map(phrases.in_a_cell, pair)
             after = after if after != before else "differs in detail"
             found.append(Change(heading(question, (now, other), name), before, after))

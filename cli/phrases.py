@@ -9,8 +9,7 @@ from typing import Any, NamedTuple, TypeGuard
 import odds
 from odds.answers.asking import NOTES
 from odds.answers.options import situation_in_words
-from odds.answers.results import headline
-from odds.answers.wording import beside, decimal, percent
+from odds.answers.wording import beside, decimal, percent, sliver
 from odds.language.values import in_words
 
 _ROUND_WIDTHS = (1, 2, 5)
@@ -51,20 +50,11 @@ def notes_on(*answers: odds.Answer) -> list[str]:
     return notes
 
 
-def is_repeated(heading: odds.Heading, found: odds.Answer) -> bool:
-    """Whether a result is only the mean of another, which gives that figure already."""
-    if heading.mean_of is None or not {heading.name, heading.mean_of} <= found.results.keys():
-        return False
-    return headline(found[heading.name]) == headline(found[heading.mean_of])
-
-
-def results_said(question: odds.Question, found: odds.Answer) -> dict[str, list[str]]:
-    """The `sentences` of each result, with no mean given twice, and no reason twice running."""
+def results_said(found: odds.Answer) -> dict[str, list[str]]:
+    """The `sentences` of each result, with no reason twice running."""
     said: dict[str, list[str]] = {}
     last = ""
     for name, result in found.results.items():
-        if is_repeated(question.results[name], found):
-            continue
         said[name], why = sentences(result), getattr(result, "why", None) or ""
         if why and last and (last.endswith(why) or why.endswith(last)):
             said[name] = [re.sub(f":? {re.escape(why)}$", _AGAIN, line) for line in said[name]]
@@ -128,7 +118,7 @@ def sentences(result: odds.Result) -> list[str]:
     """A result in a line or a few; the first is the answer."""
     match result:
         case odds.Chance() if result.rest:
-            return [f"at least {percent(result.exact)}", f"undecided: {percent(result.rest)}"]
+            return [f"at least {percent(result.exact)}", _undecided(result)]
         case odds.Chance() if not result.exact:
             return [f"never: {result.why}" if result.why else "never"]
         case odds.Chance():
@@ -145,6 +135,12 @@ def sentences(result: odds.Result) -> list[str]:
         case odds.Distribution():
             return [_distribution(result)]
     return [result.rows[0].text if result.rows else "there is nothing to choose"]
+
+
+def _undecided(chance: odds.Chance) -> str:
+    said = f"exploding dice leave {sliver(chance.rest)} undecided"
+    same = percent(chance.exact) == percent(chance.exact + chance.rest)
+    return said + ", too little to change this figure" * same
 
 
 def _distribution(result: odds.Distribution) -> str:

@@ -61,7 +61,7 @@ class Card:
 
 def cards(book: odds.Rulebook, form: Form, found: odds.Answer) -> list[Card]:
     made = []
-    for name, said in phrases.results_said(form.question, found).items():
+    for name, said in phrases.results_said(found).items():
         heading, result = form.question.results[name], found[name]
         card = card_of(
             phrases.title_of(heading, found), result, said, _BARS_IN_FULL if form.only.text else _BARS

@@ -16,7 +16,7 @@ from cli import phrases
 from cli.terminal import layout
 from cli.terminal.answers import bars
 from cli.terminal.layout import WIDTH, bold, coloured, faint, wrapped
-from odds.answers.wording import beside, decimal, percent
+from odds.answers.wording import beside, decimal, percent, sliver
 from odds.exact.spread import Spread, gather
 
 _LISTED = 120
@@ -71,7 +71,9 @@ def _heading(one: Rolled) -> list[str]:
 
 def _other(result: odds.Chance | odds.Distribution) -> list[str]:
     if isinstance(result, odds.Chance):
-        return [f"Chance  {bold(', '.join(phrases.sentences(result)))}"]
+        figure, *doubts = phrases.sentences(result)
+        below = [" " * 8 + line for doubt in doubts for line in wrapped(doubt, WIDTH - 8)]
+        return [f"Chance  {bold(figure)}", *below]
     return bars(result, _LISTED if len(result) <= _LISTED else _BANDS)
 
 
@@ -177,9 +179,7 @@ def _notes(numbers: list[Rolled], spans: list[Span]) -> list[str]:
 def _rest(one: Rolled, spans: list[Span], named: bool) -> str:
     outcomes, whose = one.outcomes, f" of {one.expression}" * named
     if outcomes.partial:
-        return (
-            f"The chances{whose} are lower bounds: exploding dice leave {percent(outcomes.rest)} undecided."
-        )
+        return f"The chances{whose} are lower bounds: exploding dice leave {sliver(outcomes.rest)} undecided."
     if outcomes._rest_is_below:
         side, last = "less", max(min(outcomes), spans[0].low)
         rest = 1 - outcomes.at_least(last)

@@ -26,6 +26,7 @@ from odds.language.values import plural
 from odds.limits import Meter
 
 NOTES = {"missing": "Not in the source", "assumption": "Assumed"}
+_NO_MEAN = "exploding dice leave this mean unknown; cap the value to get one, as in mean(min(..., 10))"
 
 
 class Request(NamedTuple):
@@ -147,7 +148,7 @@ class Asker:
             return self._wait(show, value, inputs) if show.value.kind == "wait" else _plan(value)
         if measure == "mean":
             mean = Distribution(spread).mean
-            return NoResult("exploding dice leave this mean unknown") if mean is None else Number(mean)
+            return NoResult(_NO_MEAN) if mean is None else Number(mean)
         if measure == "chance" or (show in self.model.random_shows and isinstance(value, bool)):
             chance = share(spread.weights.get(True, 0), spread.total)
             why = None if chance or self.brief or lost(spread) else self._why_never(show, inputs)

@@ -58,7 +58,7 @@ def steps_taken(asker: Asker) -> list[Step]:
         if isinstance(stepper, Stepper):
             sizes.setdefault(stepper.process, []).append(len(stepper.situations))
     for process, counts in sizes.items():
-        add(process, [f"followed through {max(counts):,} situations"], 1)
+        add(process, [f"followed through {max(counts):,} situation{'s' * (max(counts) != 1)}"], 1)
     for rule, results in engine.results.items():
         uses = []
         for arguments, result in islice(results.items(), _USES_SHOWN):

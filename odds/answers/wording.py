@@ -41,6 +41,11 @@ def percent(chance: Rational) -> str:
     return f"{decimal(chance * 100, 2)}%"
 
 
+def sliver(chance: Rational) -> str:
+    """A margin of doubt, whose size stops mattering once it is tiny."""
+    return "under 1 in a trillion" if chance < Fraction(1, 10**12) else percent(chance)
+
+
 def _one_in(times: Fraction) -> str:
     if times.denominator == 1 and times < 10**7:
         return f"1 in {times.numerator:,}"

@@ -130,9 +130,7 @@ def test_one_sheet_serves_both_games_and_options_override_it(tmp_path):
     assert overridden == answer("research", "--int", 40, "--set", "half_crystals=up")
 
 
-def test_a_mean_and_a_reason_are_each_given_once():
-    assert sum("84.10" in line for line in lines_of("write")) == 1
-    assert lines_of("write", "--only", "mean_pages")[2] == "Pages, on average ≈84.10"
+def test_a_reason_is_given_once():
     assert "Aberration never, for the same reason" in lines_of("corruption", "--energy", 3)
 
 

@@ -102,3 +102,38 @@ def test_grouping_into_bars_loses_no_chance(expression, most):
     bands = phrases.bands(odds.roll(expression), most)
     assert sum(band.chance for band in bands) == Fraction(1)
     assert len(bands) <= most + 1
+
+
+def asked(folder, rules, *options):
+    (folder / "game.md").write_text(markdown(rules))
+    ran = run_odds("--book", folder, "ask", *options)
+    assert ran.status == 0, ran.err
+    return " ".join(ran.out.split())
+
+
+@pytest.mark.parametrize("options", [(), ("--bonus", "0..1")])
+def test_a_mean_keeps_its_label_beside_its_distribution(options, tmp_path):
+    rules = """
+    question ask(bonus: 0..1):
+        damage = 2d6 + bonus
+        show average = mean(damage) "Usual"
+        show damage "Spread\""""
+    said = asked(tmp_path, rules, *options)
+    assert "Usual" in said and "Spread" in said
+
+
+def test_a_sliver_of_doubt_is_put_in_words(tmp_path):
+    said = asked(tmp_path, "question ask: show win = d8! > d6!")
+    assert "at least ≈" in said
+    assert "exploding dice leave under 1 in a trillion undecided, too little to change this figure" in said
+
+
+def test_one_situation_is_singular(tmp_path):
+    rules = """
+    process idle:
+        state day = 0
+        each day: day = 0
+    question ask:
+        run = idle()
+        show moves = ever run.day == 1"""
+    assert "through 1 situation " in asked(tmp_path, rules, "--explain") + " "
