@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from odds.chains.steps import Decision, Stepper
 from odds.errors import OverBudget
 from odds.exact.engine import Engine
+from odds.exact.liveness import only_added_to
 from odds.exact.spread import Spread
 from odds.language import declarations as d
-from odds.language.syntax import If, Literal, Node, variables_read, variables_set, walk
+from odds.language.syntax import If, Literal, Node, Operation, variables_read, variables_set, walk
 
 if TYPE_CHECKING:
     from odds.chains.graph import Graph
@@ -105,13 +106,23 @@ def explain_size(error: OverBudget, stepper: Stepper) -> None:
             f"; `{state.name}` keeps {'growing' if grows else 'falling'} and had reached {reached},"
             " so the process may have no end of states"
         )
-        error.help = (
-            f"if it can jump past its goal, test with `{'>=' if grows else '<='}`, not `==`; or cap it with"
-            f" {'min' if grows else 'max'}(). Raising the limit helps only if it stops by itself"
-        )
+        remedy = _remedy(stepper.process, state, grows)
+        error.help = f"{remedy}. Raising the limit helps only if it stops by itself"
     elif error.place is None:
         error.place = stepper.process.place
         error.message += f"; the process had {len(stepper.situations):,} states, and more to come"
+
+
+def _remedy(process: d.Process, state: d.State, grows: bool) -> str:
+    cap = f"cap it with {'min' if grows else 'max'}()"
+    tests = [node for node in walk(*process.endings) if state.name in variables_read(node)]
+    if state.total:
+        return f"ask for its mean, or for it alone `at end`; or make it a state and {cap}"
+    if any(isinstance(test, Operation) and test.name == "==" for test in tests):
+        return f"if it can jump past its goal, test with `{'>=' if grows else '<='}`, not `==`; or {cap}"
+    if not tests and only_added_to(state.name, process.step):
+        return f"if it only keeps count, declare it as `total {state.name}`; or {cap}"
+    return cap
 
 
 def _runaway(stepper: Stepper) -> tuple[d.State, int] | None:

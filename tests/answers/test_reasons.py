@@ -153,6 +153,22 @@ def test_a_state_that_runs_away_is_named(step, ending, said, test):
     assert f"`{test}`" in error.help and "--limit" not in error.help
 
 
+def test_a_state_that_only_counts_is_better_as_a_total():
+    rules = """
+    process vigil:
+        state days = 0
+        state done = no
+        each day:
+            days += 1
+            done = d6 == 6
+        until done
+    question ask:
+        run = vigil()
+        show it = highest ever run.days"""
+    with pytest.raises(odds.OverBudget, match="declare it as `total days`"):
+        book_from(rules, odds.Limits(states=300)).ask("ask")
+
+
 def test_a_process_that_is_only_large_is_not_said_to_run_away():
     error = refusal("square += d6", "square >= 1000")
     assert "keeps" not in error.message and "--limit states=3000" in error.help
