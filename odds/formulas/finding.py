@@ -58,9 +58,10 @@ def _values_of(declared: d.Input, request: Request) -> Sequence[int] | None:
     if is_chance:
         return None
     values = request.swept.get(name) or declared.domain.values
-    if not values or type(values[0]) is not int:
+    if not values or not (isinstance(values, range) or all(type(value) is int for value in values)):
+        what = "always a whole number" if values and not isinstance(values[0], str | bool) else "a number"
         raise InputError(
-            f"{name} is not a number, so there is no formula in it",
+            f"{name} is not {what}, so there is no formula in it",
             help=f"to compare its values: --{name.replace('_', '-')} all",
         )
     limits = request.asker.engine.meter.limits

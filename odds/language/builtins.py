@@ -67,3 +67,5 @@ OPTIONS = (
     *("book", "help", "only", "limits", "progress", "format", "output", "diagram"),
 )
 """An input of a question may not take one of these names."""
+BY_DIGITS = ("66", "666")
+"""Sizes of die that most games roll as a d6 for each digit."""

@@ -11,7 +11,8 @@ from lark import Token, Tree
 
 from odds.errors import Place, RulebookError
 from odds.language import syntax as s
-from odds.language.builtins import DICE_WORD, RESERVED
+from odds.language.builtins import BY_DIGITS, DICE_WORD, RESERVED
+from odds.language.hints import meant_chain, refuse_thousands
 from odds.language.parser import parse
 from odds.language.snippet import Snippet
 from odds.language.values import name_key, whole
@@ -119,7 +120,7 @@ class ExpressionBuilder:
 
     def comparison(self, left: s.Expr, sign: Token, right: s.Expr, *more: Any) -> s.Expr:
         if more:
-            help = "write `x in 1..5`, or join two comparisons with `and`"
+            help = meant_chain(left, self._at(sign))
             raise RulebookError("comparisons cannot be chained", self._at(more[0]), help)
         place, words = self._at(left, right), sign.split()
         name = next(word for word in words if word != "not")
@@ -153,6 +154,7 @@ class ExpressionBuilder:
         if len(rest) == 1:
             help = "for a list of no numbers, write 1..0"
             raise RulebookError("a list needs at least one item", self._at(opening, rest[-1]), help)
+        refuse_thousands(rest[:-1])
         return s.Operation(self._at(opening, rest[-1]), "list", rest[:-1])
 
     list_of_faces = listed
@@ -161,6 +163,7 @@ class ExpressionBuilder:
         return self.group(opening, each, closing)
 
     def call(self, name: Token, *rest: Any) -> s.Expr:
+        refuse_thousands(rest[:-1], extreme=name in ("min", "max"))
         return s.Call(self._at(name, rest[-1]), str(name), rest[:-1])
 
     def field(self, name: Token, value: s.Expr | None) -> tuple[Token, s.Expr]:
@@ -199,6 +202,10 @@ class ExpressionBuilder:
     def die(self, token: Token, faces: s.Expr | None = None) -> s.Dice:
         count, _, sides = token.partition("d")
         place = self._at(token, faces)
+        if sides in BY_DIGITS and self._snippet.is_block:
+            by_digits = " + ".join(f"{10**power} * d6" for power in range(len(sides) - 1, 0, -1))
+            help = f"write `{by_digits} + d6` for a die to each digit, or `d({sides})` for one die"
+            raise RulebookError(f"`d{sides}` is not one die of {sides} sides in most games", place, help)
         if sides == "f":
             faces = s.Operation(place, "list", tuple(s.Literal(place, face) for face in (-1, 0, 1)))
         faces = faces or self._whole("100" if sides == "%" else sides, token)

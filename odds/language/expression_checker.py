@@ -9,7 +9,7 @@ from odds.errors import OverBudget, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import SIGNATURES
-from odds.language.hints import meant_kind
+from odds.language.hints import meant_either, meant_kind, meant_numbers
 from odds.language.kinds import (
     ANY,
     NUMBER,
@@ -38,6 +38,8 @@ class ExpressionChecker(ABC):
             cache(_kind_of_literal),
         )
         self._has_dice = cache(d.Table.has_dice)
+        self._columns_read: dict[tuple[str, int], list[tuple[d.Table, str]]] = {}
+        """By file and line, to explain a name where a number was expected."""
 
     @abstractmethod
     def outcome_of(self, routine: d.Routine, arguments: tuple[Kind, ...]) -> Kind:
@@ -86,7 +88,10 @@ class ExpressionChecker(ABC):
     def fit(self, node: s.Expr, found: Kind, wanted: Kind) -> Kind:
         both = joined(found, wanted)
         if both is None:
-            help = meant_kind(node, found, wanted)
+            mixed = {found.name, wanted.name} == {"name", "number"}
+            read = self._columns_read.get((node.place.file, node.place.line), []) if mixed else []
+            guesses = (meant_numbers(*one) for one in dict.fromkeys(read))
+            help = next(filter(None, guesses), None) or meant_kind(node, found, wanted)
             both_lists = found.name == wanted.name == "list"
             words = [
                 f"a list in which each is {kind.item}" if both_lists else str(kind)
@@ -210,6 +215,8 @@ class ExpressionChecker(ABC):
 
     def _conditional(self, node: s.Conditional, known: Known) -> Kind:
         self.expect(node.test, TRUTH, known)
+        if help := meant_either(node):
+            raise RulebookError("each side of `or` must be a whole test", node.otherwise.place, help)
         wanted = ANY if node.word == "if" else TRUTH
         then = self.expect(node.then, wanted, self.narrowed(node.test, True, known))
         otherwise = self.expect(node.otherwise, then.opened(), self.narrowed(node.test, False, known))
@@ -249,6 +256,8 @@ class ExpressionChecker(ABC):
         row, key = ANY, self.kind(node.key, known)
         for table in (self.model.tables[name] for name in sorted(holder.names)):
             own = self._row_of(table)
+            read = self._columns_read.setdefault((node.place.file, node.place.line), [])
+            read += [(table, name) for name in (table.names[0], node.column) if name and name in table.names]
             self.fit(node.key, key, dict(own.fields)[table.names[0]])
             row = own if row == ANY else self.fit(node, own, row)
         return self._part(row, node.column, node) if node.column else row

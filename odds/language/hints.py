@@ -1,9 +1,14 @@
-"""Guesses at what an author meant by a name that is unknown, or a value of the wrong kind."""
+"""Guesses at what an author meant by a name that is unknown, or a value of the wrong kind or form."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
+from odds.errors import Place, RulebookError
+from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.kinds import NUMBER, TRUTH, Kind
 
@@ -36,6 +41,53 @@ def meant_range(node: s.Node) -> str | None:
     return None
 
 
+def meant_chain(left: s.Expr, sign: Place) -> str:
+    if isinstance(left, s.Dice) and left.explode and left.place.column + left.place.width == sign.column:
+        return f"dice explode only on their top face, so `{sign.text}` after `!` compares the total"
+    return "write `x in 1..5`, or join two comparisons with `and`"
+
+
+def refuse_thousands(items: Sequence[s.Expr], extreme: bool = False) -> None:
+    """`min(gold, 1,500)` would quietly be 1. `[50,100,200]` and `max(1,100)` are left alone."""
+    places = [item.place for item in items]
+    spaced = any(a.source[a.column + a.width - 1 :].startswith(", ") for a in places[:-1])
+    for a, b in pairwise(places):
+        touching = (b.line, b.column) == (a.line, a.column + a.width + 1)
+        head = re.search(r"(?<![\w.])[1-9]\d{0,2}$", a.text[-5:]) if touching else None
+        tail = re.match(r"\d{3}\b", b.text)
+        if head and tail and (spaced or tail[0][0] == "0" or (extreme and len(items) > 2)):
+            place = replace(b, column=b.column - 1 - len(head[0]), width=len(head[0]) + 4)
+            help = f"write {head[0]}{tail[0]} for one number, or put a space after the comma for two"
+            raise RulebookError(f"`{place.text}` could be one number or two", place, help)
+
+
+def meant_either(node: s.Conditional) -> str | None:
+    """As in `total == 7 or 11`."""
+    match node:
+        case s.Conditional(
+            word="or", test=s.Operation(name="==", operands=(subject, first)), otherwise=s.Literal() as second
+        ) if type(second.value) is not bool:
+            return f"write `{subject.place.text[:40]} in {first.place.text[:40]} | {second.place.text[:40]}`"
+    return None
+
+
+def meant_numbers(table: d.Table, column: str) -> str | None:
+    """Why a column that looks like numbers was read as names."""
+    index = table.names.index(column)
+    odd = (row for row in table.rows if isinstance(row.cells[index], str))
+    cell = next((row.written[index] for row in odd if re.match(r"\d+(?!\d|$)", row.written[index])), None)
+    if cell is None:
+        return None
+    if index == 0:
+        return (
+            f"keys such as `{cell[:40]}` are names; write the rows of `{table.name}` as numbers, such as 1-3"
+        )
+    return (
+        f"`{cell[:40]}` makes that column one of names; mend it, or if the cells end in a unit,"
+        f" put `{column}: number` under `table {table.name}:`"
+    )
+
+
 def meant_kind(node: s.Expr, found: Kind, wanted: Kind) -> str | None:
     written = node.place.text[:40]
     if wanted.name == "list" and found == NUMBER:
@@ -52,6 +104,10 @@ def meant_kind(node: s.Expr, found: Kind, wanted: Kind) -> str | None:
         if (meant := meant_range(node)) and re.fullmatch(r"\d+\W\d+", written):
             return f"{meant}, and tested with `in`"
         return f"compare it with something, as in `{written} > 0`"
+    if found.name == "record" and wanted.name == "list" and isinstance(node, s.Lookup):
+        return (
+            f"a column is read by its name; to pick one by a number, list them: [{written}.a, {written}.b][n]"
+        )
     if found.name == "record" and wanted.name != "record":
         return f"pick one part, as in `{written}.{found.fields[-1][0]}`"
     if wanted.name == "name" and isinstance(node, s.Word):
@@ -60,4 +116,11 @@ def meant_kind(node: s.Expr, found: Kind, wanted: Kind) -> str | None:
         return f"a cell in that column is not a number; to find it, put `{node.column}: number` under the table's name"
     if found.name == "name" and wanted == TRUTH:
         return f"test which it is, as in `{written} is ...`"
+    if found.name == "name" and wanted == NUMBER and _is_ranked(node.place):
+        return "outcomes have no order; to rank them, give each a number in a table"
     return "a name, a list and a rule's result each keep to one kind of value"
+
+
+def _is_ranked(place: Place) -> bool:
+    after = place.source[place.column - 1 + place.width :]
+    return bool(re.match(r" *[<>≤≥]", after))

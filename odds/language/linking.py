@@ -311,7 +311,7 @@ def _allowed(domain: d.Domain, value: Any) -> str:
 def allows(domain: d.Domain, value: Any) -> bool:
     """Whether an input or setting with this domain may take the value."""
     if domain.options:
-        return value in domain.options and type(value) is type(domain.options[0])
+        return value in domain.options and type(value) is type(domain.options[domain.options.index(value)])
     if domain.kind == "text":
         return isinstance(value, str)
     if type(value) not in (int, Fraction) or (domain.values is not None and type(value) is not int):

@@ -7,11 +7,13 @@ import unicodedata
 from bisect import bisect_left
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import Any
 
 from odds.errors import Place, RulebookError, suggest
 from odds.files import enforce_share
 from odds.language import syntax as s
+from odds.language.builtins import BY_DIGITS
 from odds.language.declarations import Column, Row, Table
 from odds.language.expression_builder import parse_roll
 from odds.language.markdown import Document, Grid, GridRow, Passage
@@ -24,6 +26,7 @@ _NUMBER = re.compile(
     r"([-+]?) ?(\d{1,100}(?:\.\d{1,100}|/[1-9]\d{0,100})?|\d{1,3}(?:,\d{3}){1,9}|[¼-¾⅐-⅞]) ?(%?)"
 )
 _TARGET = re.compile(r"\d{1,9} ?\+")
+_UNIT = re.compile(r"(?<=\d) ?[^\W\d_]+\.?$")
 _DICE = re.compile(r"(?<!\w)\d*d(?:\d+|%|f)(?:(?:k[hl]?|d[hl]?)\d*|!+)*(?!\w)", re.IGNORECASE)
 _DICE_CELL = re.compile(rf"(?:{_DICE.pattern}|[-+−–×x*/()\d ])+", re.IGNORECASE)
 _LONGEST_DICE_CELL = 24
@@ -66,14 +69,18 @@ class TableReader:
         texts = [tuple(map(plain_cell, row.cells)) for row in lines]
         percentile = die is not None and getattr(getattr(die, "faces", None), "value", 0) in (100, 1000)
         stretches = [read_row_key(row[0], percentile) for row in texts]
-        if not all(stretches) and (die or any(stretches)):
+        # Only in a roll table can `1/2` mean "1 or 2".
+        fractions = [None if die else _fraction(row[0]) for row in texts]
+        stretches = [() if part else cover for part, cover in zip(fractions, stretches, strict=True)]
+        if None in stretches and (die or any(cover is not None for cover in stretches)):
             odd = lines[stretches.index(None)]
             help = "write a number, a range such as 2-5, or an open end such as 6+"
             raise RulebookError("this row does not say which numbers it covers", self._cell(odd, 0), help)
-        keys = [
-            self._name(row[0]) if not cover else _first(cover[0])
-            for row, cover in zip(texts, stretches, strict=True)
+        keys: list[Any] = [
+            _first(cover[0]) if cover else part or self._name(row[0])
+            for row, cover, part in zip(texts, stretches, fractions, strict=True)
         ]
+        die = die and _by_digits(die, keys)
         values = [keys, *(self._values(columns[i], i, lines, texts) for i in range(1, len(columns)))]
         rows = tuple(
             Row(self._cell(line, 0), cells[0], cover or (), cells, written)
@@ -169,9 +176,8 @@ class TableReader:
             and all(cell.lower() in ("yes", "no") for cell in filled)
         ):
             return [cell.lower() == "yes" if cell in filled else None for cell in cells]
-        # Among plain numbers `3+` may be an open end, so there it takes a range to make it a target.
-        if is_number or (not kind and all(map(_TARGET.fullmatch, filled))):
-            cells = [cell.rstrip("+ ") if _TARGET.fullmatch(cell) else cell for cell in cells]
+        if is_number or not kind:
+            cells = _bare(cells, is_number)
             filled = dict.fromkeys(filter(_is_filled, cells))
         odd = [cell for cell in filled if _number(cell) is None and not _is_dice(cell)]
         if odd and is_number:
@@ -189,6 +195,36 @@ class TableReader:
 
 def _first(stretch: tuple[int | None, int | None]) -> int | None:
     return stretch[1] if stretch[0] is None else stretch[0]
+
+
+def _fraction(key: str) -> Fraction | None:
+    number = None if key.endswith("%") else _number(key)
+    return number if isinstance(number, Fraction) else None
+
+
+def _by_digits(die: s.Expr, keys: list[int]) -> s.Expr:
+    """A `d66` over rows that start at 11 is one die for the tens and another for the units."""
+    digits = str(getattr(die.faces, "value", "")) if isinstance(die, s.Dice) else ""
+    if digits not in BY_DIGITS or min(keys) < int("1" * len(digits)):
+        return die
+    assert isinstance(die, s.Dice)
+    faces = (s.Literal(die.place, int("".join(face))) for face in product("123456", repeat=len(digits)))
+    return replace(die, faces=s.Operation(die.place, "list", tuple(faces)))
+
+
+def _bare(cells: list[str], is_number: bool) -> list[str]:
+    """The cells without what they all have after their number: the `+` of a target, or a unit.
+
+    Among plain numbers `3+` may be an open end, and `2 goblins` may be a name, so those need a declared range.
+    """
+    filled = set(filter(_is_filled, cells))
+    if is_number or all(map(_TARGET.fullmatch, filled)):
+        cells = [cell.rstrip("+ ") if _TARGET.fullmatch(cell) else cell for cell in cells]
+    worded = [cell for cell in cells if _is_filled(cell) and _number(cell) is None and not _is_dice(cell)]
+    if is_number and worded and (unit := _UNIT.search(worded[0][-30:])):
+        bare = {cell: cell.removesuffix(unit[0].strip()).strip() for cell in worded}
+        cells = [bare.get(cell) or cell for cell in cells]
+    return cells
 
 
 def _is_filled(cell: str) -> bool:

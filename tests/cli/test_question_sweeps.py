@@ -151,3 +151,12 @@ def test_options_that_are_numbers_are_listed_in_order():
     book = book_from("question ask(sides: 20 | 4 | 10 | 6): show high = d(sides) > 3")
     with pytest.raises(odds.InputError, match="one of 4, 6, 10, 20, not `5`"):
         book.ask("ask", sides=5)
+
+
+def test_fractions_that_name_rows_are_options():
+    table = "| CR | XP |\n|---|---|\n| 0 | 10 |\n| 1/4 | 50 |\n| 1 | 200 |\n| 2 | 450 |\n\n"
+    book = book_from(table + markdown("table threats\nquestion ask(cr: threats): show xp = threats[cr].xp"))
+    assert book.ask("ask", cr="1/4")["xp"].exact == 50
+    assert [row["xp"].exact for row in book.sweep("ask", cr="0..1").rows] == [10, 50, 200]
+    with pytest.raises(odds.InputError, match="not always a whole number"):
+        book.formula("ask", "cr")
