@@ -80,3 +80,27 @@ def test_an_operation_rounds_as_python_does(text):
 
 def test_a_division_by_zero_gives_no_value():
     assert Solver("rule main(a: -3..3, b: -2..2): a // b").gives_exactly({"a": 3, "b": 0}, [])
+
+
+@pytest.mark.parametrize(
+    "dice",
+    [
+        "(a)d6cs>=(b)",
+        "(a)d(b)cs<3",
+        "(a)d6kh(b)",
+        "(a)d4dl(b)",
+        "(a)d6kl2cs>(b)",
+        "(a)d4rr<=(b)",
+        "(a)dF",
+        "(a)d{1,3}",
+        "(a / 2)d3ro1",
+    ],
+)
+def test_any_number_of_dice_can_show_what_the_engine_says(dice):
+    solver = Solver(f"rule main(a: -1..4, b: 0..7): {dice}")
+    for a, b in product((-1, 0, 1, 4), (0, 1, 3, 7)):
+        try:
+            possible = solver.engine_gives({"a": a, "b": b})
+        except odds.RulebookError:
+            possible = set()
+        assert solver.gives_exactly({"a": a, "b": b}, possible), (a, b)

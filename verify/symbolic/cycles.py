@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -18,6 +19,7 @@ from verify.symbolic.terms import Truth, Unsupported, both, either, is_term, neg
 
 Guess = Callable[[Env], Truth]
 _FAR = 10**9
+_LEAST_STEP = Fraction(1, 10**6)
 _OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 
 
@@ -75,12 +77,12 @@ def any_round(
             vague = True
         if vague and not may_assume:
             paths.restore(saved)
-            may_assume, assumed = True, _holding(paths, hopes, cycle.entered, start)
+            may_assume, assumed = True, holding(paths, hopes, cycle.entered, start)
         elif not real and any(_became_fraction(paths, cycle.before[n], cycle.after.get(n)) for n in changing):
             real = True
         else:
-            kept = assumed if may_assume else _holding(paths, hopes, cycle.entered, start)
-            kept = _holding(paths, kept, cycle.again, cycle.before | cycle.after, cycle.before)
+            kept = assumed if may_assume else holding(paths, hopes, cycle.entered, start)
+            kept = holding(paths, kept, cycle.again, cycle.before | cycle.after, cycle.before)
             if len(kept) >= len(assumed):
                 break
             assumed = kept
@@ -118,7 +120,7 @@ def _usual_guesses(paths: Expressions, cycle: Cycle) -> Iterable[Guess]:
         yield from (compared(name, "<", bound) for bound in fixed)
 
 
-def _holding(
+def holding(
     paths: Expressions, guesses: list[Guess], given: Truth, state: Env, before: Env | None = None
 ) -> list[Guess]:
     """The most guesses that are sure to hold in a state, if they all held in the state `before`."""
@@ -191,7 +193,7 @@ def distance(paths: Expressions, test: s.Expr, env: Env, wanted: bool = True) ->
             if sign == "==":
                 return paths.apply(test, "abs", gap)
             if sign != "!=":
-                short = (-gap if ">" in sign else gap) + ("=" not in sign)
+                short = paths.apply(test, "+", -gap if ">" in sign else gap, int("=" not in sign))
                 return paths.terms.pick(short > 0, short, 0)
         case s.Word() | s.Field() if s.variables_read(test) <= env.keys() and _is_simple(test):
             return paths.terms.pick(paths.value(test, env), int(not wanted), int(wanted))
@@ -216,7 +218,7 @@ def stalls(
     after). Each later idea adds moving one variable steadily: first as a tie-break, and then as what counts most.
     """
     gain = paths.apply(NOWHERE, "-", *far)
-    nearer = both(going, gain >= 1)
+    nearer = both(going, _is_a_step(paths, gain))
     yield paths.no_roll(cycle.since, either(done, nearer), cycle.until)
     drifts = list(_drifts(paths, cycle))
     for moved, _ in drifts:
@@ -225,6 +227,12 @@ def stalls(
         yield paths.no_roll(
             cycle.since, either(done, both(going, moved), both(nearer, not_back)), cycle.until
         )
+
+
+def _is_a_step(paths: Expressions, change: Any) -> Truth:
+    """Large enough that no distance has room for endless such steps."""
+    whole = is_term(change) and z3.is_int(change)
+    return paths.apply(NOWHERE, ">=", change, 1 if whole else _LEAST_STEP)
 
 
 def _drifts(paths: Expressions, cycle: Cycle) -> Iterator[tuple[Truth, Truth]]:
@@ -236,4 +244,4 @@ def _drifts(paths: Expressions, cycle: Cycle) -> Iterator[tuple[Truth, Truth]]:
             )
             for sign in (1, -1):
                 change = paths.apply(NOWHERE, "-", new, old) * sign
-                yield both(change >= 1, old * sign < _FAR), change >= 0
+                yield both(_is_a_step(paths, change), old * sign < _FAR), change >= 0

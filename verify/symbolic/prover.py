@@ -89,7 +89,7 @@ def _model(solver: Any, conditions: list[Any]) -> Any:
         verdict = solver.check()
         if verdict != z3.unknown:
             return solver.model() if verdict == z3.sat else None
-        raise KeyboardInterrupt if solver.reason_unknown() == "interrupted from keyboard" else Undecidable
+        raise Undecidable
     finally:
         solver.pop()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise, product
 from math import prod
@@ -35,6 +36,10 @@ _MOST_WAYS = 120
 _LARGEST_POOL = 24
 
 
+class _Scattered(Exception):
+    """The results of one die have holes between them."""
+
+
 class Rolls(Arithmetic):
     def rolled(self, node: s.Dice, values: list[Any]) -> Any:
         if all(map(is_known, values)):
@@ -44,13 +49,62 @@ class Rolls(Arithmetic):
             raise Unsupported("dice whose faces vary")
         if not (node.pool or node.explode or node.modifiers or isinstance(faces, tuple)):
             return self._plain_dice(node, count, faces)
-        varying = [index for index, value in enumerate(values) if is_term(value)]
+        if is_term(count) and not (node.pool or node.explode):
+            with suppress(_Scattered):
+                return self._some_dice(node, values)
+        try:
+            cases = self._ways(values)
+        except Unsupported:
+            if node.pool or not is_term(count):
+                raise
+            return self._some_dice(node, values, roughly=True)
         results = []
-        for condition, known in self.cases_of([values[index] for index in varying]):
-            filled = dict(enumerate(values)) | dict(zip(varying, known, strict=True))
+        for condition, known in cases:
             with self.under(condition):
-                results.append((condition, self._known_dice(node, list(filled.values()))))
+                results.append((condition, self._known_dice(node, known)))
         return self.terms.first_of(results) if results else () if node.pool else 0
+
+    def _ways(self, values: list[Any]) -> list[tuple[Truth, list[Any]]]:
+        """Each way that some values can be filled in here, with its condition."""
+        varying = [index for index, value in enumerate(values) if is_term(value)]
+        return [
+            (condition, list((dict(enumerate(values)) | dict(zip(varying, known, strict=True))).values()))
+            for condition, known in self.cases_of([values[index] for index in varying])
+        ]
+
+    def _some_dice(self, node: s.Dice, values: list[Any], roughly: bool = False) -> Any:
+        """Any number of dice. Where one die's results run without a break, so do those of several."""
+        count, ends, valid = self.apply(node, "floor", values[0]), [], []
+        for condition, known in self._ways([1, *values[1:]]):
+            with suppress(Unworkable, RulebookError):
+                roll = roll_of(node, *known)
+                rolls.check(roll, self.engine.meter)
+                low, *others = results = list(dice.total(replace(roll, keep=None), self.engine.meter).weights)
+                if not roughly and others != list(range(low + 1, low + len(results))):
+                    raise _Scattered
+                kept = self._kept(count, roll)
+                high = results[-1]
+                ends.append((condition, kept * low, None if type(high) is Tail else kept * high))
+                valid.append(condition)
+        sound = both(self.terms.equal(count, values[0]), count >= 0, either(*valid))
+        self.fault("out-of-range", node, negated(sound))
+        if not ends:
+            return 0
+        total = self.anything_like(0) if roughly else self.terms.fresh("int")
+        bounds = (both(case, low <= total, high is None or total <= high) for case, low, high in ends)
+        within = implies(sound, either(*bounds))
+        if roughly:
+            self.prover.assume(within)
+            return total
+        low, high = (self.terms.first_of([(end[0], end[side]) for end in ends]) for side in (1, 2))
+        return self.roll(Die(total, within, within, (low, high)))
+
+    def _kept(self, count: Any, roll: rolls.Roll) -> Any:
+        if roll.keep is None:
+            return count
+        how, number = roll.keep
+        picked = self.terms.pick(count < number, count, number)
+        return picked if how in ("kh", "kl") else count - picked
 
     def _plain_dice(self, node: s.Dice, count: Any, sides: Any) -> Any:
         whole = [self.apply(node, "floor", number) for number in (count, sides)]

@@ -113,13 +113,13 @@ class Statements(Expressions, ABC):
 
     def _cases(self, line: s.Cases, env: Env, given: Given) -> None:
         tests = [self.value(arm.test, env) for arm in line.arms]
+        self.reach(line)
+        for arm, test in zip(line.arms, tests, strict=True):
+            self.reach((line, arm), test)
         self.fault("overlap", line, either(*(both(test, either(*tests[:i])) for i, test in enumerate(tests))))
         none = negated(either(*tests))
         if line.otherwise is None:
             self.fault("gap", line, none)
-        self.reach(line)
-        for arm, test in zip(line.arms, tests, strict=True):
-            self.reach((line, arm), test)
         ways = [self._way(test, arm.body, given) for arm, test in zip(line.arms, tests, strict=True)]
         if line.otherwise is not None:
             ways.append(self._way(none, line.otherwise, given))
