@@ -55,6 +55,8 @@ class Asker:
     ) -> None:
         self.model, self.question, self.brief = model, question, brief
         self.engine = ChainEngine(model, readings, meter)
+        self.deepest: Any = self.engine
+        """The engine that gave the last result. Exploding dice may have called for one that lists them further."""
         self._relies = [line for line in s.walk(*question.body) if isinstance(line, s.Relies)]
         self._lines: dict[s.Show | s.Relies | None, s.Block] = {
             show: lines_for(model, question, show) for show in (None, *question.shows)
@@ -122,12 +124,12 @@ class Asker:
         key = ("explodes", lines)
         if key not in self.engine.memo:
             self.engine.memo[key] = self.model.explodes(*lines)
-        return decided(
-            self.engine,
-            lambda engine: engine.run(lines, inputs),
-            self.engine.memo[key],
-            (show or self.question).place,
-        )
+
+        def work_out(engine: Engine) -> Spread:
+            spread, self.deepest = engine.run(lines, inputs), engine
+            return spread
+
+        return decided(self.engine, work_out, self.engine.memo[key], (show or self.question).place)
 
     def spread(self, show: s.Show, inputs: Mapping[str, Any]) -> Spread | NoResult | None:
         """What a result's expression gives (for chance() and mean(), what they measure); None if not shown."""
@@ -163,7 +165,7 @@ class Asker:
         """The last look at a process that a result takes."""
         self.engine.last_look = None
         self.spread(show, inputs)
-        return self.engine.last_look
+        return self.deepest.last_look
 
     def _declared_order(self, show: s.Show, spread: Spread) -> tuple[Any, ...]:
         domains = [
@@ -181,11 +183,8 @@ class Asker:
     def _why_never(self, show: s.Show, inputs: Mapping[str, Any]) -> str | None:
         measured = show.value.subject if isinstance(show.value, s.Measure) else show.value
         if isinstance(measured, s.Query):
-            return (
-                self.engine.why_not(self.look_behind(show, inputs))
-                if measured.kind == "ever" and not measured.steps
-                else None
-            )
+            look = measured.kind == "ever" and not measured.steps and self.look_behind(show, inputs)
+            return self.deepest.why_not(look) if look else None
         watched: Engine = self.engine.fresh()
         watched.run(self._lines[show], inputs)
         return why_always(watched, failures_only=True) or None
@@ -216,7 +215,7 @@ class Asker:
             if (rate := setup.program.value(process.rate)(frame)) > 0:
                 longer = process.long_unit
                 wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
-        return replace(wait, why=self.engine.why_not(look)) if wait.chance < 1 else wait
+        return replace(wait, why=self.deepest.why_not(look)) if wait.chance < 1 else wait
 
     def attempt(self, inputs: Mapping[str, Any], only: Collection[str] | None = None) -> Answer:
         """Like `answer`, but what the rules forbid or leave open is a row with a reason, not an error."""

@@ -16,14 +16,15 @@ FORMATS = {"dot": export.as_dot, "prism": export.as_prism}
 
 def exported(request: Request, format: str) -> str:
     write = named(format, FORMATS, "format")
-    return write(graph_of(request.asker.engine, _look(request)))
+    look = _look(request)
+    return write(graph_of(request.asker.deepest, look))
 
 
 def diagram(request: Request, state: str) -> dict[str, list[str]]:
     """Follows the process to its end, whatever the result itself was waiting for."""
     run, say = _look(request).run, request.asker.model.say
     declared = named(state, {one.name: one for one in run.process.states}, "state")
-    stepper = stepper_for(request.asker.engine, run, frozenset([declared.name]))
+    stepper = stepper_for(request.asker.deepest, run, frozenset([declared.name]))
     seen = export.by_one_state(Graph(stepper, stepper.start(run.arguments)), declared.name)
     return {
         f"{declared.title} {say(value)}": [f"{declared.title} {say(to)}" for to in onward]
