@@ -36,9 +36,9 @@ def check(
 
     model, path = rulebook._model, rulebook._path
     book_option = path.as_posix() if path else None
-    inspection = Inspection(
-        model, readings_of(model, readings), limits or rulebook._limits, book_option, progress
-    )
+    chosen = readings_of(model, readings)
+    settled = {name_key(name) for name in readings or ()}
+    inspection = Inspection(model, chosen, limits or rulebook._limits, book_option, progress, settled=settled)
     if suggest:
         from verify.suggestions import with_suggestions
 

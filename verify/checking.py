@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from odds.errors import OddsError
 from odds.language import declarations as d
@@ -17,7 +17,7 @@ from verify.checks import (
     traps,
     undefined,
 )
-from verify.checks.faults import Faults
+from verify.checks.soundness import Soundness
 from verify.checks.unreachable import Unreachable
 from verify.findings import Finding, Proof, Remark, Report, merged
 from verify.inspection import Inspection
@@ -28,14 +28,11 @@ from verify.subjects import routines_of
 def inspect(inspection: Inspection) -> Report:
     model = inspection.model
     in_tables = list(tables.check(inspection))
+    at_fault = {(one.check, one.subject) for one in in_tables if isinstance(one, Finding)}
     results = [
         *examples.check(inspection),
         *in_tables,
-        *(
-            result
-            for result in _over_ranges(inspection, routines_of(model))
-            if not _repeats_a_table(result, in_tables)
-        ),
+        *_over_ranges(inspection, list(routines_of(model)), at_fault),
         *contradictions.check(inspection),
         *traps.check(inspection),
         *undefined.check(inspection),
@@ -79,8 +76,10 @@ def prose_reports(inspection: Inspection) -> Iterator[Report]:
         yield check_plain(document, inspection.limits, declared)
 
 
-def _over_ranges(inspection: Inspection, routines: Iterable[d.Routine]) -> Iterator[Finding | Proof]:
-    faults, unreachable = Faults(inspection), Unreachable(inspection)
+def _over_ranges(
+    inspection: Inspection, routines: list[d.Routine], in_tables: Collection[tuple[str, str]] = ()
+) -> Iterator[Finding | Proof]:
+    soundness, unreachable = Soundness(inspection), Unreachable(inspection)
     for routine in routines:
         inspection.doing(routine.name)
         try:
@@ -90,23 +89,15 @@ def _over_ranges(inspection: Inspection, routines: Iterable[d.Routine]) -> Itera
                 "claim", routine.name, routine.place, "what this claim is about", error.message
             )
             continue
-        faults.check(subject)
+        soundness.check(subject)
         waits = list(dead_ends.check(inspection, subject))
         unreachable.check(subject, {wait.detail for wait in waits if isinstance(wait, Finding)})
         inspection.forget_translations()
         yield from waits
-    yield from faults.results()
-    yield from unreachable.results()
-
-
-def _repeats_a_table(result: Finding | Proof, in_tables: list[Finding | Proof]) -> bool:
-    """A hole in a table is reported at the table, not again at each rule that falls into it."""
-    return isinstance(result, Finding) and any(
-        isinstance(other, Finding)
-        and other.check == result.check
-        and f"the table `{other.subject}` has" in result.message
-        for other in in_tables
-    )
+    overlapping = soundness.overlapping
+    soundness.check_other_readings(routines)
+    yield from soundness.results(in_tables)
+    yield from unreachable.results(overlapping)
 
 
 def _unchecked(model: d.Model) -> Iterator[Remark]:

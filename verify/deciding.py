@@ -46,7 +46,14 @@ class Decision:
     attempt: Attempt | None = None
     """The condition that led to the witness, if the solver did."""
     how: str = ""
-    """For a verdict that the solver did not give: what was tried."""
+    """For a verdict that the solver did not give: what was tried to its end, if anything."""
+
+    def fruitless(self, sought: str) -> str:
+        return (
+            f"trying {self.how} showed no {sought}"
+            if self.how
+            else "there are too many rolls to follow them all"
+        )
 
 
 def decide(
@@ -74,9 +81,8 @@ def decide(
         complete, tried = complete and sure, tried + sure
     if complete:
         return Decision("proved", how=f"all {tried:,} cases tried")
-    return Decision(
-        "unknown", how=f"{tried:,} of {'endless' if size is None else f'{size:,}'} combinations of inputs"
-    )
+    how = f"{tried:,} of {'endless' if size is None else f'{size:,}'} combinations of inputs"
+    return Decision("unknown", how=how if tried else "")
 
 
 def _by_solver(subject: Subject, attempt: Attempt, replay: Replay) -> Decision | None:

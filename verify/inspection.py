@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -42,6 +42,8 @@ class Inspection:
     progress: Callable[[str], None] | None = None
     terse: bool = False
     """Only which faults there are matters, so extents, commands and the notes on rulings are left out."""
+    settled: Collection[str] = ()
+    """The rulings whose reading was asked for. The others are also checked for gaps under their other readings."""
     meters: list[Meter] = field(default_factory=list)
     replays: dict[str, Callable[[], bool]] = field(default_factory=dict)
     """For each finding's fingerprint, a quick test of whether its witness still shows it."""
@@ -54,7 +56,9 @@ class Inspection:
 
     def afresh(self) -> Inspection:
         """Remembering nothing but the work done, for when a number in the model has been changed."""
-        return Inspection(self.model, self.readings, self.limits, terse=True, meters=self.meters)
+        return Inspection(
+            self.model, self.readings, self.limits, terse=True, settled=self.settled, meters=self.meters
+        )
 
     @property
     def spent(self) -> int:
@@ -117,14 +121,18 @@ class Inspection:
         )
         return self._owners[after - 1]
 
-    def other_readings(self, node: Node) -> Iterator[tuple[d.Input, Any, Inspection]]:
-        """The same inspection under each other reading of each ruling that a piece of syntax depends on."""
-        for ruling in self.model.uses(node):
+    def other_readings(self, *nodes: Node) -> Iterator[tuple[d.Input, Any, Inspection]]:
+        """The same inspection under each other reading of each ruling that some syntax depends on."""
+        for ruling in dict.fromkeys(used for node in nodes for used in self.model.uses(node)):
             if isinstance(ruling, d.Input) and ruling.kind == "ruling" and ruling.domain:
                 for reading in ruling.domain.options:
                     if reading != self.readings[ruling.name]:
                         readings = self.readings | {ruling.name: reading}
-                        yield ruling, reading, Inspection(self.model, readings, self.limits)
+                        yield (
+                            ruling,
+                            reading,
+                            replace(self, readings=readings, _subjects={}, _translations={}),
+                        )
 
     def said(self, parameters: Sequence[d.Input], inputs: Inputs) -> str:
         return situation_in_words(self.model, parameters, inputs)
@@ -176,7 +184,10 @@ class Inspection:
     def unknown(
         self, check: str, subject: str, place: Place, question: str, why: str, detail: str = ""
     ) -> Finding:
-        help = "narrow the ranges of the inputs, or raise a budget: --limit solver=... or --limit work=..."
+        help = (
+            "narrow the ranges of the inputs, cap what can grow without end with min(), "
+            "or raise a budget: --limit solver=... or --limit work=..."
+        )
         message = f"Could not decide {question}: {why}"
         return self.finding(
             "unknown", subject, place, message, verdict="unknown", detail=f"{check} {detail}", help=help

@@ -116,5 +116,11 @@ def edited(inspection: Inspection, number: Written | None = None, value: int = 0
     }
     readings = {name: one.default for name, one in changed.settings.items()} | chosen
     return Inspection(
-        changed, readings, inspection.limits, inspection.book_option, inspection.progress, terse=bool(number)
+        changed,
+        readings,
+        inspection.limits,
+        inspection.book_option,
+        inspection.progress,
+        terse=bool(number),
+        settled=inspection.settled,
     )

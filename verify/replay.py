@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from odds.errors import OverBudget, Refused, RulebookError
 from odds.exact.engine import Run
 from odds.exact.expressions import Look
 from odds.exact.faults import Fault
+from odds.exact.measures import lost
 from odds.exact.spread import Spread
 from odds.language import declarations as d
 from odds.language import syntax as s
@@ -22,8 +23,9 @@ from verify.inspection import Inspection
 from verify.sites import Site, can_fail
 from verify.subjects import Subject
 
+Wanted = Callable[[Site], bool]
 _SITUATIONS = 20_000
-_DEPTHS = (1, 8, 64)
+DEPTHS = (1, 8, 64)
 
 
 class _Auditor(ChainEngine):
@@ -33,6 +35,9 @@ class _Auditor(ChainEngine):
         super().__init__(*arguments, **options)
         self.started: dict[Run, None] = {}
         self._ordinary = ChainEngine(self.model, self.readings, self.meter, depth=self.depth)
+
+    def found(self) -> dict[Site, Fault]:
+        return {Site(check, node.place): fault for (check, node), fault in self.faults.items()}
 
     def start(self, process: d.Process, arguments: tuple[Any, ...]) -> Run:
         run = super().start(process, arguments)
@@ -49,18 +54,29 @@ class _Auditor(ChainEngine):
 
 
 class Audit:
-    """Replays one subject. It remembers what rules gave, so a fault is noted only at the first inputs that show it."""
+    """Replays one subject, until it meets a `wanted` fault.
 
-    def __init__(self, inspection: Inspection, subject: Subject, meter: Meter) -> None:
-        self._subject, self._model = subject, inspection.model
+    It remembers what rules gave, so a fault is noted only at the first inputs that show it.
+    """
+
+    def __init__(
+        self, inspection: Inspection, subject: Subject, meter: Meter, wanted: Wanted = lambda site: False
+    ) -> None:
+        self._subject, self._model, self._wanted = subject, inspection.model, wanted
         self._engines = [
-            _Auditor(self._model, inspection.readings, meter, auditing=True, depth=depth) for depth in _DEPTHS
+            _Auditor(self._model, inspection.readings, meter, auditing=True, depth=depth) for depth in DEPTHS
         ]
         self._lines = tuple(map(self._without_idle_looks, subject.body))
+        self._explodes = self._model.explodes(*self._lines)
         self._processes: dict[d.Process, d.Process] = {}
         self.complete = True
         """Whether the last replay followed everything."""
         self.gave = Spread({}, 1)
+
+    @property
+    def blocked(self) -> bool:
+        """Whether some replay has run into a gap or an overlap."""
+        return any(site.has_no_answer for engine in self._engines for site in engine.found())
 
     def _without_idle_looks(self, node: Any) -> Any:
         """Solving a process is costly, and a result that is only shown can bring no fault of its own."""
@@ -70,16 +86,19 @@ class Audit:
                 return replace(node, value=s.Literal(node.place, 0))
         return s.rebuilt(node, self._without_idle_looks) if isinstance(node, s.If | s.Cases | s.Arm) else node
 
-    def faults(self, inputs: Point) -> dict[Site, Fault]:
-        found: dict[Site, Fault] = {}
+    def faults(self, inputs: Point, verdict_only: bool = False) -> dict[Site, Fault]:
+        """`verdict_only` is content once every roll has given a result, even if only from bounds on a chance."""
         for engine in self._engines:
             self.complete = True
             self._follow(engine, inputs)
-            found |= {Site(check, node.place): fault for (check, node), fault in engine.faults.items()}
-            if not (engine.undecided and self._model.explodes(*self._lines)):
+            found = {site: fault for site, fault in engine.found().items() if self._wanted(site)}
+            if found or not (engine.undecided and self._explodes):
                 return found
+            if verdict_only and (lost(self.gave) == 0 or self.blocked):
+                self.complete = self.complete and lost(self.gave) == 0
+                return {}
         self.complete = False
-        return found
+        return {}
 
     def runs(self, inputs: Point) -> list[Run]:
         """The processes that these inputs start."""
@@ -89,7 +108,7 @@ class Audit:
     def _follow(self, engine: _Auditor, inputs: Point) -> None:
         engine.forget_processes()
         engine.started.clear()
-        declared = self._subject.declared
+        declared, self.gave = self._subject.declared, Spread({}, 1)
         try:
             self.gave = engine.run(self._lines, inputs)
             if isinstance(declared, d.Claim) and False in self.gave.weights:
@@ -114,6 +133,8 @@ class Audit:
         for fixed in stepper.setup.prepared(run.arguments).weights:
             constants = {name: fixed[slot] for name, slot in program.slots.items()}
             for number, onward in self._steps(stepper, run):
+                if engine.faults and any(map(self._wanted, engine.found())):
+                    return
                 now = stepper.describe(number)
                 for name, hold in holders:
                     hold(now[name], fixed)

@@ -14,6 +14,10 @@ class Site(NamedTuple):
     check: str
     place: Place
 
+    @property
+    def has_no_answer(self) -> bool:
+        return self.check in ("gap", "overlap")
+
 
 def promises(model: d.Model, declared: d.Declaration) -> Iterator[tuple[Site, str]]:
     """Each site in one declaration that is worth a line in a report, with what holds if it never fails."""
@@ -31,7 +35,7 @@ def promises(model: d.Model, declared: d.Declaration) -> Iterator[tuple[Site, st
             case s.Repeat():
                 yield Site("dead-end", node.place), "Going round again ends with probability 1"
             case s.Choose():
-                yield Site("gap", node.place), f"There is always a `{node.binder.name}` to choose"
+                yield Site("gap", node.place), f"There is always a choice of `{node.binder.name}`"
             case d.Rule(result=d.Domain() as domain) | d.State(domain=d.Domain() as domain):
                 within = "one of its listed outcomes" if domain.options else f"within {domain}"
                 if domain.kind not in ("number", "text"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from odds.errors import RulebookError
 from odds.language.declarations import Table
 from odds.language.syntax import Node
@@ -18,7 +20,7 @@ class Fault(RulebookError):
 class RowFault(Fault):
     """A table has no row for a key, or several."""
 
-    def __init__(self, check: str, node: Node, message: str, table: Table, key: object) -> None:
+    def __init__(self, check: str, node: Node, message: str, table: Table, key: Any) -> None:
         super().__init__(check, node, f"the table `{table.name}` has {message}")
         self.table, self.key = table, key
 

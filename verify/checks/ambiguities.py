@@ -21,8 +21,9 @@ from verify.grids import Point
 from verify.inspection import Inspection, proof
 
 _GRID = 80
-_SHARE_OF_WORK = 100
-"""Each ruling gets this fraction of the work limit, and goes over it only until it has found a difference."""
+_LEAST_SHARE = 100
+_SHARE_OF_WORK = 14
+"""The rulings share this fraction of the work limit. One goes over its part only until it has found a difference."""
 
 
 class _Difference(NamedTuple):
@@ -36,21 +37,21 @@ class _Difference(NamedTuple):
 
 def check(inspection: Inspection) -> Iterator[Finding | Proof]:
     ranked = []
-    for ruling in inspection.model.settings.values():
-        if ruling.kind == "ruling":
-            inspection.doing(f"the readings of {ruling.name}")
-            widest, points = _widest(inspection, ruling)
-            over = f"a grid of {points} set{'s' * (points != 1)} of inputs"
-            if widest:
-                ranked.append((widest.rank[1], _finding(inspection, ruling, widest, over)))
-            elif points:
-                yield proof(
-                    "ambiguity",
-                    ruling,
-                    "No difference was found between its readings",
-                    over,
-                    verdict="bounded",
-                )
+    rulings = [one for one in inspection.model.settings.values() if one.kind == "ruling"]
+    for ruling in rulings:
+        inspection.doing(f"the readings of {ruling.name}")
+        widest, points = _widest(inspection, ruling, min(_LEAST_SHARE, _SHARE_OF_WORK * len(rulings)))
+        over = f"a grid of {points} set{'s' * (points != 1)} of inputs"
+        if widest:
+            ranked.append((widest.rank[1], _finding(inspection, ruling, widest, over)))
+        elif points:
+            yield proof(
+                "ambiguity",
+                ruling,
+                "No difference was found between its readings",
+                over,
+                verdict="bounded",
+            )
     yield from (finding for _, finding in sorted(ranked, key=lambda pair: -pair[0]))
 
 
@@ -73,9 +74,9 @@ def _as_question(model: d.Model, rule: d.Rule) -> d.Question:
     return d.Question(rule.place, rule.name, rule.label, rule.parameters, (show,))
 
 
-def _widest(inspection: Inspection, ruling: d.Input) -> tuple[_Difference | None, int]:
-    model, budget = inspection.model, inspection.limits.work // _SHARE_OF_WORK
-    meter = inspection.meter(_SHARE_OF_WORK // 2)
+def _widest(inspection: Inspection, ruling: d.Input, share: int) -> tuple[_Difference | None, int]:
+    model, budget = inspection.model, inspection.limits.work // share
+    meter = inspection.meter(share // 2)
     widest: _Difference | None = None
     points = 0
     for question in _questions(model, ruling):
@@ -115,12 +116,14 @@ def _differences(
             return
         except OddsError:
             continue
+        differs = False
         for reading, answer in theirs:
             results = mine.results.get(show.name), answer.results.get(show.name)
             if gap := difference(*results):
                 yield _Difference((None not in results, gap), ours.question, show, reading, (mine, answer))
-                if ours.uses(show, d.Process):
-                    return
+                differs = True
+        if differs and ours.uses(show, d.Process):
+            return
 
 
 def _finding(inspection: Inspection, ruling: d.Input, widest: _Difference, over: str) -> Finding:

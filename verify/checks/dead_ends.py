@@ -5,18 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from odds.chains.best_play import surely_reaching
-from odds.chains.graph import Graph
-from odds.chains.runs import graph_of
-from odds.errors import Refused, RulebookError
-from odds.exact.faults import Fault
-from odds.exact.tail import Undecided
 from odds.language import declarations as d
 from odds.language import syntax as s
-from verify.deciding import Attempt, Incomplete, decide, shows
+from verify.checks.walking import Walker
+from verify.deciding import Attempt, decide, shows
 from verify.findings import Finding, Proof
-from verify.grids import Point
-from verify.inspection import REPLAY_SHARE, Inspection, proof
+from verify.inspection import Inspection, proof
 from verify.subjects import Subject
 from verify.symbolic.paths import FINE, ROUGH
 from verify.symbolic.terms import Truth, both
@@ -40,7 +34,7 @@ def _wait(
     inspection: Inspection, subject: Subject, question: d.Question, show: s.Show
 ) -> Finding | Proof | None:
     """None if a fault, which its own check reports, stands in the way of a verdict."""
-    walker, budget = _Walker(inspection, question, show), inspection.limits.work // 2
+    walker, budget = Walker(inspection, subject, question, show), inspection.limits.work // 2
     attempts = _attempts(inspection, subject, show)
     decision = decide(subject, attempts, walker.stuck, lambda: walker.meter.spent > budget)
     if decision.witness is None and walker.met_fault:
@@ -56,7 +50,7 @@ def _wait(
             show.place,
         )
     if decision.witness is None:
-        why = f"no steady progress could be proved, and trying {decision.how} showed no dead end"
+        why = f"no steady progress could be proved, and {decision.fruitless('dead end')}"
         return inspection.unknown(
             "dead-end", question.name, show.place, f"whether “{title}” is always within reach", why, show.name
         )
@@ -67,7 +61,7 @@ def _wait(
 
     def unmended() -> bool:
         """A change that leaves nothing to wait for is no mend."""
-        again = _Walker(inspection, question, show)
+        again = Walker(inspection, subject, question, show)
         return shows(again.stuck, witness) or again.over_at_once
 
     return inspection.finding(
@@ -111,51 +105,3 @@ def _apart(translation: Translation, subject: Subject, show: s.Show, ideas: int)
     for idea in range(1, ideas + 1):
         goal = translation.goals_again(subject)[show.value]
         yield next(islice(translation.dead_ends(goal), idea, None))
-
-
-class _Walker:
-    """Replays one wait."""
-
-    def __init__(self, inspection: Inspection, question: d.Question, show: s.Show) -> None:
-        self.meter = inspection.meter(REPLAY_SHARE)
-        self._asker, self._show = inspection.asker(question, self.meter), show
-        self.met_fault = False
-        self.over_at_once = False
-        """Whether the last wait was over before its first step."""
-
-    def stuck(self, inputs: Point) -> tuple[bool, str] | None:
-        """Whether it is hopeless from the very start, and why; None if there is no dead end."""
-        engine = self._asker.engine
-        try:
-            self._asker.begin(inputs)
-            look = self._asker.look_behind(self._show, inputs)
-            if look is None or look.query is not self._show.value:
-                return None
-            graph = graph_of(engine, look)
-            self.over_at_once = graph.goals.issuperset(graph.start.weights)
-            if not _is_dead(graph):
-                return None
-            # Walked again without the cases that the rules call hopeless, it must still be stuck.
-            strict = engine.fresh()
-            strict.refuses_hopeless, strict.droppable = True, (Undecided, Refused)
-            return (not graph.goals, engine.why_not(look)) if _is_dead(graph_of(strict, look)) else None
-        except Refused:
-            return None
-        except Fault:
-            self.met_fault = True
-            return None
-        except RulebookError:
-            raise Incomplete from None
-
-
-def _is_dead(graph: Graph) -> bool:
-    """Ending short of the goal is a fair loss, so long as the goal was possible."""
-    excused = {
-        number
-        for number, moves in graph.moves.items()
-        if moves and not any(move.to.weights for move in moves)
-    }
-    if not graph.goals and not excused:
-        return True
-    finals = graph.goals | graph.ends | excused
-    return not (surely_reaching(graph, finals).keys() | finals).issuperset(graph.start.weights)

@@ -80,6 +80,8 @@ def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
     except Refused as error:
         return _Mismatch(f"the rules forbid it: {error.message}")
     except RulebookError as error:
+        if error.place == line.place and inspection.model.explodes(line):
+            raise OverBudget(error.message) from None  # not wrong, only undecided
         return _Mismatch(error.message, ((error.place, "here"),) if error.place else ())
     if script.rolls:
         return _Mismatch(

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from odds.answers.deepening import decided
 from odds.answers.wording import beside, decimal, percent
 from odds.errors import OddsError
 from odds.exact.faults import Fault
-from odds.exact.measures import share
+from odds.exact.measures import lost, share
+from odds.exact.spread import Spread
+from odds.exact.tail import Tail
 from odds.language import declarations as d
 from odds.language import syntax as s
 from verify.grids import Point
@@ -16,6 +19,19 @@ from verify.inspection import Inspection, sentence
 from verify.subjects import Subject
 
 _LONGEST_QUOTATION = 70
+_HELP = {
+    "gap": "add a case or row for it, or rule it out with `require`",
+    "overlap": "narrow one of them, so that exactly one applies",
+    "out-of-range": "limit it with min() or max(), rule the case out with `require`, or widen the range",
+    "dead-end": "give the loop a way out that some roll can take",
+    "broken-claim": "change the rules, or narrow the claim with `where`",
+}
+
+
+def help_for(model: d.Model, fault: Fault) -> str:
+    if isinstance(fault.node, s.Cases) and sum(model.rolls(arm.test) for arm in fault.node.arms) > 1:
+        return "each case here makes a roll of its own: roll once above them, and give the roll a name"
+    return fault.help or _HELP[fault.check]
 
 
 def fault_in_words(
@@ -26,7 +42,12 @@ def fault_in_words(
     if fault.check == "broken-claim":
         how = fault.message or " and ".join(_figures(inspection, subject, witness))
         case = (": " if fault.message else ", ").join(filter(None, (whom and f"it fails with {whom}", how)))
-        return ". ".join(filter(None, (f"This does not hold: {owner.label or owner.title}", sentence(case))))
+        claimed = f"This does not hold: {owner.label or owner.title}"
+        return (
+            f"{claimed}. {sentence(case if whom or fault.message else f'it fails {how}')}"
+            if case
+            else claimed
+        )
     telling = owner.label and not owner.title.endswith("?") and not fault.message.startswith(owner.title)
     what = f"{owner.title}: {fault.message}" if telling else fault.message
     return f"{what} (with {whom})" if whom else what
@@ -36,15 +57,21 @@ def _figures(inspection: Inspection, subject: Subject, witness: Point) -> Iterat
     """How often a claim fails, and what its two sides come to."""
     engine, (*before, last) = inspection.engine(), subject.body
     sides = last.value.operands if isinstance(last, s.Give) and isinstance(last.value, s.Operation) else ()
+
+    def given(lines: s.Block) -> Spread:
+        explodes = inspection.model.explodes(*lines)
+        return decided(engine, lambda deeper: deeper.run(lines, witness), explodes, None)
+
     with suppress(OddsError):  # some roll has a fault of its own, which is reported by itself
-        outcome = engine.run(subject.body, witness)
-        if True in outcome.weights:
-            yield f"on {percent(share(outcome.weights[False], outcome.total))} of rolls"
+        outcome = given(subject.body)
+        if len(outcome.weights) > 1:
+            how_often = percent(share(outcome.weights[False], outcome.total))
+            yield f"on {'at least ' * (lost(outcome) != 0)}{how_often} of rolls"
         for side in sides:
             if isinstance(side, s.Literal | s.Word) or len(side.place.text) > _LONGEST_QUOTATION:
                 continue
-            value, *others = engine.run((*before, s.Give(side.place, side)), witness).weights
-            if others:
+            value, *others = given((*before, s.Give(side.place, side))).weights
+            if others or type(value) is Tail:
                 continue
             if isinstance(side, s.Measure):
                 said = beside((percent if side.kind == "chance" else decimal)(value), value)

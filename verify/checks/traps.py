@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from odds.answers.asking import Asker
-from odds.answers.results import Answer, Chance, headline, merit
+from odds.answers.distribution import Distribution
+from odds.answers.results import Answer, Chance, Result, headline, merit
 from odds.answers.wording import decimal, percent
 from odds.errors import OddsError
 from odds.language import declarations as d
@@ -16,7 +16,7 @@ from odds.language.values import in_words
 from verify import grids
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import Inspection, proof
+from verify.inspection import REPLAY_SHARE, Inspection, proof
 
 _GRID = 200
 _MOST_COSTS = 200
@@ -38,29 +38,30 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
 
 
 def _asker(inspection: Inspection, question: d.Question) -> Asker:
-    return inspection.asker(question, inspection.meter(share=20))
+    return inspection.asker(question, inspection.meter(REPLAY_SHARE))
 
 
 def _search(
     inspection: Inspection, question: d.Question, cost: d.Input, prices: Sequence[Any], ranked: list[s.Show]
 ) -> Finding | Proof:
     asker, others = _asker(inspection, question), [one for one in question.parameters if one is not cost]
-    traps, lines, complete = [], 0, len(prices) <= _MOST_COSTS
-    budget = inspection.limits.work // _SHARE_OF_WORK
+    traps, reaches, budget = [], list[int](), inspection.limits.work // _SHARE_OF_WORK
     for point in grids.sample(others, _GRID):
-        if asker.engine.meter.spent > budget:
+        if asker.engine.meter.spent > budget * (1 if reaches else 8):
             break
-        try:
-            trap = _first_trap(asker, cost, prices[:_MOST_COSTS], ranked, point, 4 * budget)
-        except OddsError:
-            complete = False
-            continue
-        lines += 1
+        trap, reach = _first_trap(
+            asker, cost, prices[:_MOST_COSTS], ranked, point, asker.engine.meter.spent + 3 * budget
+        )
         traps += [trap] if trap else []
-    complete = complete and lines == grids.size_of(others)
+        reaches += [len(prices) if trap else reach] if trap or reach >= min(2, len(prices)) else []
+    lines, reach = len(reaches), min(reaches, default=1)
+    complete = reach == len(prices) and lines == grids.size_of(others)
     over = f"{'all' if complete else 'a grid of'} {lines} combination{'s' * (lines != 1)} of the other inputs"
+    costs = f"{cost.title} {prices[0]}..{prices[reach - 1]}"
     if not others:
-        over = f"{cost.title} {prices[0]}..{prices[:_MOST_COSTS][-1]}"
+        over = costs
+    elif reach < len(prices):
+        over += f", each with at least {costs}"
     if not lines:
         return inspection.unknown(
             "trap",
@@ -89,7 +90,7 @@ def _search(
         cost.place,
         f"Paying more is worse in every way. {_in_words(inspection, others, cost, ranked, least)}",
         witness,
-        lambda: _first_trap(_asker(inspection, question), cost, pair, ranked, witness, budget) is not None,
+        lambda: _first_trap(_asker(inspection, question), cost, pair, ranked, witness, budget)[0] is not None,
         detail=cost.name,
         verdict="refuted" if complete else "bounded",
         extent=extent,
@@ -100,24 +101,42 @@ def _search(
 
 def _first_trap(
     asker: Asker, cost: d.Input, prices: Sequence[Any], ranked: list[s.Show], point: Point, budget: int
-) -> _Trap | None:
-    """The main result gets worse with the next price, and no ranked result gets better."""
-    names = [show.name for show in ranked]
-    for cheaper, dearer in pairwise(asker.attempt(point | {cost.name: price}, names) for price in prices):
+) -> tuple[_Trap | None, int]:
+    """Where the main result gets worse with the next price and no ranked result gets better, if anywhere.
+
+    With it comes the number of prices that could be compared.
+    """
+    names, cheaper = [show.name for show in ranked], None
+    for reach, price in enumerate(prices):
+        try:
+            dearer = asker.attempt(point | {cost.name: price}, names)
+        except OddsError:
+            return None, reach
+        if any(map(_is_open, dearer.results.values())):
+            return None, reach
+        if cheaper and _is_worse(ranked, cheaper, dearer):
+            return _Trap(cheaper, dearer), reach + 1
         if asker.engine.meter.spent > budget:
-            raise OddsError("over budget")
-        merits = [
-            [merit(answer.results.get(show.name), show.better or "") for answer in (cheaper, dearer)]
-            for show in ranked
-        ]
-        changes = [
-            (after > before) - (after < before)
-            for before, after in merits
-            if before is not None and after is not None
-        ]
-        if None not in merits[0] and changes[0] < 0 and max(changes) <= 0:
-            return _Trap(cheaper, dearer)
-    return None
+            return None, reach + 1
+        cheaper = dearer
+    return None, len(prices)
+
+
+def _is_open(result: Result) -> bool:
+    return isinstance(result, Distribution) and bool(result.rest) and result.mean is None
+
+
+def _is_worse(ranked: list[s.Show], cheaper: Answer, dearer: Answer) -> bool:
+    merits = [
+        [merit(answer.results.get(show.name), show.better or "") for answer in (cheaper, dearer)]
+        for show in ranked
+    ]
+    changes = [
+        (after > before) - (after < before)
+        for before, after in merits
+        if before is not None and after is not None
+    ]
+    return None not in merits[0] and changes[0] < 0 and max(changes) <= 0
 
 
 def _in_words(

@@ -43,6 +43,9 @@ class Unreachable:
         if translation is None:
             self._unseen.update(used)
             return
+        if not isinstance(declared, d.Claim) and _forbids_all(translation):
+            self._findings.append(self._forbidden(subject))
+            return
         self._mark(subject, translation)
         for process, ceiling in ceilings(self._inspection, subject, translation):
             self._ceilings.setdefault(process, []).append(ceiling)
@@ -69,7 +72,8 @@ class Unreachable:
         except Undecidable:
             self._reached.update(waiting)
 
-    def results(self) -> Iterator[Finding]:
+    def results(self, overlapping: set[d.Declaration]) -> Iterator[Finding]:
+        """An outcome that only an overlap stands in the way of is not reported a second time."""
         yield from self._findings
         for process, found in self._ceilings.items():
             if process not in self._unseen and len(found) == 1 and found[0]:
@@ -77,7 +81,7 @@ class Unreachable:
         for what, subject in self._mentioned.items():
             if what in self._reached and not isinstance(what, tuple | d.Row):
                 owner = self._inspection.owner(what.place)
-                if owner not in self._unseen:
+                if owner not in self._unseen and not (what is owner and owner in overlapping):
                     yield from self._parts(what, owner, subject)
 
     def _parts(self, whole: Any, owner: d.Declaration, subject: Subject) -> Iterator[Finding]:
@@ -110,6 +114,14 @@ class Unreachable:
         """A case for another reading of the rules is not at fault for going unused under this one."""
         return any(isinstance(used, d.Input) for arm in cases.arms for used in self._model.uses(arm.test))
 
+    def _forbidden(self, subject: Subject) -> Finding:
+        declared = subject.declared
+        message = f"The rules forbid `{declared.name}`, whatever the inputs"
+        help = "check what it and its rules `require`"
+        return self._inspection.finding(
+            "unreachable", declared.name, declared.place, message, extent=subject.everywhere, help=help
+        )
+
     def _goal(self, subject: Subject, show: s.Show) -> Finding:
         inspection, question = self._inspection, subject.declared
         assert isinstance(question, d.Question)
@@ -137,7 +149,12 @@ class Unreachable:
         )
 
 
+def _forbids_all(translation: Translation) -> bool:
+    possible = translation.prover.possible
+    return not possible(translation.ok) and not possible(either(*translation.faults.values()))
+
+
 def _has_parts(node: s.Node) -> bool:
-    return isinstance(node, s.Cases | s.Lookup | s.Query | d.Process) or (
+    return isinstance(node, s.Cases | s.Lookup | s.Query | s.Require | d.Process) or (
         isinstance(node, d.Rule) and node.result is not None
     )

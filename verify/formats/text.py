@@ -109,7 +109,7 @@ def _proved(view: View) -> Iterator[str]:
     if view.verbose:
         return _items(map(_proof, proofs))
     listed = by_place(view.listed_proofs)
-    lines = [_with_ranges(proof) for proof in listed]
+    lines = list(dict.fromkeys(map(_with_ranges, listed)))
     if rest := len(proofs) - len(listed):
         files = count(len({proof.place.file for proof in proofs}), "file")
         lines.append(f"{count(rest, 'more check' if listed else 'check')} in {files}; --verbose lists them")

@@ -1,0 +1,84 @@
+"""One slip gives one finding, and ordinary sound rules give none."""
+
+import pytest
+from support import book_from
+
+import verify
+
+ACTION = """
+rule action(dice: 1..4) -> critical | success | failure:
+    rolled = pool((dice)d6)
+    sixes = count(die for die in rolled where die == 6)
+    cases:
+        sixes >= 2: critical
+        sixes < 2 and rolled[1] >= 4: success
+        rolled[1] < 4: failure
+claim more_dice:
+    for dice in 1..3: chance(action(dice + 1) is failure) <= chance(action(dice) is failure)
+"""
+LEVELS = """
+| XP | Level |
+|---|---|
+| 0-299 | 1 |
+| 400-899 | 2 |
+| 1000+ | 3 |
+
+```odds
+table levels
+rule level(xp: 0..350): levels[xp].level
+rule next_level(xp: 0..350): levels[xp + 1].level
+rule late_level(xp: 500..2000): levels[xp].level
+```
+"""
+WALK = """
+input start: 1..6
+process walking(start):
+    state place = start
+    each step: {step}
+    until {end}
+question walk(start):
+    run = walking(start)
+    show steps = wait until run.ended
+"""
+
+
+def findings(text, **options):
+    return [(one.check, one.subject) for one in verify.check(book_from(text), **options).findings]
+
+
+@pytest.mark.parametrize(
+    ("slip", "check"), [(("sixes < 2 and ", ""), "overlap"), (("[1] < 4", "[1] < 3"), "gap")]
+)
+def test_a_case_that_is_wrong_spoils_neither_outcomes_nor_claims(slip, check):
+    report = verify.check(book_from(ACTION.replace(*slip)))
+    assert [(one.check, one.subject) for one in report.findings] == [(check, "action")]
+    assert "more_dice" not in {proof.subject for proof in report.proved}
+
+
+def test_each_hole_in_a_table_is_reported_once(tmp_path):
+    (tmp_path / "levels.md").write_text(LEVELS, encoding="utf-8")
+    found = verify.check_paths([tmp_path]).findings
+    assert [dict(one.witness) for one in found] == [{"xp": 300}, {"xp": 900}]
+
+
+def test_a_reading_that_is_asked_for_is_the_only_one_checked():
+    text = "ruling ties = win | void\nrule duel:\n    cases:\n        ties is win: 1"
+    assert ("gap", "duel") in findings(text)
+    assert ("gap", "duel") not in findings(text, readings={"Ties": "win"})
+
+
+@pytest.mark.parametrize(
+    ("step", "end", "witness"),
+    [
+        ("place -= d6 / 2", "place <= 0", None),
+        ("place = place * 1.1", "place >= 100", None),
+        ("place += dF", "place == 0", None),
+        ("place = max(0, place - d6!)", "place == 0", None),
+        ("place -= d2 / 2", "place == 0", {"start": 1}),
+        ("place += start - d4", "place <= 0", {"start": 4}),
+        ("place = max(0, 2 * place - d4)", "place == 0", {"start": 2}),
+    ],
+)
+def test_a_state_without_a_range(step, end, witness):
+    found = verify.check(book_from(WALK.format(step=step, end=end))).findings
+    assert [(one.check, one.witness) for one in found] == ([("dead-end", witness)] if witness else [])

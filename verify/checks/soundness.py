@@ -1,0 +1,153 @@
+"""What the search for faults comes to: each fault once, what is proved, and what is left undecided."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from odds.exact.faults import RowFault
+from odds.language import declarations as d
+from odds.language import syntax as s
+from odds.language.values import in_words
+from verify.checks.faults import Faults
+from verify.deciding import Attempt, Decision, Incomplete, decide
+from verify.findings import Finding, Proof
+from verify.grids import Point
+from verify.inspection import Inspection, proof
+from verify.replay import Audit
+from verify.sites import Site, can_fail, promises
+from verify.subjects import Subject
+
+
+class Soundness:
+    def __init__(self, inspection: Inspection) -> None:
+        self._inspection, self._model = inspection, inspection.model
+        self._faults = Faults(inspection)
+        self._others: list[Finding | Proof] = []
+        self._covered: dict[d.Declaration, str] = {}
+        """What was proved sound, and over which ranges."""
+        self._doubtful: set[d.Declaration] = set()
+
+    def check(self, subject: Subject) -> None:
+        declared = subject.declared
+        if not can_fail(self._model, declared):
+            return
+        decision, involved = self._faults.search(subject), self._involved(declared)
+        is_claim = isinstance(declared, d.Claim)
+        if is_claim and subject in self._faults.blocked:
+            return  # the gap or overlap is reported, and until it is mended there is nothing to say
+        broken = Site("broken-claim", declared.place) in self._faults.found
+        if decision.verdict != "proved":
+            self._doubtful.update(involved)
+            self._others += [] if broken else [self._undecided(declared, decision)]
+        elif not is_claim or broken or self._is_met(subject):
+            over = "; ".join(filter(None, (subject.ranges, decision.how)))
+            borrowed = ", ".join(filter(None, (f"the uses in {declared.name}", over)))
+            self._covered = dict.fromkeys(involved, borrowed) | self._covered | {declared: over}
+
+    def check_other_readings(self, routines: Sequence[d.Routine]) -> None:
+        """A ruling offers its readings to every table, so each must leave the rules with one answer."""
+        found = self._faults.found
+        exposed = [one for one in routines if not isinstance(one, d.Claim) and self._may_lack_answer(one)]
+        for ruling, reading, other in self._inspection.other_readings(*exposed):
+            if ruling.name in self._inspection.settled:
+                continue
+            other.doing(under := f"{ruling.name}={in_words(reading)}")
+            faults = Faults(other, lambda site: site.has_no_answer and site not in found, thorough=False)
+            for routine in (one for one in exposed if ruling in self._model.uses(one)):
+                faults.search(other.subject(routine))
+                other.forget_translations()
+            for site, finding in faults.found.items():
+                found[site] = replace(finding, message=f"Under the reading {under}: {finding.message}")
+
+    def results(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding | Proof]:
+        """`in_tables` has the check and the name of each table that was found at fault by itself."""
+        yield from self._findings(in_tables)
+        yield from self._others
+        found = self._faults.found
+        failed = {site.place for site in found}
+        for declared, over in self._covered.items():
+            for site, promise in promises(self._model, declared) if declared not in self._doubtful else ():
+                if site not in found and (site.has_no_answer or site.place not in failed):
+                    claims = getattr(declared, "claims", ())
+                    owner = next((claim for claim in claims if claim.place == site.place), declared)
+                    yield proof(site.check, owner, promise, over, site.place)
+
+    @property
+    def overlapping(self) -> set[d.Declaration]:
+        return {self._inspection.owner(site.place) for site in self._faults.found if site.check == "overlap"}
+
+    def _findings(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding]:
+        """A hole in a table is reported at the table, or else at the first rule that falls into it."""
+        merged: dict[Any, Finding] = {}
+        for site, finding in self._faults.found.items():
+            fault = self._faults.causes.get(site)
+            if not isinstance(fault, RowFault):
+                merged[site] = finding
+            elif (site.check, fault.table.name) not in in_tables:
+                first = merged.setdefault(hole := _hole(fault), finding)
+                if first is not finding:
+                    merged[hole] = replace(first, related=(*first.related, (site.place, "and again here")))
+        return iter(merged.values())
+
+    def _involved(self, declared: d.Routine) -> list[d.Routine]:
+        return [declared, *(used for used in self._model.uses(declared) if isinstance(used, d.Routine))]
+
+    def _may_lack_answer(self, routine: d.Routine) -> bool:
+        return any(
+            site.has_no_answer for one in self._involved(routine) for site, _ in promises(self._model, one)
+        )
+
+    def _undecided(self, declared: d.Routine, decision: Decision) -> Finding | Proof:
+        about_odds = any(isinstance(node, s.Measure) for node in s.walk(*self._involved(declared)))
+        if isinstance(declared, d.Claim) and about_odds and decision.how:
+            claimed = declared.label or declared.title
+            return proof("broken-claim", declared, claimed, f"a grid of {decision.how}", verdict="bounded")
+        question = (
+            "whether this claim holds"
+            if isinstance(declared, d.Claim)
+            else f"whether `{declared.name}` always has one answer, in range"
+        )
+        why = f"the solver did not settle it, and {decision.fruitless('fault')}"
+        return self._inspection.unknown("faults", declared.name, declared.place, question, why)
+
+    def _is_met(self, subject: Subject) -> bool:
+        """Whether anything meets a claim's premises. If nothing does, that is reported."""
+        claim, inspection = subject.declared, self._inspection
+        meter = inspection.meter()
+        audit, translation = Audit(inspection, subject, meter), inspection.translation(subject)
+
+        def meets(point: Point) -> bool:
+            audit.faults(point, verdict_only=True)
+            if not (audit.gave.weights or audit.complete):
+                raise Incomplete
+            return bool(audit.gave.weights)
+
+        attempts = [Attempt(translation, translation.ok)] if translation else []
+        decision = decide(subject, attempts, meets, lambda: meter.spent > inspection.limits.work // 10)
+        if decision.verdict != "proved":
+            return True
+        if translation and any(
+            site.has_no_answer and translation.prover.possible(when)
+            for site, when in translation.faults.items()
+        ):
+            return False
+        self._others.append(
+            inspection.finding(
+                "unreachable",
+                claim.name,
+                claim.place,
+                f"This holds only because nothing meets its premise: {claim.label or claim.title}",
+                verdict="vacuous",
+                extent=subject.ranges or None,
+                help="check the `where`, the `implies` and what the rules `require`",
+            )
+        )
+        return False
+
+
+def _hole(fault: RowFault) -> tuple[Any, ...]:
+    """Keys between the same two rows are in one hole."""
+    starts = [low for row in fault.table.rows for low, _ in row.stretches if low is not None]
+    return fault.check, fault.table, sum(low <= fault.key for low in starts) if starts else fault.key
