@@ -124,6 +124,7 @@ def _improved(
     }
     plan: Plan = {}
     for part in linear.components(onward):
+        graph.meter.spend(sum(4 + 2 * len(graph.moves[n][i].to.weights) for n in part for i in allowed[n]))
         moves = {
             n: {i: (gain(n, graph.moves[n][i]), chances(graph.moves[n][i].to)) for i in allowed[n]}
             for n in part

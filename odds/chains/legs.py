@@ -11,7 +11,7 @@ from typing import Any
 from odds.exact.costs import products
 from odds.exact.liveness import Live, live_before
 from odds.exact.spread import Spread, certain, mix
-from odds.exact.statements import Program
+from odds.exact.statements import Program, Stage
 from odds.language import declarations as d
 from odds.language import syntax as s
 
@@ -63,7 +63,7 @@ class Legs:
         self, program: Program, legs: list[s.Block], live: Live, name: Callable[[Frame], Any]
     ) -> None:
         self._meter, self._name = program.engine.meter, name
-        self._stages = []
+        self._stages: list[Stage] = []
         for leg in reversed(legs):
             self._stages.insert(0, program.stage(leg, live))
             live = live_before(leg, live)

@@ -10,13 +10,13 @@ from math import prod
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
-from odds.exact import combining, lookups, rolling
+from odds.exact import combining, gathering, lookups, rolling
 from odds.exact.closures import Closure, Frame, applied, of_two, placed
 from odds.exact.costs import WEIGH_EVERY, averaging, heft, length_cost, weigh
 from odds.exact.measures import bounds_of, chance_of, mean_of
-from odds.exact.operations import folder
-from odds.exact.spread import Shelf, Spread, Weight, certain, mix
+from odds.exact.spread import Shelf, Spread, Weight, mix
 from odds.exact.tail import Undecided
+from odds.exact.uses import FOLDS, Sampled
 from odds.language import syntax as s
 from odds.language.values import Record
 
@@ -79,7 +79,7 @@ class Expressions:
             value = self.value(node)
             return lambda frame: Spread({value(frame): 1}, 1)
         if shortcut := rolling.pool_shortcut(self, node):
-            return self._combined(node, *shortcut, True)
+            return self.combined(node, *shortcut, True)
         match node:
             case s.Conditional():
                 test, then, otherwise = map(self.spread, (node.test, node.then, node.otherwise))
@@ -89,12 +89,14 @@ class Expressions:
             case s.Query():
                 return self._measured(node)
             case s.Each():
-                return self._folded(node, _appended)
-            case s.Operation(name=name, operands=(s.Each() | s.Operation(name="list") as items,)):
-                if fold := folder(name, self.engine.operations[name]):
-                    gathered, finish = self._folded(items, fold), self._parts(node)[1]
-                    return lambda frame: self.bind(gathered(frame), lambda some: certain(finish(some)))
-        return self._combined(node, *self._parts(node))
+                return gathering.whole_list(self, node)
+            case Sampled():
+                return gathering.sampled(self, node)
+            case s.Operation(name=name, operands=(s.Each() | s.Operation(name="list") as items,)) if (
+                name in FOLDS
+            ):
+                return gathering.function_of(self, name, items, self._parts(node)[1])
+        return self.combined(node, *self._parts(node))
 
     def remembered(self, node: s.Node) -> Callable[[Frame], Spread]:
         """Like `spread`, but worked out once for all the frames that agree on what it reads."""
@@ -167,7 +169,7 @@ class Expressions:
             call = lookups.holding_arguments(engine, node, call)
         return call, node.kind == "rule" and self.model.rolls(target)
 
-    def _combined(
+    def combined(
         self, node: s.Node, operands: Sequence[s.Expr], apply: Callable[..., Any], spreads: bool
     ) -> Callable[[Frame], Spread]:
         """A function of operands, any of which may roll. Separate mentions are independent."""
@@ -239,50 +241,6 @@ class Expressions:
 
         return listing
 
-    def _folded(self, node: s.Expr, fold: Callable[[tuple[Any, ...], Any], Any]) -> Callable[[Frame], Spread]:
-        """A list of rolls, built an item at a time so that equal beginnings merge."""
-
-        def extended(lists: Spread, items: Spread) -> Spread:
-            each = 3 + heft(next(iter(lists.weights), ()))
-            self.engine.meter.spend(10 + each * len(lists.weights) * len(items.weights))
-            return self.bind(lists, lambda some: self.bind(items, lambda item: certain(fold(some, item))))
-
-        if isinstance(node, s.Operation):
-            parts = [self.spread(operand) for operand in node.operands]
-
-            def written_out(frame: Frame) -> Spread:
-                lists = certain(())
-                for part in parts:
-                    lists = extended(lists, part(frame))
-                return lists
-
-            return written_out
-        assert isinstance(node, s.Each)
-        levels = [
-            (self.slots[b.name], self.spread(b.source), self.spread(b.test or s.Literal(b.place, True)))
-            for b in node.binders
-        ]
-        item = self.spread(node.item)
-
-        def onward(lists: Spread, frame: Frame, level: int) -> Spread:
-            if level == len(levels):
-                return extended(lists, item(frame))
-            slot, source, test = levels[level]
-
-            def through(values: tuple[Any, ...]) -> Spread:
-                so_far = lists
-                for value in values:
-                    inner = (*frame[:slot], value, *frame[slot + 1 :])
-                    so_far = self.bind(test(inner), partial(if_wanted, so_far, inner))
-                return so_far
-
-            def if_wanted(so_far: Spread, inner: Frame, wanted: bool) -> Spread:
-                return onward(so_far, inner, level + 1) if wanted else so_far
-
-            return self.bind(source(frame), through)
-
-        return lambda frame: onward(certain(()), frame, 0)
-
     def _measured(self, node: s.Measure | s.Query | s.Aim) -> Closure:
         """Chances, means and looks at a process take in every roll, so an example's rolls pass them by."""
         engine = self.engine
@@ -325,7 +283,3 @@ class Expressions:
             )
 
         return look
-
-
-def _appended(items: tuple[Any, ...], item: Any) -> tuple[Any, ...]:
-    return (*items, item)

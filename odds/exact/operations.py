@@ -182,14 +182,10 @@ def operations(meter: Meter) -> dict[str, Callable[..., Any]]:
     }
 
 
-def folder(
-    name: str, operation: Callable[..., Any]
-) -> Callable[[tuple[Any, ...], Any], tuple[Any, ...]] | None:
+def folder(name: str, operation: Callable[..., Any]) -> Callable[[tuple[Any, ...], Any], tuple[Any, ...]]:
     """How to add an item to a list that only `name` will read, keeping no more of it than `name` needs."""
     if name in ("sum", "min", "max", "all", "any"):
         return lambda items, item: (operation((*items, item)),)
     if name == "count":
         return lambda items, item: (*items, None)
-    if name in ("sorted", "sets"):
-        return lambda items, item: tuple(sorted((*items, item)))
-    return None
+    return lambda items, item: tuple(sorted((*items, item)))

@@ -18,9 +18,9 @@ _SLOT_BITS = 64
 """What one place in a tuple takes to hold."""
 
 
-def sorted_dice(roll: Roll, meter: Meter) -> Spread:
-    """The kept dice as a tuple, highest first."""
-    die = _pool_die(roll, meter)
+def sorted_dice(roll: Roll, meter: Meter, die: Spread | None = None) -> Spread:
+    """The kept dice as a tuple, highest first. `die` is thrown in place of the roll's own."""
+    die = die or pool_die(roll, meter)
     kept, highest = kept_dice(roll)
     if kept == 0:
         return certain(())
@@ -36,9 +36,23 @@ def sorted_dice(roll: Roll, meter: Meter) -> Spread:
     return Spread(_deal(_ranking(die, highest), roll.count, kept, add), die.total**roll.count)
 
 
+def dealt(roll: Roll, die: Spread, add: Callable[[Hand, int, int], Hand], meter: Meter) -> Spread:
+    """What `add` makes of the kept dice, given a face and how many show it, best face first."""
+    (kept, highest), bits = kept_dice(roll), bits_of(die.total, roll.count)
+    make_room(1, bits, meter)
+    meter.spend(_dealing_cost(die, roll.count, kept, 0))
+    each = 3 + products(1, bits, bits // 2) + bits // 1000
+
+    def charged(hand: Hand, face: int, number: int) -> Hand:
+        meter.spend(each)
+        return add(hand, face, number)
+
+    return Spread(_deal(_ranking(die, highest), roll.count, kept, charged), die.total**roll.count)
+
+
 def nth_highest(roll: Roll, n: int, meter: Meter) -> Spread:
     """The die in place `n` among the kept dice, where 1 is the highest."""
-    die = _pool_die(roll, meter)
+    die = pool_die(roll, meter)
     kept, highest = kept_dice(roll)
     if not 1 <= n <= kept:
         raise RulebookError(
@@ -51,12 +65,12 @@ def nth_highest(roll: Roll, n: int, meter: Meter) -> Spread:
 
 def count_faces(roll: Roll, wanted: Callable[[int], bool], meter: Meter) -> Spread:
     """How many of the kept dice show a wanted face."""
-    return scored(roll, _pool_die(roll, meter), lambda face: 1 if wanted(face) else 0, meter)
+    return scored(roll, pool_die(roll, meter), lambda face: 1 if wanted(face) else 0, meter)
 
 
 def set_sizes(roll: Roll, meter: Meter) -> Spread:
     """The sizes of the groups of equal kept dice, largest first: a full house is `(3, 2)`."""
-    die = _pool_die(roll, meter)
+    die = pool_die(roll, meter)
     kept, highest = kept_dice(roll)
     if kept == 0:
         return certain(())
@@ -75,7 +89,7 @@ def set_sizes(roll: Roll, meter: Meter) -> Spread:
     return Spread(_deal(_ranking(die, highest), roll.count, kept, add), die.total**roll.count)
 
 
-def _pool_die(roll: Roll, meter: Meter) -> Spread:
+def pool_die(roll: Roll, meter: Meter) -> Spread:
     check(roll, meter)
     if roll.explode:
         raise RulebookError(

@@ -19,6 +19,7 @@ from odds.exact.liveness import Live, live_before, live_in_loop
 from odds.exact.spread import Spread, Weight, certain, gather
 from odds.exact.straight import StraightLines, guarded_body
 from odds.exact.tail import Undecided
+from odds.exact.uses import with_samples
 from odds.language import declarations as d
 from odds.language import syntax as s
 
@@ -73,7 +74,7 @@ class Program(StraightLines):
     def stage(self, lines: s.Block, live: Live) -> Stage:
         groups = [
             part
-            for straight, group in groupby(lines, self._is_straight)
+            for straight, group in groupby(with_samples(self.engine, lines, live), self._is_straight)
             for part in ([tuple(group)] if straight else [(line,) for line in group])
         ]
         stages: list[Stage] = []
