@@ -18,6 +18,8 @@ from odds.language import syntax as s
 Frame = tuple[Any, ...]
 _WIDE = 4
 """With fewer frames than this, remembering where each leads costs more than it saves."""
+_REACH = 16
+"""How many rolls an assignment is moved past at most, so that a long step compiles quickly."""
 _HOLDING = 3
 """Steps charged for the memory of one way onward."""
 
@@ -42,7 +44,8 @@ def _rolling_late(model: d.Model, lines: s.Block) -> s.Block:
     for line in lines:
         place = len(ordered)
         if isinstance(line, s.Assign) and not model.rolls(line):
-            while place and model.rolls(ordered[place - 1]) and _apart(line, ordered[place - 1]):
+            furthest = max(0, place - _REACH)
+            while place > furthest and model.rolls(ordered[place - 1]) and _apart(line, ordered[place - 1]):
                 place -= 1
         ordered.insert(place, line)
     return tuple(ordered)

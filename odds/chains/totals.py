@@ -47,8 +47,11 @@ def spread_of_total(graph: Graph) -> Spread | None:
 
 def _least_to_come(graph: Graph, sign: int) -> dict[int, Any] | None:
     """The least that can still be added from each situation."""
+    if _in_order(graph):
+        return _least_in_order(graph, sign)
     import networkx as nx
 
+    graph.meter.spend(12 * _gains(graph))
     backwards = nx.DiGraph()
     backwards.add_weighted_edges_from((-1, number, 0) for number in sorted(graph.ends))
     for number, moves in graph.moves.items():
@@ -61,8 +64,29 @@ def _least_to_come(graph: Graph, sign: int) -> dict[int, Any] | None:
         return None
 
 
+def _in_order(graph: Graph) -> bool:
+    return all(len(part) == 1 for part in graph.components)
+
+
+def _least_in_order(graph: Graph, sign: int) -> dict[int, Any] | None:
+    """The same in one pass, for a chain whose only cycles are staying put."""
+    graph.meter.spend(_gains(graph) // 2)
+    floors: dict[int, Any] = {}
+    for (number,) in graph.components:
+        gains = graph.moves[number][0].gains if graph.moves[number] else ()
+        if any(to == number and sign * gain < 0 for to, gain, _ in gains):
+            return None
+        floors[number] = min((sign * gain + floors[to] for to, gain, _ in gains if to != number), default=0)
+    return floors
+
+
+def _gains(graph: Graph) -> int:
+    return sum(len(move.gains) for moves in graph.moves.values() for move in moves)
+
+
 def _rising(graph: Graph, sign: int, floors: dict[int, Any]) -> Spread:
     """Takes the chance in order of the least total that it can still end on, which no move lowers."""
+    graph.meter.spend(4 * _gains(graph))
     level_rows: dict[int, dict[int, Any]] = {number: {} for number in graph.moves}
     rises: dict[int, list[tuple[int, Any, Any]]] = {number: [] for number in graph.moves}
     for number, moves in graph.moves.items():

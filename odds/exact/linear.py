@@ -96,6 +96,7 @@ def _eliminate(
         left[node] = {to: chance for to, chance in rows[node].items() if to in inside}
         known = (chance * values[to] for to, chance in rows[node].items() if to in values)
         right[node] = sum(known, constants.get(node, 0))
+        meter.spend(cost_of(right[node]) * (len(rows[node]) - len(left[node])))
         for to in left[node]:
             users[to].add(node)
     waiting = [(len(users[node]) * len(left[node]), node) for node in part]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import book_from
 
 import odds
-from odds.chains import graph, outcomes, steps
+from odds.chains import graph, outcomes, steps, totals
 from odds.exact.closures import ON_WHOLE_NUMBERS
 from odds.exact.expressions import Expressions
 from odds.exact.operations import operations
@@ -111,6 +111,28 @@ def test_a_state_that_is_only_added_to_is_summed_like_dice(monkeypatch, step, su
     answer = book.ask("ask")
     assert any(sums) == summed
     assert answer["purse"] == answer["stepped"]
+
+
+@pytest.mark.parametrize(
+    "gain", ["d3", "0 - d3", "d3 - 2", "d3 - 2 if stride > 0 else 1", "stride - place / 2"]
+)
+def test_the_least_to_come_in_one_pass_equals_the_shortest_paths(monkeypatch, gain):
+    book = book_from(f"""
+        process walk:
+            state place = d2
+            total purse
+            each turn:
+                stride = d3 - 1
+                purse += {gain}
+                place += stride
+            until place >= 5
+        question ask:
+            run = walk()
+            show purse = run.purse at end
+    """)
+    quick = book.ask("ask")
+    monkeypatch.setattr(totals, "_in_order", lambda graph: False)
+    assert quick.results == book.ask("ask").results
 
 
 @pytest.mark.parametrize("name", ON_WHOLE_NUMBERS)
