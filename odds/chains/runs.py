@@ -21,7 +21,7 @@ from odds.exact.rationals import over_one_total, to_field
 from odds.exact.spread import Spread
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.values import whole
+from odds.language.values import Record, whole
 
 
 @dataclass(eq=False)
@@ -194,6 +194,8 @@ class _Looker:
         return subject.name if not ends_by_it and only_added_to(subject.name, self.stepper().lines) else None
 
     def _at_end(self, measure: str | None) -> Any:
+        if spread := self._through_a_total():
+            return mean_of(spread) if measure else spread
         graph = self.graph(self.stepper(self.total), False)
         if len(graph.leading_to(graph.ends)) < len(graph.moves):
             raise NoValue(f"it may never end: {self.why()}", self.query.place)
@@ -206,6 +208,18 @@ class _Looker:
             return total
         raise NoValue(
             "this total can grow without limit either way, so only its mean can be given", self.query.place
+        )
+
+    def _through_a_total(self) -> Spread | None:
+        """A look at the end that reads only a total, such as a test of it, need not hold it in the states."""
+        names = [state.name for state in self.process.states if state.total and {state.name} == self.wanted]
+        if not names or self.total or self.engine.auditing:
+            return None
+        graph = self.graph(self.stepper(names[0]), False)
+        if len(graph.leading_to(graph.ends)) < len(graph.moves):
+            return None
+        return totals.seen_through(
+            graph, lambda total: self.look.observe(Record((*names, "ended"), (total, True)))
         )
 
     def _extreme(self) -> Any:

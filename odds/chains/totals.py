@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from collections.abc import Callable
 from typing import Any
 
 from odds.chains.graph import Graph, chances
@@ -11,7 +12,7 @@ from odds.exact import linear
 from odds.exact.measures import mean_of
 from odds.exact.rationals import cost_of, from_field, over_one_total, ratio, to_field
 from odds.exact.spread import Spread
-from odds.exact.tail import Tail
+from odds.exact.tail import Tail, Undecided
 from odds.language.values import whole
 
 _LEFT_OVER = ratio(1, 1000)
@@ -30,8 +31,35 @@ def mean_total(graph: Graph) -> Any:
     return from_field(graph.from_start(graph.solve(running, gains)))
 
 
-def spread_of_total(graph: Graph) -> Spread | None:
-    """Exact chances for the totals up to some point, and a tail for the rest.
+def seen_through(graph: Graph, observe: Callable[[Any], Any]) -> Spread | None:
+    """Something worked out from a total that has no last value, which is listed until the rest is all alike.
+
+    None if the total does have a last value, or the rest is never alike.
+    """
+
+    def settles(rest: Tail) -> bool:
+        try:
+            seen = observe(rest)
+        except Undecided:
+            return False
+        return seen.mean is not None if type(seen) is Tail else not isinstance(seen, tuple)
+
+    if not any(
+        gain and to in part
+        for part in map(set, graph.components)
+        for number in part
+        for move in graph.moves[number]
+        for to, gain, _ in move.gains
+    ):
+        return None
+    total = spread_of_total(graph, settles)
+    if total is None or not all(settles(value) for value in total.weights if type(value) is Tail):
+        return None
+    return total.map(observe)
+
+
+def spread_of_total(graph: Graph, settles: Callable[[Tail], bool] = lambda rest: True) -> Spread | None:
+    """Exact chances for the totals up to some point, and a tail for the rest that `settles`, if the budget allows.
 
     None if the total is unbounded in both directions, for then no single chance is a finite sum.
     """
@@ -41,7 +69,7 @@ def spread_of_total(graph: Graph) -> Spread | None:
         return None
     for sign in (1, -1):
         if (floors := _least_to_come(graph, sign)) is not None:
-            return _rising(graph, sign, floors).map(lambda total, sign=sign: total * sign)  # type: ignore[misc]
+            return _rising(graph, sign, floors, settles).map(lambda total, sign=sign: total * sign)  # type: ignore[misc]
     return None
 
 
@@ -84,7 +112,7 @@ def _gains(graph: Graph) -> int:
     return sum(len(move.gains) for moves in graph.moves.values() for move in moves)
 
 
-def _rising(graph: Graph, sign: int, floors: dict[int, Any]) -> Spread:
+def _rising(graph: Graph, sign: int, floors: dict[int, Any], settles: Callable[[Tail], bool]) -> Spread:
     """Takes the chance in order of the least total that it can still end on, which no move lowers."""
     graph.meter.spend(4 * _gains(graph))
     level_rows: dict[int, dict[int, Any]] = {number: {} for number in graph.moves}
@@ -105,7 +133,10 @@ def _rising(graph: Graph, sign: int, floors: dict[int, Any]) -> Spread:
     levels, rest = sorted(arriving), ratio(1, 1)
     endless = any(to in part for part in map(set, graph.components) for n in part for to, _, _ in rises[n])
     stop_at = graph.meter.spent + graph.meter.left // 6
-    while levels and not (endless and (graph.meter.spent > stop_at or _small(rest, len(ended)))):
+    while levels and not (endless and graph.meter.spent > stop_at):
+        next_level = whole(levels[0])
+        if endless and _small(rest, len(ended)) and settles(Tail(next_level, None, next_level) * sign):  # type: ignore[arg-type]
+            break
         level = heapq.heappop(levels)
         visits = linear.solve(level_columns, arriving.pop(level), graph.meter, order)
         for number, often in visits.items():

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
+from odds.errors import OverBudget
+from odds.exact.closures import Frame
 from odds.exact.costs import WEIGH_EVERY, weigh
 from odds.exact.faults import Fault
+from odds.exact.liveness import only_added_to
 from odds.exact.measures import lost
 from odds.exact.spread import Spread, certain, gather
 from odds.language import syntax as s
@@ -15,10 +19,13 @@ if TYPE_CHECKING:
     from odds.exact.engine import Engine
     from odds.exact.statements import Exits, Stage
 
+_MANY_ROUNDS = 100
+
 
 def repeat(
     engine: Engine,
     line: s.Repeat,
+    slots: dict[str, int],
     enter: Stage,
     body: Stage,
     split: Callable[[Spread], list[Spread]],
@@ -37,12 +44,19 @@ def repeat(
             done.append(settled)
         return gather(done)
 
-    def solve(frames: Spread, exits: Exits) -> Spread:
+    def explained(frames: Spread, exits: Exits) -> Spread:
+        frames = enter(frames, exits)
+        tops = list(frames.weights)
+        try:
+            return solve(frames, tops, exits)
+        except OverBudget as error:
+            _name_the_tally(error, line, slots, tops[len(frames.weights) :])
+            raise
+
+    def solve(frames: Spread, tops: list[Frame], exits: Exits) -> Spread:
         from odds.exact import linear
         from odds.exact.rationals import over_one_total, ratio
 
-        frames = enter(frames, exits)
-        tops = list(frames.weights)
         numbers = {frame: number for number, frame in enumerate(tops)}
         rows: dict[int, dict[int, Any]] = {}
         ways_out: list[tuple[Spread, Spread]] = []
@@ -76,7 +90,24 @@ def repeat(
         exits.append((None, Spread(*over_one_total(chances[1]))))
         return Spread(*over_one_total(chances[0]))
 
-    return follow_script if engine.script else solve
+    return follow_script if engine.script else explained
+
+
+def _name_the_tally(error: OverBudget, line: s.Repeat, slots: dict[str, int], met: list[Frame]) -> None:
+    """Point to a variable that is still growing, and that the loop only adds to and so cannot stop at."""
+    if len(met) < _MANY_ROUNDS:
+        return
+    for name in sorted(s.variables_set(line) - s.variables_read(line.until)):
+        sizes = [abs(value) for frame in met if type(value := frame[slots[name]]) in (int, Fraction)]
+        if len(sizes) == len(met) and only_added_to(name, line.body):
+            if max(sizes[len(sizes) // 2 :]) > max(sizes[: len(sizes) // 2]):
+                error.place = line.place
+                error.message += f"; `{name}` keeps growing, so this loop may have no end of states"
+                error.help = (
+                    f"cap it, as in `{name} = min({name} + ..., 100)`, or keep the count in a process as a `total`."
+                    " Raising the limit helps only if the loop can go round just so many times"
+                )
+                return
 
 
 def _endless(engine: Engine, line: s.Repeat) -> None:

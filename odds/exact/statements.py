@@ -149,7 +149,13 @@ class Program(StraightLines):
                 head = live_in_loop(line, live)
                 body = self.stage(line.body, head | live | s.variables_read(line.until))
                 return loops.repeat(
-                    self.engine, line, self.stage((), head), body, self._splitter(line), self.stage((), live)
+                    self.engine,
+                    line,
+                    self.slots,
+                    self.stage((), head),
+                    body,
+                    self._splitter(line),
+                    self.stage((), live),
                 )
             case s.For():
                 return self._rolled_for(line, live)

@@ -161,3 +161,31 @@ def test_a_number_that_grows_by_sums_meets_the_digits_limit(growth):
     """
     with pytest.raises(odds.OverBudget, match="`digits` limit"):
         book_from(text, odds.Limits(digits=100)).ask("ask")
+
+
+@pytest.mark.parametrize("sign", ["+", "-"])
+@pytest.mark.parametrize(
+    "look", ["abs(X) >= 3", "abs(X) == 25", "min(abs(X), 30)", "abs(X) > 2 and run.ended"]
+)
+def test_a_test_of_an_endless_total_equals_that_of_a_capped_state(sign, look):
+    book = book_from(f"""
+        process trying:
+            state wins = 0
+            state capped = 0
+            total fails
+            each turn:
+                if d3 > 1:
+                    wins += 1
+                else:
+                    fails {sign}= 1
+                    capped = min(30, capped + 1)
+            until wins == 2
+        question ask:
+            run = trying()
+            show total = {look.replace("X", "run.fails")} at end
+            show state = {look.replace("X", "run.capped")} at end
+            show twice = mean(2 * run.fails {sign} 1 at end)
+    """)
+    answer = book.ask("ask")
+    assert answer["total"] == answer["state"]
+    assert answer["twice"].exact == int(f"{sign}3")
