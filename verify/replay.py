@@ -111,8 +111,13 @@ class Audit:
         declared, self.gave = self._subject.declared, Spread({}, 1)
         try:
             self.gave = engine.run(self._lines, inputs)
-            if isinstance(declared, d.Claim) and False in self.gave.weights:
-                engine.drop(Fault("broken-claim", declared, ""))
+        except OverBudget:
+            # A process may be too large to solve because of a fault that lies near its start.
+            self.complete = False
+            engine.meter.restart()
+        if isinstance(declared, d.Claim) and False in self.gave.weights:
+            engine.drop(Fault("broken-claim", declared, ""))
+        try:
             for run in list(engine.started):
                 self._explore(engine, run)
         except OverBudget:

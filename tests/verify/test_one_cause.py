@@ -82,3 +82,23 @@ def test_a_reading_that_is_asked_for_is_the_only_one_checked():
 def test_a_state_without_a_range(step, end, witness):
     found = verify.check(book_from(WALK.format(step=step, end=end))).findings
     assert [(one.check, one.witness) for one in found] == ([("dead-end", witness)] if witness else [])
+
+
+HAND = """
+process turn:
+    state hand = [2, 1]
+    state best = 0
+    each throw:
+        hand = sorted([hand[1], d6])
+        best = min(5, best + 1)
+    claim never_worse: hand[{place}] >= previous(hand)[{place}] and best >= previous(best)
+input luck: chance
+question play(luck):
+    run = turn()
+    show top = run.hand after 2
+"""
+
+
+def test_a_state_may_be_a_list_or_have_a_cap():
+    assert findings(HAND.format(place=1)) == []
+    assert findings(HAND.format(place=2)) == [("broken-claim", "never_worse")]

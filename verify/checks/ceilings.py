@@ -8,6 +8,7 @@ from contextlib import suppress
 from odds.chains.graph import Graph
 from odds.chains.runs import stepper_for
 from odds.errors import OddsError
+from odds.exact.tail import Undecided
 from odds.language import declarations as d
 from verify.findings import Finding
 from verify.grids import Point
@@ -114,7 +115,7 @@ def _reaching(
 ) -> Point | None:
     """The smallest inputs with which the engine, too, gets as far as the bound."""
     cycle = run.cycle
-    with suppress(Undecidable, OddsError):
+    with suppress(Undecidable, Undecided, OddsError):
         last_step = both(cycle.again, cycle.before[state.name] < top, cycle.after[state.name] == top)
         point = Witnesses(translation, subject.parameters).smallest(last_step)
         if point is None:

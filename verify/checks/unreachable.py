@@ -8,7 +8,7 @@ from typing import Any
 
 from odds.answers.asking import Asker
 from odds.answers.results import Chance, Wait
-from odds.errors import OddsError, Place
+from odds.errors import OddsError, OverBudget, Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.values import listed
@@ -18,7 +18,7 @@ from verify.findings import Finding
 from verify.inspection import REPLAY_SHARE, Inspection
 from verify.subjects import Subject
 from verify.symbolic.prover import Undecidable, holds
-from verify.symbolic.terms import either
+from verify.symbolic.terms import Unsupported, either
 from verify.symbolic.translation import Translation
 
 
@@ -40,9 +40,14 @@ class Unreachable:
         if not any(map(_has_parts, s.walk(*(one for one in used if isinstance(one, d.Routine))))):
             return
         translation = self._inspection.translation(subject)
-        if translation is None:
-            self._unseen.update(used)
-            return
+        with suppress(Unsupported, OverBudget):
+            if translation:
+                translation.engine.meter.restart()
+                return self._search(subject, translation, dead_ends)
+        self._unseen.update(used)
+
+    def _search(self, subject: Subject, translation: Translation, dead_ends: set[str]) -> None:
+        declared = subject.declared
         if not isinstance(declared, d.Claim) and _forbids_all(translation):
             self._findings.append(self._forbidden(subject))
             return

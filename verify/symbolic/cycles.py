@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import z3
@@ -15,7 +15,7 @@ from odds.language.values import Record
 from verify.symbolic.expressions import Env, Expressions
 from verify.symbolic.paths import NOWHERE, ROUGH, Mark
 from verify.symbolic.prover import Undecidable, holds
-from verify.symbolic.terms import Truth, Unsupported, both, either, is_term, negated
+from verify.symbolic.terms import Listed, Truth, Unsupported, both, either, fixed_items, is_term, negated
 
 Guess = Callable[[Env], Truth]
 _FAR = 10**9
@@ -78,7 +78,7 @@ def any_round(
         if vague and not may_assume:
             paths.restore(saved)
             may_assume, assumed = True, holding(paths, hopes, cycle.entered, start)
-        elif not real and any(_became_fraction(paths, cycle.before[n], cycle.after.get(n)) for n in changing):
+        elif _became_fraction(paths, cycle):
             real = True
         else:
             kept = assumed if may_assume else holding(paths, hopes, cycle.entered, start)
@@ -97,10 +97,22 @@ def _unexplored(paths: Expressions, start: Env, changing: list[str], real: bool)
     return Cycle(start, paths.here, before, changing, paths.terms.fresh("bool"), paths.mark(), paths.mark())
 
 
-def _became_fraction(paths: Expressions, before: Any, after: Any) -> bool:
-    if isinstance(before, Record) and isinstance(after, Record):
-        return any(_became_fraction(paths, a, b) for a, b in zip(before.values, after.values, strict=True))
-    return is_term(before) and z3.is_int(before) and after is not None and z3.is_real(paths.terms.lift(after))
+def _became_fraction(paths: Expressions, cycle: Cycle) -> bool:
+    pairs = [pair for name in cycle.names for pair in _parts(cycle.before[name], cycle.after.get(name))]
+    return any(z3.is_int(before) and z3.is_real(paths.terms.lift(after)) for before, after in pairs)
+
+
+def _parts(before: Any, after: Any) -> Iterator[tuple[Any, Any]]:
+    """Each term in a variable, with what the round made of it."""
+    if after is None:
+        return
+    if isinstance(before, Record | Listed):
+        old, new = (v.values if isinstance(v, Record) else fixed_items(v) for v in (before, after))
+        if old is None or new is None or len(old) != len(new):
+            raise Unsupported("a list whose length changes in a loop")
+        yield from (pair for one, other in zip(old, new, strict=True) for pair in _parts(one, other))
+    elif is_term(before):
+        yield before, after
 
 
 def _usual_guesses(paths: Expressions, cycle: Cycle) -> Iterable[Guess]:
@@ -142,7 +154,20 @@ def comparisons(paths: Expressions, tests: Iterable[s.Expr]) -> Iterable[Guess]:
     for node in s.walk(*tests):
         if isinstance(node, s.Operation) and node.name in _OPPOSITES and _is_simple(node):
             for sign in ("<=", ">="):
-                yield lambda env, node=node, sign=sign: _compared(paths, node, sign, env)  # type: ignore[misc]
+                yield partial(_compared, paths, node, sign)
+
+
+def caps(paths: Expressions, lines: s.Block) -> Iterable[Guess]:
+    """Guesses that a variable stays within a number that `min` or `max` holds it to."""
+    for line in (node for node in s.walk(*lines) if isinstance(node, s.Assign)):
+        for node in s.walk(line.value):
+            match node:
+                case s.Operation(name="min" | "max", operands=(s.Operation(name="list") as items,)):
+                    sign, word = "<=" if node.name == "min" else ">=", s.Word(line.place, line.name)
+                    for cap in (
+                        item for item in items.operands if isinstance(item, s.Literal) and item.value
+                    ):
+                        yield partial(_compared, paths, s.Operation(line.place, sign, (word, cap)), sign)
 
 
 def _is_simple(node: s.Node) -> bool:

@@ -230,7 +230,8 @@ class Statements(Expressions, ABC):
             line.until,
             *(node.test for node in s.walk(*line.body) if isinstance(node, s.If) and _gives(node.then)),
         ]
-        cycle = cycles.any_round(self, env, carried, round_, cycles.comparisons(self, leaving))
+        guesses = [*cycles.comparisons(self, leaving), *cycles.caps(self, line.body)]
+        cycle = cycles.any_round(self, env, carried, round_, guesses)
         far = [
             cycles.nearest(
                 self,

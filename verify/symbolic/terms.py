@@ -61,6 +61,15 @@ def as_listed(value: Any) -> Listed:
     return value if isinstance(value, Listed) else Listed((True, item) for item in value)
 
 
+def fixed_items(value: Any) -> list[Any] | None:
+    """The items of a list whose length is known."""
+    if not isinstance(value, Listed | tuple) or isinstance(value, Maybe):
+        return None
+    listed = as_listed(value)
+    known = not listed.endless and all(guard is True for guard, _ in listed.items)
+    return [item for _, item in listed.items] if known else None
+
+
 def as_maybe(value: Any) -> Maybe:
     return value if isinstance(value, Maybe) else Maybe(value is not None, value)
 
@@ -109,6 +118,8 @@ class Terms:
             return Record(value.names, tuple(self.fresh_like(part, real) for part in value.values))
         if isinstance(value, Maybe):
             return Maybe(self.fresh("bool"), self.fresh_like(value.value, real))
+        if (items := fixed_items(value)) is not None:
+            return Listed((True, self.fresh_like(item, real)) for item in items)
         if value is None or isinstance(value, Listed | tuple | OneOf | Table):
             raise Unsupported("a list or table that changes in a loop")
         term = self.lift(value)
@@ -153,6 +164,9 @@ class Terms:
         if isinstance(then, Table | OneOf):
             return OneOf(_guarded(test, as_tables(then), as_tables(otherwise)))
         if isinstance(then, Listed | tuple):
+            ours, theirs = fixed_items(then), fixed_items(otherwise)
+            if ours and theirs and len(ours) == len(theirs):
+                return Listed((True, self.pick(test, a, b)) for a, b in zip(ours, theirs, strict=True))
             one, other = as_listed(then), as_listed(otherwise)
             return Listed(_guarded(test, one.items, other.items), one.endless or other.endless)
         if not is_term(then) and not is_term(otherwise) and then == otherwise:

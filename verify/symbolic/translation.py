@@ -119,6 +119,7 @@ class Translation(Statements):
 
         guesses = [
             *cycles.comparisons(self, (ending.test for ending in process.endings)),
+            *cycles.caps(self, process.step),
             *self._range_guesses(ranged, fixed),
         ]
         outer = self.hopeless
