@@ -138,7 +138,7 @@ def sentences(result: odds.Result) -> list[str]:
 
 
 def _undecided(chance: odds.Chance) -> str:
-    said = f"exploding dice leave {sliver(chance.rest)} undecided"
+    said = f"open-ended rolls leave {sliver(chance.rest)} undecided"
     same = percent(chance.exact) == percent(chance.exact + chance.rest)
     return said + ", too little to change this figure" * same
 

@@ -92,7 +92,7 @@ class Audit:
             self.complete = True
             self._follow(engine, inputs)
             found = {site: fault for site, fault in engine.found().items() if self._wanted(site)}
-            if found or not (engine.undecided and self._explodes):
+            if found or not (engine.undecided and (self._explodes or engine.cut_short)):
                 return found
             if verdict_only and (lost(self.gave) == 0 or self.blocked):
                 self.complete = self.complete and lost(self.gave) == 0

@@ -26,7 +26,7 @@ from odds.language.values import plural
 from odds.limits import Meter
 
 NOTES = {"missing": "Not in the source", "assumption": "Assumed"}
-_NO_MEAN = "exploding dice leave this mean unknown; cap the value to get one, as in mean(min(..., 10))"
+_NO_MEAN = "open-ended rolls leave this mean unknown; cap the value to get one, as in mean(min(..., 10))"
 
 
 class Request(NamedTuple):

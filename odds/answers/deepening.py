@@ -27,7 +27,7 @@ def decided(
         try:
             best = work_out(engine)
             averaging(best.weights, engine.meter)
-            if not explodes or _good_enough(best):
+            if not (explodes or engine.cut_short) or _good_enough(best):
                 return best
         except Undecided:
             pass
@@ -46,10 +46,9 @@ def decided(
         or not best.weights
         or any(isinstance(value, tuple) and _has_tail(value) for value in best.weights)
     ):
-        help = "cap the roll, as in min(d6!, 100)"
-        raise RulebookError(
-            "this depends on exactly how far exploding dice go, and they have no end", place, help
-        )
+        endless = "exploding dice go, and they have" if explodes else "a count in a loop goes, and it has"
+        help = "cap the roll, as in min(d6!, 100)" if explodes else "cap it, as in min(count, 100)"
+        raise RulebookError(f"this depends on exactly how far {endless} no end", place, help)
     return best
 
 

@@ -117,7 +117,7 @@ def _remedy(process: d.Process, state: d.State, grows: bool) -> str:
     cap = f"cap it with {'min' if grows else 'max'}()"
     tests = [node for node in walk(*process.endings) if state.name in variables_read(node)]
     if state.total:
-        return f"ask for its mean, or for it alone `at end`; or make it a state and {cap}"
+        return f"ask for its mean, or for it or a test of it `at end`; or make it a state and {cap}"
     if any(isinstance(test, Operation) and test.name == "==" for test in tests):
         return f"if it can jump past its goal, test with `{'>=' if grows else '<='}`, not `==`; or {cap}"
     if not tests and only_added_to(state.name, process.step):

@@ -74,6 +74,8 @@ class Engine:
         """How many times its range a choice over an input's range is given."""
         self.notes: dict[str, None] = {}
         self.undecided = False
+        self.cut_short = False
+        """Whether a loop's tally was listed only so far, as an exploding die is."""
         self.results: dict[d.Rule, dict[tuple[Any, ...], Any]] = {}
         """For each rule, in order of first use: its arguments, and the value or spread that it gave."""
         self.memo: dict[Any, Any] = {}

@@ -264,7 +264,9 @@ class Expressions:
             try:
                 return measure(spread)
             except Undecided:
-                if engine.auditing and engine.model.explodes(node):  # bounds are often enough for a claim
+                if engine.auditing and (
+                    engine.cut_short or engine.model.explodes(node)
+                ):  # a claim may need no more
                     return bounds_of(node.kind, spread)
                 raise
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from odds.language import declarations as d
@@ -79,13 +79,13 @@ def sliced(lines: s.Block, live: Live, must_keep: Callable[[s.Node], bool]) -> s
     return tuple(reversed(kept))
 
 
-def only_added_to(name: str, lines: s.Block) -> bool:
+def only_added_to(name: str, lines: s.Block, but_for: Iterable[s.Node] = ()) -> bool:
     """Whether the lines do nothing with a variable but `+=` and `-=`, as they would with a total."""
     nodes = list(s.walk(*lines))
     changes = [node.value for node in nodes if isinstance(node, s.Assign) and node.name == name]
     added_to = [c.operands[0] for c in changes if isinstance(c, s.Operation) and c.name in ("+", "-")]
     reads = [node for node in nodes if isinstance(node, s.Word | s.Binder) and node.name == name]
-    return len(added_to) == len(changes) and set(added_to) == set(reads)
+    return len(added_to) == len(changes) and set(added_to) == set(reads) - set(s.walk(*but_for))
 
 
 def can_refuse(model: d.Model, node: s.Node) -> bool:

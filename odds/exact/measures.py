@@ -26,7 +26,7 @@ def chance_of(spread: Spread) -> Any:
 
 
 def bounds_of(kind: str, spread: Spread) -> Tail:
-    """What is known of a chance or a mean that exploding dice leave open."""
+    """What is known of a chance or a mean that open-ended rolls leave open."""
     if kind == "chance":
         least = spread.weights.get(True, 0)
         return Tail(share(least, spread.total), share(least + lost(spread), spread.total))

@@ -140,7 +140,7 @@ class Reader:
         except Fault as error:
             return Gap("none", f"the rules give no answer: {error.message}")
         except Undecided:
-            return Gap("none", "exploding dice leave it undecided")
+            return Gap("none", "open-ended rolls leave it undecided")
         return NOT_SHOWN
 
     def _measured(self, show: s.Show, spread: Spread) -> Figures:

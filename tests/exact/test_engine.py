@@ -132,16 +132,3 @@ def test_a_loop_equals_a_dense_solve_or_is_called_endless(faces):
     else:
         ends = staying.solve(moves[:, -3:])[0, :]
         assert chances() == {4 + n: Fraction(p.p, p.q) for n, p in enumerate(ends) if p}
-
-
-def test_a_count_that_a_loop_never_stops_adding_to_is_named():
-    text = """
-        rule tries:
-            n = 1
-            while d6 != 6: n += 1
-            n
-        question ask: show tries
-    """
-    with pytest.raises(odds.OverBudget, match="`n` keeps growing") as refusal:
-        book_from(text, odds.Limits(work=50_000)).ask("ask")
-    assert "`total`" in refusal.value.help
