@@ -105,7 +105,10 @@ def _read(path: Path, limits: odds.Limits, progress: Progress | None) -> tuple[l
     files = markdown_files(path)
     if not files:
         unreadable.append(
-            Remark(place=odds.Place(path.as_posix(), 1), message="there is no Markdown file in this folder")
+            Remark(
+                place=odds.Place(path.as_posix(), 1),
+                message=f"there is no Markdown file in {path.as_posix()}",
+            )
         )
     for file in files:
         if progress:

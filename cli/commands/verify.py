@@ -65,23 +65,19 @@ def command(
         known = baseline.read_baseline(accepted, given["limits"])
     comparison = None if known is None else baseline.compare(report, known, paths)
     colour = output.colour_wanted() and not target
-    text = render(
-        report,
-        "json" if given["as_json"] else given["form"],
-        comparison,
-        colour=colour,
-        verbose=given["verbose"],
-    )
+    form = "json" if given["as_json"] else given["form"]
+    text = render(report, form, comparison, colour=colour, verbose=given["verbose"])
+    only_an_error = len(report.unreadable) == 1 and not (report.findings or report.proved or report.skipped)
     if target:
         write_whole(target, text)
-    else:
+    elif form != "text" or not only_an_error:
         click.echo(text, nl=False, color=colour)
     if report.unreadable:
         first, more = report.unreadable[0], len(report.unreadable) - 1
         unchanged = "the baseline was left as it was" if given["update_baseline"] else None
-        raise odds.InputError(
-            f"{first.place}: {first.message}" + f" (and {more} more)" * bool(more), help=unchanged
-        )
+        message = first.message + f" (and {more} more)" * bool(more)
+        named = first.place.file in message and not first.place.source
+        raise odds.InputError(message, None if named else first.place, unchanged)
     return int(baseline.fails(report, comparison, given["fail_on"]))
 
 

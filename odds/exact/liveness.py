@@ -88,5 +88,12 @@ def only_added_to(name: str, lines: s.Block, but_for: Iterable[s.Node] = ()) -> 
     return len(added_to) == len(changes) and set(added_to) == set(reads) - set(s.walk(*but_for))
 
 
+def tallies_of(line: s.Repeat) -> list[str]:
+    """The variables that cannot bear on how a loop goes on: it adds to them, and reads them only to give a result."""
+    gives = [node for node in s.walk(*line.body) if isinstance(node, s.Give)]
+    names = s.variables_set(line) - s.variables_read(line.until)
+    return [name for name in sorted(names) if only_added_to(name, line.body, but_for=gives)]
+
+
 def can_refuse(model: d.Model, node: s.Node) -> bool:
     return any(isinstance(part, s.Require) for part in s.walk(node, *model.uses(node)))

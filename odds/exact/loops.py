@@ -11,9 +11,9 @@ from odds.errors import OverBudget
 from odds.exact.closures import Frame
 from odds.exact.costs import WEIGH_EVERY, weigh
 from odds.exact.faults import Fault
+from odds.exact.liveness import tallies_of
 from odds.exact.measures import lost
 from odds.exact.spread import Spread, certain, gather
-from odds.exact.tallies import Tallies, tallies_of
 from odds.language import syntax as s
 
 if TYPE_CHECKING:
@@ -63,6 +63,7 @@ def repeat(
     def solve(frames: Spread, tops: list[Frame], exits: Exits) -> Spread:
         from odds.exact import linear
         from odds.exact.rationals import over_one_total, ratio
+        from odds.exact.tallies import Tallies
 
         numbers = {frame: number for number, frame in enumerate(tops)}
         rows: dict[int, dict[int, Any]] = {}

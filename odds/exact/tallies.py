@@ -10,22 +10,13 @@ from fractions import Fraction
 from typing import Any
 
 from odds.exact.closures import Frame
-from odds.exact.liveness import only_added_to
 from odds.exact.rationals import from_field, ratio, to_field
 from odds.exact.spread import Spread, Weight
 from odds.exact.tail import Tail
-from odds.language import syntax as s
 
 _ROUNDS = 8
 """Rounds that are listed for each unit of the engine's depth."""
 Visits = dict[int, Any]
-
-
-def tallies_of(line: s.Repeat) -> list[str]:
-    """The variables that cannot bear on how a loop goes on: it adds to them, and reads them only to give a result."""
-    gives = [node for node in s.walk(*line.body) if isinstance(node, s.Give)]
-    names = s.variables_set(line) - s.variables_read(line.until)
-    return [name for name in sorted(names) if only_added_to(name, line.body, but_for=gives)]
 
 
 class Tallies:

@@ -112,3 +112,10 @@ def test_init_never_overwrites(path, written):
     again = run_odds("init", path)
     assert (again.status, "already exists" in again.err) == (2, True)
     assert Path(written).read_text() == "my own words"
+
+
+def test_a_lone_mistake_is_one_message():
+    Path("slip.md").write_text("```odds\nrule hit: d6 + skil\n```\n", encoding="utf-8")
+    ran = run_odds("verify", "slip.md")
+    assert (ran.status, ran.out) == (2, "")
+    assert ran.err.startswith("error: slip.md:2:16: unknown name `skil`") and "^^^^" in ran.err

@@ -24,6 +24,7 @@ FOUND = [
     ("contradiction", "any_source_will_do", "tutor"),
     ("contradiction", "research_subjects", "Metamagical"),
     ("gap", "first_study", "crystals"),
+    ("gap", "permanence_cost", "oversize_item=undefined"),
     ("unreachable", "researched_college", "never High"),
     ("broken-claim", "cap_is_within_reach", "is 0%"),
     ("dead-end", "mesmerology", "can never happen"),
@@ -108,7 +109,6 @@ def test_findings_follow_the_readings():
         "mages-in-black",
         crystal_multiplier="example",
         purify_penalty=0,
-        oversize_item="undefined",
         extreme="roll_96",
     )
     assert not found & {
@@ -116,7 +116,7 @@ def test_findings_follow_the_readings():
         ("dead-end", "write"),
         ("unreachable", "scholarship"),
     }
-    assert found >= {("gap", "permanence_cost"), ("dead-end", "study")}
+    assert ("dead-end", "study") in found
     assert ("unreachable", "corruption") not in faults("sancturi", aberration="gathers")
 
 

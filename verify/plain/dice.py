@@ -68,7 +68,7 @@ def tidy(dice: str) -> str:
 
 @lru_cache(maxsize=1024)
 def read_heading(text: str) -> Heading | None:
-    text = text.lower()
+    text = re.sub(r"^([1-4]d)$", r"\g<1>6", text.lower())  # some games write 2D for 2d6
     if len(text) > _LONGEST_HEADING or not (found := EXPRESSION.search(text)):
         return None
     words = EXPRESSION.sub(" ", text[: found.start()]) + EXPRESSION.sub(" ", text[found.end() :])
