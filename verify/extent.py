@@ -40,7 +40,7 @@ class Extent:
         return said or self._by_trying()
 
     def _by_solver(self, witnesses: Witnesses, condition: Truth, witness: Point) -> str | None:
-        spans = {one: witnesses.spanning(one, condition) for one in self._bounded}
+        spans = {one: witnesses.spanning(one, witness, condition) for one in self._bounded}
         whole = [one for one, points in spans.items() if self._is_whole(one, points)]
         narrow = [
             self._values(one, points)
@@ -54,7 +54,7 @@ class Extent:
         first = next((one for one in whole if one.domain and one.domain.kind == "range"), None)
         if first and len(witness) > 1:
             rest = witnesses.at({name: value for name, value in witness.items() if name != first.name})
-            points = witnesses.spanning(first, condition, rest)
+            points = witnesses.spanning(first, witness, condition, rest)
             if not self._is_whole(first, points) and self._confirmed(points):
                 parts.append(f"with the rest as in the witness, {self._values(first, points)}")
         return "; ".join(parts) or None

@@ -33,19 +33,28 @@ class Witnesses:
             pinned.append(self.at({one.name: self._value(one, model)}))
         return self._point(model)
 
-    def spanning(self, one: d.Input, *conditions: Truth) -> list[Point]:
-        """Inputs that meet the conditions: with each option of one input that can, or at its two extremes."""
+    def spanning(self, one: d.Input, near: Point, *conditions: Truth) -> list[Point]:
+        """Inputs that meet the conditions: with each option of one input that can, or at its two extremes.
+
+        `near` meets them too. The search starts from it, since one open input is far less work than several.
+        """
         assert one.domain
         given = list(conditions)
         if one.domain.options:
             models = [self._prover.example(*given, self.at({one.name: o})) for o in one.domain.options]
             return [self._point(model) for model in models if model is not None]
-        model, term, (low, high) = self._prover.example(*given), self._inputs[one.name], one.domain.bounds
-        if model is None:
+        start = self._prover.example(*given, self.at(near))
+        if start is None:
             return []
-        least = self._least(model, lambda m: self._value(one, m), low, lambda n: term <= n, given)
-        greatest = self._least(model, lambda m: -self._value(one, m), -high, lambda n: -term <= n, given)
-        return [self._point(least), self._point(greatest)]
+        rest = self.at({name: value for name, value in near.items() if name != one.name})
+        return [self._point(self._extreme(one, sign, start, given, rest)) for sign in (1, -1)]
+
+    def _extreme(self, one: d.Input, sign: int, model: Any, given: list[Truth], rest: Truth) -> Any:
+        assert one.domain
+        term, end = self._inputs[one.name] * sign, one.domain.bounds[sign < 0] * sign
+        if self._value(one, model) * sign > end:
+            model = self._better(model, *given, rest, term == end)
+        return self._least(model, lambda m: self._value(one, m) * sign, end, lambda n: term <= n, given)
 
     def _point(self, model: Any) -> Point:
         return {one.name: self._value(one, model) for one in self._parameters}

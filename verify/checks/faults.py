@@ -15,7 +15,7 @@ from verify.inspection import REPLAY_SHARE, Inspection
 from verify.replay import Audit, Wanted
 from verify.sites import Site, promises
 from verify.subjects import Subject
-from verify.symbolic.paths import FINE, ROUGH
+from verify.symbolic.paths import FINE, ROUGH, SKETCH
 from verify.symbolic.terms import either
 
 
@@ -28,7 +28,8 @@ class Faults:
     def __init__(
         self, inspection: Inspection, wanted: Wanted = lambda site: True, thorough: bool = True
     ) -> None:
-        self._inspection, self._wanted, self._thorough = inspection, wanted, thorough
+        self._inspection, self._wanted = inspection, wanted
+        self._levels = (ROUGH, FINE) if thorough else (SKETCH, ROUGH)
         self.found: dict[Site, Finding] = {}
         self.causes: dict[Site, Fault] = {}
         self.blocked: set[Subject] = set()
@@ -55,33 +56,35 @@ class Faults:
         def wanted(site: Site) -> bool:
             return site not in self.found and self._wanted(site) and among(site)
 
-        while (decision := self._decide(subject, wanted, self._thorough, verdict_only)).verdict == "refuted":
+        while (decision := self._decide(subject, wanted, self._levels, verdict_only)).verdict == "refuted":
             self.causes |= decision.evidence
             for site, fault in decision.evidence.items():
                 self.found[site] = self._finding(subject, decision, site, fault)
         return decision
 
     def _decide(
-        self, subject: Subject, wanted: Wanted, thorough: bool, verdict_only: bool = False
+        self, subject: Subject, wanted: Wanted, levels: tuple[int, ...], verdict_only: bool = False
     ) -> Decision:
         inspection = self._inspection
         meter = inspection.meter(REPLAY_SHARE)
         audit = Audit(inspection, subject, meter, wanted)
 
         def attempts() -> Iterator[Attempt]:
-            for unrolling in (ROUGH, FINE) if thorough else (ROUGH,):
+            for unrolling in levels:
                 if translation := inspection.translation(subject, unrolling):
-                    yield Attempt(
-                        translation,
-                        either(*(when for site, when in translation.faults.items() if wanted(site))),
-                    )
+                    condition = either(*(when for site, when in translation.faults.items() if wanted(site)))
+                    attempt = Attempt(translation, condition)
+                    yield attempt._replace(leads=0) if unrolling == SKETCH else attempt
 
         def replay(point: Point) -> dict[Site, Fault]:
             meter.restart()
             return _evidence(audit, point, verdict_only)
 
         decision = decide(
-            subject, attempts(), replay, lambda: not thorough or meter.spent > inspection.limits.work // 2
+            subject,
+            attempts(),
+            replay,
+            lambda: FINE not in levels or meter.spent > inspection.limits.work // 2,
         )
         if audit.blocked:
             self.blocked.add(subject)
@@ -113,10 +116,10 @@ class Faults:
 
     def _add_commands(self, subject: Subject, question: d.Question, sites: list[Site]) -> None:
         """A fault found in a rule's own terms gets a command from the first question that runs into it."""
-        translation = self._inspection.translation(subject)
         for site in sites:
+            translation = self._inspection.translation(subject)
             if translation and translation.faults.get(site, False) is not False:
-                decision = self._decide(subject, site.__eq__, thorough=False)
+                decision = self._decide(subject, site.__eq__, (ROUGH,))
                 if decision.witness is not None:
                     self.found[site] = replace(
                         self.found[site], command=self._inspection.command(question, decision.witness)

@@ -13,7 +13,7 @@ import z3
 from odds.language import syntax as s
 from odds.language.values import Record
 from verify.symbolic.expressions import Env, Expressions
-from verify.symbolic.paths import NOWHERE, ROUGH, Mark
+from verify.symbolic.paths import NOWHERE, ROUGH, SKETCH, Mark
 from verify.symbolic.prover import Undecidable, holds
 from verify.symbolic.terms import Listed, Truth, Unsupported, both, either, fixed_items, is_term, negated
 
@@ -62,7 +62,7 @@ def any_round(
     """
     changing, saved = sorted(name for name in names if name in start), paths.saved()
     cycle = _unexplored(paths, start, changing, real=False)
-    hopes = [*_usual_guesses(paths, cycle), *guesses]
+    hopes = [*_usual_guesses(paths, cycle), *guesses] if paths.unrolling > SKETCH else []
     assumed: list[Guess] = []
     real = may_assume = False
     while True:

@@ -16,8 +16,8 @@ from verify.sites import Site
 from verify.symbolic.prover import Prover
 from verify.symbolic.terms import Terms, Truth, Unsupported, both, either, implies, is_term, negated, plain
 
-ROUGH, FINE = 3, 24
-"""Rounds of a loop that a translation follows exactly: at first, and if that was not enough."""
+SKETCH, ROUGH, FINE = 2, 3, 24
+"""Rounds of a loop that a translation follows exactly. A sketch also saves the search for invariants."""
 _MOST_CASES = 64
 NOWHERE = s.Node(Place("", 0))
 """Stands for the node in arithmetic of our own, which cannot fail."""
