@@ -32,15 +32,16 @@ class Report:
         self._timings: dict[str, Timing] = {}
 
     def timing(self, tool: str, work: Workload, size: int) -> Timing:
-        """Measured once, however many tables show it. What is too slow small is not tried large."""
+        """Measured once, however many tables show it. A peer that is slow small is not tried large."""
         key = f"{tool} {work.kind} {work.sizes[size]}"
         if key not in self._timings:
             print(key, file=sys.stderr)
-            too_slow = size and self.timing(tool, work, 0).absent == self.bench.over_cap
+            usual = self.timing(tool, work, 0) if size else Timing()
+            has_target = any(work.sizes[size] == other.sizes[0] for other in self.workloads)
             timing = self._timings[key] = (
-                self.timing(tool, work, 0)
-                if too_slow
-                else self.bench.contestant(tool, work.kind, work.sizes[size])
+                Timing(absent=usual.absent or "not tried")
+                if not has_target and (usual.absent or usual.seconds() > self.bench.cap / 2)
+                else self.bench.contestant(tool, work.kind, work.sizes[size], patient=has_target)
             )
             ours = self.timing("odds", work, size)
             if timing.absent == "failed" and tool == "odds":

@@ -16,6 +16,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 MODULES = {"odds": "odds", "icepool": "icepool", "dyce": "dyce", "storm": "stormpy"}
+_PATIENCE = 10
+"""Work that has a target is given this many times the cap, so that its ratio is measured."""
 _ENOUGH = 6
 """Seconds of runs after which a second run is the last."""
 
@@ -40,23 +42,21 @@ class Bench:
     """Processor seconds after which a process is stopped."""
     cpu: bool
 
-    def contestant(self, tool: str, kind: str, size: dict[str, int]) -> Timing:
+    def contestant(self, tool: str, kind: str, size: dict[str, int], patient: bool) -> Timing:
         if not find_spec(MODULES[tool]):
             return Timing(absent="not installed")
         clock = "thread_time" if self.cpu else "perf_counter"
-        return self._best(["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock], whole=False)
+        return self._best(
+            ["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock], False, patient
+        )
 
     def process(self, *arguments: str) -> Timing:
-        return self._best(list(arguments), whole=True)
+        return self._best(list(arguments), True, True)
 
-    @property
-    def over_cap(self) -> str:
-        return f"over {self.cap} s"
-
-    def _best(self, arguments: list[str], whole: bool) -> Timing:
+    def _best(self, arguments: list[str], whole: bool, patient: bool) -> Timing:
         started, timings = time.monotonic(), list[Timing]()
         while len(timings) < self.runs and (len(timings) < 2 or time.monotonic() - started < _ENOUGH):
-            timing = self._once(arguments, whole)
+            timing = self._once(arguments, whole, self.cap * (_PATIENCE if patient else 1))
             if timing.absent:
                 return min(timings, key=Timing.seconds, default=timing)
             timings.append(timing)
@@ -64,10 +64,9 @@ class Bench:
         best.phases = {phase: min(one.phases[phase] for one in timings) for phase in best.phases}
         return best
 
-    def _once(self, arguments: list[str], whole: bool) -> Timing:
+    def _once(self, arguments: list[str], whole: bool, cap: int) -> Timing:
         # An installed package has its bytecode, so a checkout may have it too.
         environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        cap = self.cap * (10 if whole else 1)
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             started = time.perf_counter()
             child = subprocess.Popen(

@@ -66,9 +66,10 @@ def report():
 
 
 def faults(book, **readings):
-    """Without the extents and the notes on rulings, which take half of the time."""
+    """Without the extents and the notes on rulings, which take half of the time, or other readings."""
     model = odds.load(book)._model
-    found = inspect(Inspection(model, readings_of(model, readings), odds.Limits(), terse=True)).findings
+    chosen = readings_of(model, readings)
+    found = inspect(Inspection(model, chosen, odds.Limits(), terse=True, settled=chosen)).findings
     return {(finding.check, finding.subject) for finding in found}
 
 
