@@ -67,6 +67,13 @@ def test_a_reading_that_is_asked_for_is_the_only_one_checked():
     assert ("gap", "duel") not in findings(text, readings={"Ties": "win"})
 
 
+def test_a_gap_under_another_reading_does_not_stand_for_one_under_the_usual():
+    text = "ruling ties = win | void\nrule duel:\n    cases:\n        ties is {}: 1"
+    other, usual = (verify.check(book_from(text.format(reading))).findings[0] for reading in ("win", "void"))
+    assert (other.check, usual.check) == ("gap", "gap")
+    assert other.fingerprint != usual.fingerprint
+
+
 @pytest.mark.parametrize(
     ("step", "end", "witness"),
     [

@@ -59,7 +59,10 @@ class Soundness:
                 faults.search(other.subject(routine))
                 other.forget_translations()
             for site, finding in faults.found.items():
-                found[site] = replace(finding, message=f"Under the reading {under}: {finding.message}")
+                # With a fingerprint of its own, accepting it in a baseline cannot excuse the usual reading.
+                message = f"Under the reading {under}: {finding.message}"
+                found[site] = replace(finding, message=message, detail=f"{finding.detail} {under}")
+                other.replays[found[site].fingerprint] = other.replays.pop(finding.fingerprint)
 
     def results(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding | Proof]:
         """`in_tables` has the check and the name of each table that was found at fault by itself."""
