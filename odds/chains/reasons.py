@@ -11,6 +11,7 @@ from odds.errors import OverBudget
 from odds.exact.engine import Engine
 from odds.exact.liveness import only_added_to
 from odds.exact.spread import Spread
+from odds.exact.tail import Tail
 from odds.language import declarations as d
 from odds.language.syntax import If, Literal, Node, Operation, variables_read, variables_set, walk
 
@@ -71,6 +72,7 @@ def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
 def _values_in(stepper: Stepper, numbers: Iterable[int]) -> _Taken:
     """What each state that the result depends on is in these situations, between steps."""
     seen = [stepper.describe(n) for n in numbers if not isinstance(stepper.situations[n], Decision)]
+    seen = [{name: value for name, value in one.items() if type(value) is not Tail} for one in seen]
     return {
         state: values
         for state in stepper.process.states
