@@ -39,7 +39,7 @@ class Report:
             usual = self.timing(tool, work, 0) if size else Timing()
             has_target = any(work.sizes[size] == other.sizes[0] for other in self.workloads)
             timing = self._timings[key] = (
-                Timing(absent=usual.absent or "not tried")
+                Timing(absent="not tried")
                 if not has_target and (usual.absent or usual.seconds() > self.bench.cap / 2)
                 else self.bench.contestant(tool, work.kind, work.sizes[size], patient=has_target)
             )
