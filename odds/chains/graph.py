@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from odds.chains.flow import Flow, poured
-from odds.chains.reasons import explain_size
+from odds.chains.oversize import explain_size
 from odds.chains.steps import Move, Stepper
 from odds.errors import OverBudget
 from odds.exact import linear

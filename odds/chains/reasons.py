@@ -1,4 +1,4 @@
-"""Why something never happens, or a process is too large, in the rulebook's own words."""
+"""Why something never happens, in the rulebook's own words."""
 
 from __future__ import annotations
 
@@ -7,20 +7,17 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from odds.chains.steps import Decision, Stepper
-from odds.errors import OverBudget
 from odds.exact.engine import Engine
-from odds.exact.liveness import only_added_to
 from odds.exact.spread import Spread
 from odds.exact.tail import Tail
 from odds.language import declarations as d
-from odds.language.syntax import If, Literal, Node, Operation, variables_read, variables_set, walk
+from odds.language.syntax import If, Node, variables_read, variables_set, walk
 
 if TYPE_CHECKING:
     from odds.chains.graph import Graph
 
 _SITUATIONS_AT_A_TIME = 60
 _NAMED = 3
-_SAMPLED = 4000
 _Taken = dict[d.State, list[Any]]
 
 
@@ -42,7 +39,7 @@ def why_stuck(graph: Graph, doomed: set[int], twin: Callable[[], Stepper]) -> st
         # With no hope from the start, the furthest end says the most.
         reason = stepper.setup.program.text(ending.message)(stepper.situations[ends[-1 if from_start else 0]])
     else:
-        taken = {state: values for state, values in _values_in(stepper, ends).items() if not _is_flag(values)}
+        taken = {state: values for state, values in values_in(stepper, ends).items() if not _is_flag(values)}
         reason = f"it ends at {_listed(stepper, taken)}" if taken else "it ends first"
         causes = causes or "no roll or choice gets there" * (from_start and len(ends) > 1)
     return f"{causes}; {reason} ({cited(ending)})" if causes else f"{reason} ({cited(ending)})"
@@ -51,7 +48,7 @@ def why_stuck(graph: Graph, doomed: set[int], twin: Callable[[], Stepper]) -> st
 def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
     """The cause, after the states that have come to rest since the start and those that go round."""
     stepper = graph.stepper
-    taken, at_start = _values_in(stepper, trap), _values_in(stepper, graph.start.weights)
+    taken, at_start = values_in(stepper, trap), values_in(stepper, graph.start.weights)
     moving = {state: values for state, values in taken.items() if len(values) > 1}
     resting = {
         state: values
@@ -69,7 +66,7 @@ def _why_stalled(graph: Graph, trap: list[int], watched: Stepper) -> str:
     return f"it {' and '.join(where)}" + f": {causes}" * bool(causes)
 
 
-def _values_in(stepper: Stepper, numbers: Iterable[int]) -> _Taken:
+def values_in(stepper: Stepper, numbers: Iterable[int]) -> _Taken:
     """What each state that the result depends on is in these situations, between steps."""
     seen = [stepper.describe(n) for n in numbers if not isinstance(stepper.situations[n], Decision)]
     seen = [{name: value for name, value in one.items() if type(value) is not Tail} for one in seen]
@@ -95,56 +92,6 @@ def _listed(stepper: Stepper, taken: _Taken) -> str:
         return " or ".join([*map(say, values[:_NAMED]), *["others"] * (len(values) > _NAMED)])
 
     return ", ".join(f"{state.title} {span(values)}" for state, values in taken.items())
-
-
-def explain_size(error: OverBudget, stepper: Stepper) -> None:
-    """Add to a refusal how far the process had got, and the state to blame if one runs away."""
-    if stepper.situations and (runaway := _runaway(stepper)):
-        state, far = runaway
-        grows = far > 0
-        reached = f"{far:,}" if abs(far) < 10**15 else "a number of more than 15 digits"
-        error.place = state.place
-        error.message += (
-            f"; `{state.name}` keeps {'growing' if grows else 'falling'} and had reached {reached},"
-            " so the process may have no end of states"
-        )
-        remedy = _remedy(stepper.process, state, grows)
-        error.help = f"{remedy}. Raising the limit helps only if it stops by itself"
-    elif error.place is None:
-        error.place = stepper.process.place
-        error.message += f"; the process had {len(stepper.situations):,} states, and more to come"
-
-
-def _remedy(process: d.Process, state: d.State, grows: bool) -> str:
-    cap = f"cap it with {'min' if grows else 'max'}()"
-    tests = [node for node in walk(*process.endings) if state.name in variables_read(node)]
-    if state.total:
-        return f"ask for its mean, or for it or a test of it `at end`; or make it a state and {cap}"
-    if any(isinstance(test, Operation) and test.name == "==" for test in tests):
-        return f"if it can jump past its goal, test with `{'>=' if grows else '<='}`, not `==`; or {cap}"
-    if not tests and only_added_to(state.name, process.step):
-        return f"if it only keeps count, declare it as `total {state.name}`; or {cap}"
-    return cap
-
-
-def _runaway(stepper: Stepper) -> tuple[d.State, int] | None:
-    """A state that is still moving outward, though far past every number that the process was given."""
-    process, count = stepper.process, len(stepper.situations)
-    written = (
-        node.value
-        for node in walk(*process.step, *process.endings, *process.states)
-        if isinstance(node, Literal)
-    )
-    given = (*written, *stepper.situations[0], *stepper.engine.readings.values())
-    beyond = 2 * max((abs(value) for value in given if type(value) is int), default=0)
-    stride = count // _SAMPLED + 1
-    early = _values_in(stepper, range(0, count // 2, stride))
-    for state, values in _values_in(stepper, range(count - 1, count // 2, -stride)).items():
-        if state in early and type(values[0]) in (int, Fraction):
-            far = int(max(values, key=abs))
-            if abs(far) > max(beyond, *map(abs, early[state])):
-                return state, far
-    return None
 
 
 def _failing_test(stepper: Stepper, trap: list[int]) -> str:
