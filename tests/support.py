@@ -33,3 +33,12 @@ def run_odds(*arguments):
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         status = run([str(argument) for argument in arguments])
     return Ran(status, out.getvalue(), err.getvalue())
+
+
+def assert_refused_or_adds_up(text, limits):
+    try:
+        rolled = odds.roll(text, limits=limits)
+    except odds.OddsError as error:
+        assert error.message
+    else:
+        assert sum(chance for _, chance in rolled.items()) + rolled.rest == 1

@@ -8,6 +8,7 @@ from itertools import product
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import assert_refused_or_adds_up
 
 import odds
 
@@ -114,12 +115,7 @@ near_misses = st.lists(st.sampled_from([*PIECES.split(), " ", " "]), max_size=9)
 @settings(seeded, max_examples=1200)
 @given(near_misses | st.text(max_size=20))
 def test_any_text_gives_a_distribution_or_our_own_error(text):
-    try:
-        rolled = odds.roll(text, limits=SMALL)
-    except odds.OddsError as error:
-        assert error.message
-    else:
-        assert sum(chance for _, chance in rolled.items()) + rolled.rest == 1
+    assert_refused_or_adds_up(text, SMALL)
 
 
 def test_a_rolled_number_of_dice():

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import book_from
+from support import assert_refused_or_adds_up, book_from
 
 import odds
 
@@ -80,9 +80,4 @@ def test_a_damaged_rulebook_is_refused_or_answered(file):
 @settings(derandomize=True, deadline=None, database=None, max_examples=400)
 @given(st.lists(st.sampled_from([*DICE_PIECES, " "]), max_size=8).map("".join) | st.text(max_size=12))
 def test_any_dice_expression_is_refused_or_has_chances_that_add_up(text):
-    try:
-        rolled = odds.roll(text, limits=SMALL)
-    except odds.OddsError as error:
-        assert error.message
-    else:
-        assert sum(chance for _, chance in rolled.items()) + rolled.rest == 1
+    assert_refused_or_adds_up(text, SMALL)
