@@ -66,7 +66,12 @@ def sort_key(value: Value) -> tuple[int, object]:
 
 def descending(items: Iterable[Value]) -> Items:
     items = tuple(items)
-    if set(map(type, items)) <= {int}:
+    if (kinds := set(map(type, items))) == {Record}:
+        shapes = {(card.names, *map(type, card.values)) for card in cast("tuple[Record, ...]", items)}
+        is_plain = len(shapes) == 1 and {int, str}.issuperset(shapes.pop()[1:])
+    else:
+        is_plain = kinds in ({int}, {str})
+    if is_plain:  # Python's own order is the same on these, and far quicker
         return tuple(sorted(cast("tuple[int, ...]", items), reverse=True))
     return tuple(sorted(items, reverse=True, key=sort_key))
 

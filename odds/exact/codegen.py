@@ -6,6 +6,7 @@ The source holds only names that are made here: every value, and all of a rulebo
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from types import CodeType
 from typing import assert_never
 
@@ -32,6 +33,12 @@ def packed(parts: Iterable[str]) -> str:
     return f"({''.join(f'{part},' for part in parts)})"
 
 
+@lru_cache(500)
+def code_of(source: str) -> CodeType:
+    """Values are no part of the source, so the same text comes up again and again."""
+    return compile(source, "<rules>", "exec")
+
+
 class Module:
     """Some functions, compiled once and then bound to any number of runtimes."""
 
@@ -45,7 +52,7 @@ class Module:
     def bound(self, runtime: Runtime) -> dict[str, Function]:
         if self._code is None:
             try:
-                self._code = compile("\n".join(self._lines), "<rules>", "exec")
+                self._code = code_of("\n".join(self._lines))
             except (SyntaxError, MemoryError):
                 raise OverBudget("these rules are nested too deeply to work out", self._place) from None
         runtime.meter.spend(10 + len(self._needs))

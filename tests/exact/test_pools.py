@@ -75,6 +75,14 @@ RULES = {
     ),
     "straight(a)": lambda a, b: run_of(a),
     "first_pair(a)": lambda a, b: max((x for x in a if a.count(x) > 1), default=0),
+    "sum(x * x for x in a) - 3 * sum(b)": lambda a, b: sum(x * x for x in a) - 3 * sum(b),
+    "max(0, sum(a) - 2 * sum(b)) * count(x for x in a where x == 5)": lambda a, b: (
+        max(0, sum(a) - 2 * sum(b)) * a.count(5)
+    ),
+    "net(a) * net(b) + (sum(a) mod 3)": lambda a, b: (
+        sum((x >= 3) - (x == 1) for x in a) * sum((x >= 3) - (x == 1) for x in b) + sum(a) % 3
+    ),
+    "net(a) * sum(a)": lambda a, b: sum((x >= 3) - (x == 1) for x in a) * sum(a),
     "net(a) + streak(b)": lambda a, b: sum((x >= 3) - (x == 1) for x in a) + streak(b),
 }
 HELPERS = """
@@ -157,6 +165,9 @@ def every_order(never_listed, monkeypatch):
 
     def dealt(runtime, op, lots, env, most):
         schedules, found = list(dealing._schedules(runtime, op, lots, env, True)), []
+        with monkeypatch.context() as patch:
+            patch.setattr(dealing, "summed", lambda *_: None)
+            schedules += list(dealing._schedules(runtime, op, lots, env, True)) * (len(schedules) == 1)
         for schedule in schedules:
             with monkeypatch.context() as patch, suppress(Untraceable):
                 patch.setattr(dealing, "_schedules", lambda *_, one=schedule: iter([one]))
@@ -193,7 +204,15 @@ def test_a_fold_is_found_and_equals_enumeration(rule, every_order):
 
 
 @pytest.mark.parametrize(
-    "rule", ["a[1] - a[2]", "max(a) - min(a)", "straight(a)", "botched(a)", "sum(highest(2, sets(a)))"]
+    "rule",
+    [
+        "a[1] - a[2]",
+        "max(a) - min(a)",
+        "straight(a)",
+        "botched(a)",
+        "sum(highest(2, sets(a)))",
+        "net(a) * sum(a)",
+    ],
 )
 def test_dice_of_several_sizes_are_dealt_together(rule, every_order):
     rolls = product(*(range(1, sides + 1) for sides in (5, 4, 4, 2, 2)))
@@ -276,6 +295,12 @@ def test_a_list_of_like_rolls_keeps_the_order_of_its_rolls(never_listed):
 def test_sets_alone_are_listed_by_partition(sides, count):
     expected = shares(tuple(sorted(Counter(a).values(), reverse=True)) for a in falls(sides, count))
     assert asked(f"show it = sets(pool({count}d{sides}))") == expected
+
+
+def test_hundreds_of_dice_that_are_only_summed_are_added_at_once():
+    found = asked("show it = sum(x * x for x in pool(300d12))")
+    assert sum(value * chance for value, chance in found.items()) == Fraction(300 * 650, 12)
+    assert found[303] == Fraction(300, 12**300)
 
 
 def test_a_pool_may_be_empty(never_listed):

@@ -1,4 +1,4 @@
-"""Symmetry reduction for a deck that is drawn from again and again: cards that no rule tells apart become one card.
+"""Symmetry reduction for a deck: cards that no rule tells apart become one card.
 
 Turning a pack to its first ace then has 49 states, and not one for each set of cards that may be gone.
 """
@@ -33,8 +33,7 @@ class _ToldApart(Exception):
 
 
 def run(block: ir.Block, live: Names) -> ir.Block:
-    loops = [op for op in operations(block) if isinstance(op, ir.For | ir.Loop)]
-    if not any(isinstance(node, ir.Hands) for node in walk(*loops)):
+    if not any(isinstance(op, ir.Reveal) and isinstance(op.lists[0], ir.Hands) for op in operations(block)):
         return block
     first = next(at for at, op in enumerate(block) if any(isinstance(node, ir.Hands) for node in walk(op)))
     return block[:first] + reduced(block[first:], live)

@@ -25,6 +25,7 @@ from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind
 from odds.exact.pools.draws import Cards, Dice, Faces, Group, Lot, later_weights, shown, taken
 from odds.exact.pools.multisets import Bag, Depth
 from odds.exact.pools.scheduling import Move, Order, Schedule, State, Step, Weight, reachable
+from odds.exact.pools.summing import summed
 from odds.exact.pools.tracing import Env, Trace
 from odds.exact.runtime import STOPS, Runtime
 from odds.language.values import Value
@@ -46,6 +47,12 @@ class _Counts:
     joining: Counter[int]
     """The smaller dice among them, by their number of faces. A d8 that shows no 7 or 8 is a d6."""
     depth: Depth = field(default_factory=Depth)
+
+    def groups(self) -> list[tuple[int, list[tuple[Node, int]]]]:
+        """The dice of each size."""
+        faces = [(node, weight) for (node,), (_, weight) in zip(self.inputs, self.faces, strict=True)]
+        sizes = {len(faces): self.sizes[0] - self.joining.total(), **self.joining}
+        return [(size, faces[-sides:]) for sides, size in sizes.items()]
 
 
 def dealt(
@@ -137,6 +144,11 @@ def _schedules(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, carry
                 op, {**env, **{name: bag for some in lists for name, bag in some.items()}}
             )
             nodes = reachable(trace.nodes, [*outputs, *trace.effects])
+            if counts and carry and not any(lot.is_deck for lot in counts):
+                groups = [group for lot in counts for group in lot.groups()]
+                if at_once := summed(groups, nodes, outputs, runtime.meter):
+                    yield Schedule(at_once, nodes, outputs, carry=False)
+                    return
             for order in (
                 _place_orders(places, set(nodes)) if by_place else _face_orders(counts, nodes, outputs)
             ):
@@ -233,14 +245,17 @@ def _face_orders(counts: list[_Counts], nodes: list[Node], outputs: list[Sym]) -
     def orders(lots: list[list[_Class]], falling: bool | None, keys: list[Key]) -> Iterator[Order]:
         steps = [_face_steps(at, counts[at], some, falling) for at, some in enumerate(lots)]
         totals = {
-            tuple(one.inputs[hand] for one in some): size
-            for lot, some in zip(counts, lots, strict=True)
+            tuple(step.inputs[hand] for step in some): (
+                size,
+                [step.inputs[hand - len(lot.sizes)] for step in some],
+            )
+            for lot, some in zip(counts, steps, strict=True)
             for hand, size in enumerate(lot.sizes)
         }
         pairs = [list(zip(*both, strict=True)) for both in zip(lots, steps, strict=True)]
         for some, key in product((pairs, pairs[::-1]), keys):
             ordered = sorted(chain(*some), key=lambda pair: key(pair[0]), reverse=bool(falling))
-            if (inputs := tuple(step.inputs for _, step in ordered)) not in seen:
+            if (inputs := tuple(one.inputs for one, _ in ordered)) not in seen:
                 seen.add(inputs)
                 yield Order([step for _, step in ordered], start, totals)
 
@@ -292,11 +307,13 @@ def _classes(lot: _Counts, uses: dict[Node, list[object]]) -> list[_Class]:
 
 
 def _face_steps(at: int, lot: _Counts, classes: list[_Class], falling: bool | None) -> list[Step]:
+    """The inputs of each are how many show its face, and then how many are left."""
     depth = inf if falling is None else lot.depth.top if falling else lot.depth.bottom
 
     def deal(one: _Class, later: int, to_join: int, lefts: tuple[int, ...]) -> list[Move]:
         if lot.is_deck:
-            return [(some, tuple(map(sub, lefts, some)), w) for some, w in taken(lefts, one.weight, later)]
+            hands = [(some, tuple(map(sub, lefts, some)), w) for some, w in taken(lefts, one.weight, later)]
+            return [(some + rest, rest, w) for some, rest, w in hands]
         (left,), (size,) = lefts, lot.sizes
         if lot.joining and not falling:  # the moves of the deal from the top, taken backwards
             below = size - left - (lot.joining.total() - to_join - one.joining)
@@ -304,12 +321,16 @@ def _face_steps(at: int, lot: _Counts, classes: list[_Class], falling: bool | No
             ways = [(count, comb(below + count, count) * one.weight**count) for count in counts]
         else:
             ways = shown(left - to_join, one.weight, later, int(min(max(depth, 1) - (size - left), left)))
-        return [((count,), (left - count,), w) for count, w in ways]
+        return [((count, left - count), (left - count,), w) for count, w in ways]
 
     laters = later_weights([one.weight for one in classes])
     to_join = later_weights([one.joining for one in classes])
     return [
-        Step(at, one.inputs, cache(partial(deal, one, later, joining)))
+        Step(
+            at,
+            (*one.inputs, *(Node("input", (), None, COUNT) for _ in one.inputs)),
+            cache(partial(deal, one, later, joining)),
+        )
         for one, later, joining in zip(classes, laters, to_join, strict=True)
     ]
 

@@ -16,7 +16,7 @@ from odds.core import ir
 from odds.core.analysis import bound, uses, walk
 from odds.core.expressions import listing
 from odds.core.faults import at
-from odds.core.operators import Items, descending, drawable, sort_key
+from odds.core.operators import Items, descending, drawable
 from odds.dice import totals
 from odds.dice.costs import make_room, multisets
 from odds.dice.exploding import separate
@@ -81,6 +81,8 @@ class Revealer:
         return self._known.keep(values, found) if seal(values) is values else found
 
     def _value(self, term: ir.Term, env: Env) -> Value:
+        if isinstance(term, ir.Var | ir.Const):
+            return env[term.name] if isinstance(term, ir.Var) else term.value
         names = tuple(sorted(uses(term)))
         return self._runtime.evaluator(term, names, self._op.place)(*map(env.get, names))
 
@@ -264,8 +266,7 @@ def _tries_ahead(op: ir.Reveal) -> bool:
 
 def _group(die: Pmf[Value], size: int) -> Group:
     plain, open_ = die.parts
-    faces = sorted(plain.items(), key=lambda face: sort_key(face[0]), reverse=True)
-    return Group((*open_.items(), *faces), die.total, size)
+    return Group((*open_.items(), *((face, plain[face]) for face in descending(plain))), die.total, size)
 
 
 def _is_open(group: Group) -> bool:

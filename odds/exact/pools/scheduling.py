@@ -6,15 +6,16 @@ values that later steps read stay in the state. One sum may be left out of the s
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import gcd
 from typing import NamedTuple, cast
 
 from odds.core.operators import Function
 from odds.dice.transfer import Packed, unpacked
-from odds.exact.codegen import indented, packed
-from odds.exact.pools.dataflow import COUNT, TRUTH, WHOLE, Node, Sym
+from odds.exact.codegen import code_of, indented, packed
+from odds.exact.pools.dataflow import COUNT, TRUTH, WHOLE, Linear, Node, Sym
 from odds.language.values import Rational, Value, whole
 
 State = tuple[Value, ...]
@@ -22,6 +23,8 @@ Move = tuple[State, Value, int]
 Weight = int | Packed
 _LARGEST_FACTOR = 2000
 _REMEMBERED = 4096
+_NAME = re.compile(r"\b[cknl]\d+\b")
+_STEP = "def step(going, width, spend, {}):\n onward = {{}}\n found = onward.get\n {}\n return onward"
 _DROP = "if {1}: continue"
 _ADDING = "to = {}\nonward[to] = found(to, 0) + {}"
 _CARRYING = """to, low, part = {}, weight[0] + {}, weight[1] * ways
@@ -44,8 +47,8 @@ class Order(NamedTuple):
     steps: list[Step]
     start: State
     """What is left of each lot at first."""
-    totals: Mapping[tuple[Node, ...], int]
-    """Inputs, in the order of dealing, that add up to a known number."""
+    totals: Mapping[tuple[Node, ...], tuple[int, list[Node]]]
+    """Inputs, in the order of dealing; the number that they add up to; and the input for what each leaves of it."""
     guessed: Node | None = None
     """The first step tries each value of this node, and the wrong guesses are dropped as they come to light."""
 
@@ -58,7 +61,8 @@ class _Line(NamedTuple):
 class Schedule:
     def __init__(self, order: Order, nodes: list[Node], outputs: list[Sym], carry: bool) -> None:
         self.order, self._end = order, len(order.steps)
-        self._names: dict[str, object] = {"whole": whole, "unpacked": unpacked}
+        self._names: dict[str, object] = {}
+        self._constants: dict[object, str] = {}
         self._lines: list[list[_Line]] = [[] for _ in range(self._end + 1)]
         self._gains: list[list[_Line]] = [[] for _ in range(self._end + 1)]
         self._made: dict[str, str] = {}
@@ -69,7 +73,7 @@ class Schedule:
                 self._of[node] = f"c{len(self._of)}"
                 self._time[self._of[node]] = time
         self.size = len(nodes)
-        self._last = {inputs[-1]: (inputs, total) for inputs, total in order.totals.items()}
+        self._sums = {node: self._terms(node) for node in nodes if node.op == "sum"}
         counted = (node for node in nodes if node.detail != (">", 0))
         self._counted = {
             *_nodes(outputs),
@@ -110,8 +114,8 @@ class Schedule:
                 shared.update(_nodes(node.operands))
 
         def worth(node: Node) -> int:
-            factors = [abs(factor) for factor in cast("tuple[int, ...]", node.detail)[1:]]
-            times = {time.get(term, 0) for term in _nodes(node.operands)}
+            terms = self._sums[node][1]
+            factors, times = [abs(int(k)) for k in terms.values()], {time[term] for term in terms}
             late = node not in shared or time[node] >= self._end - 1 - len(self.order.start)
             fits = (
                 late
@@ -121,17 +125,14 @@ class Schedule:
             )
             return sum(factors) if fits else 0
 
-        best = max(
-            (node for node in nodes if node.op == "sum" and node.kind <= WHOLE), key=worth, default=None
-        )
+        best = max((node for node in self._sums if node.kind <= WHOLE), key=worth, default=None)
         return best if best and worth(best) > 2 else None
 
     def _text(self, value: object) -> str:
         if isinstance(value, Node):
             return self._of[value]
-        if type(value) in (int, bool) and abs(cast(int, value)) < 10**9:
-            return f"({value})"
-        self._names[name := f"k{len(self._names)}"] = value
+        key = value if type(value) is int else (id(value),)
+        self._names[name := self._constants.setdefault(key, f"k{len(self._names)}")] = value
         return name
 
     def _function(self, node: Node) -> str:
@@ -190,16 +191,26 @@ class Schedule:
             grouped.setdefault(self._time.get(part[1], -1), []).append(part)
         return sorted(grouped.items())
 
-    def _sum(self, node: Node) -> str:
+    def _terms(self, node: Node) -> Linear:
         constant, *factors = cast("tuple[Rational, ...]", node.detail)
-        # An input that is not dealt has been merged with one that every sum treats alike.
-        terms = {term: k for term, k in zip(_nodes(node.operands), factors, strict=True) if term in self._of}
-        # The last count of a lot follows from the others, so a sum need not wait for it.
-        for last in [term for term in terms if term in self._last]:
-            (inputs, total), factor = self._last[last], terms[last]
-            if len(inputs) == 1 or terms.get(inputs[-2]):
-                terms |= {term: terms.get(term, 0) - factor for term in inputs}
-                constant += factor * total
+        # An input that is not dealt is stood in for by another, which every sum has too.
+        pairs = zip(cast("tuple[Node, ...]", node.operands), factors, strict=True)
+        terms = {term: k for term, k in pairs if term.op != "input" or term in self._of}
+        for inputs, (total, lefts) in self.order.totals.items():
+            each = [terms.get(term, 0) for term in inputs]
+            first, last, run = each[0], each[-1], each.count(each[0])
+            if each == [first] * run + [last] * (len(each) - run):
+                # The faces so far count alike, and so do the rest, so it is enough to know how many are left.
+                terms |= dict.fromkeys(inputs, 0) | {lefts[run - 1]: last - first}
+                constant += first * total
+            elif each[-2] and last:
+                # The last count follows from the others, so a sum need not wait for it.
+                terms |= {term: k - last for term, k in zip(inputs, each, strict=True)}
+                constant += last * total
+        return constant, {term: k for term, k in terms.items() if k}
+
+    def _sum(self, node: Node) -> str:
+        constant, terms = self._sums[node]
         if (
             node not in self._counted
             and not constant
@@ -211,7 +222,6 @@ class Schedule:
         parts = [
             (self._of[t] if k == 1 else f"{self._text(k)}*{self._of[t]}", self._of[t])
             for t, k in terms.items()
-            if k
         ]
         so_far: list[str] = []
         for time, now in self._by_time(parts):
@@ -259,9 +269,13 @@ class Schedule:
                 adding = _CARRYING.format(self._state(time + 1), f"({gain}) // {self._unit}")
         body = [*(line.text for line in self._lines[time]), *adding.split("\n")]
         outer = [f"for {self._state(time)}, weight in going.items():", *indented([loop, *indented(body)])]
-        lines = ["onward = {}", "found = onward.get", *outer, "return onward"]
-        exec("\n".join(["def step(going, width, spend):", *indented(lines)]), self._names)
-        return cast("Callable[..., dict[State, Weight]]", self._names["step"])
+        # Names are given afresh in order of use, so that steps which differ only in their constants share their code.
+        names: dict[str, str] = {}
+        text = _NAME.sub(lambda name: names.setdefault(name[0], f"v{len(names)}"), "\n ".join(outer))
+        given = {new: self._names[old] for old, new in names.items() if old in self._names}
+        made: dict[str, Callable[..., object]] = {"whole": whole, "unpacked": unpacked}
+        exec(code_of(_STEP.format(", ".join(given), text)), made)
+        return cast("Callable[..., dict[State, Weight]]", partial(made["step"], **given))
 
 
 def _unit(value: Sym) -> int:
