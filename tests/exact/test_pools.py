@@ -82,6 +82,8 @@ RULES = {
     "net(a) * net(b) + (sum(a) mod 3)": lambda a, b: (
         sum((x >= 3) - (x == 1) for x in a) * sum((x >= 3) - (x == 1) for x in b) + sum(a) % 3
     ),
+    "sum(x / 2 for x in a) + sum(b) / 3 + 1 / 5": lambda a, b: Fraction(15 * sum(a) + 10 * sum(b) + 6, 30),
+    "sum(a[i] / 2 for i in 1..2) + 1 / max(b)": lambda a, b: Fraction(a[0] + a[1], 2) + Fraction(1, max(b)),
     "net(a) * sum(a)": lambda a, b: sum((x >= 3) - (x == 1) for x in a) * sum(a),
     "net(a) + streak(b)": lambda a, b: sum((x >= 3) - (x == 1) for x in a) + streak(b),
 }

@@ -7,15 +7,19 @@ values that later steps read stay in the state. One sum may be left out of the s
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
 from functools import lru_cache, partial
-from math import gcd
+from math import gcd, lcm
+from operator import mul
 from typing import NamedTuple, cast
 
 from odds.core.operators import Function
+from odds.dice.costs import FRACTION_STEPS
 from odds.dice.transfer import Packed, unpacked
 from odds.exact.codegen import code_of, indented, packed
-from odds.exact.pools.dataflow import COUNT, TRUTH, WHOLE, Linear, Node, Sym
+from odds.exact.pools.dataflow import COUNT, NUMBER, TRUTH, WHOLE, Node, Sym
 from odds.language.values import Rational, Value, whole
 
 State = tuple[Value, ...]
@@ -58,6 +62,18 @@ class _Line(NamedTuple):
     reads: tuple[str, ...]
 
 
+class _Sum(NamedTuple):
+    """A sum times `scale`, so that it is gathered in whole numbers."""
+
+    constant: int
+    terms: dict[Node, int]
+    scale: int
+
+    @property
+    def is_whole(self) -> bool:
+        return all(term.kind <= WHOLE for term in self.terms)
+
+
 class Schedule:
     def __init__(self, order: Order, nodes: list[Node], outputs: list[Sym], carry: bool) -> None:
         self.order, self._end = order, len(order.steps)
@@ -82,24 +98,35 @@ class Schedule:
         }
         """Of any other sum it is asked only whether it is above 0."""
         self.carried = self._best_sum(nodes, outputs) if carry else None
-        self._unit = _unit(self.carried) or 1
+        self._unit = _unit(self._sums[self.carried].terms) if self.carried else 1
         for node in nodes:
             if node is order.guessed:
                 self._check(node)
             elif node.op != "input":
                 self._of[node] = self._placed(node)
         self._result = [self._text(output) for output in outputs]
+        self._fractions = Counter(
+            self._time.get(self._of[one])
+            for node in nodes
+            if node.kind == NUMBER and node.op == "sum"
+            for one in (node, *(t for t in self._sums[node].terms if t.kind == NUMBER))
+        )
         self.held = self._liveness()
         """For each step, and the end, the values in the state before it."""
         self.bits = self._sizes()
         """For each of them, a rough measure of how much that state holds."""
 
     def _sizes(self) -> list[float]:
-        truths = {name for node, name in self._of.items() if node.kind == TRUTH}
-        truths.update(name for text, name in self._made.items() if " and " in text or " or " in text)
+        """Most truths follow from each other. Whether a face shows at all does not."""
+        sizes = {name: 0.15 for text, name in self._made.items() if " and " in text or " or " in text}
+        for node, name in self._of.items():
+            if node.kind == TRUTH:
+                sizes[name] = (
+                    1 if node.op == "compare" and cast(Node, node.operands[0]).op == "input" else 0.15
+                )
         lots = [step.lot for step in self.order.steps]
         return [
-            2 * len({*lots[:time]} & {*lots[time:]}) + sum(0.15 if name in truths else 2 for name in held)
+            2 * len({*lots[:time]} & {*lots[time:]}) + sum(sizes.get(name, 2) for name in held)
             for time, held in enumerate(self.held)
         ]
 
@@ -114,18 +141,18 @@ class Schedule:
                 shared.update(_nodes(node.operands))
 
         def worth(node: Node) -> int:
-            terms = self._sums[node][1]
-            factors, times = [abs(int(k)) for k in terms.values()], {time[term] for term in terms}
+            terms = self._sums[node].terms
+            factors, times = list(map(abs, terms.values())), {time[term] for term in terms}
             late = node not in shared or time[node] >= self._end - 1 - len(self.order.start)
             fits = (
                 late
                 and node in self._counted
                 and len(times) > 1
-                and max(factors) <= _LARGEST_FACTOR * _unit(node)
+                and max(factors) <= _LARGEST_FACTOR * _unit(terms)
             )
             return sum(factors) if fits else 0
 
-        best = max((node for node in self._sums if node.kind <= WHOLE), key=worth, default=None)
+        best = max((node for node, one in self._sums.items() if one.is_whole), key=worth, default=None)
         return best if best and worth(best) > 2 else None
 
     def _text(self, value: object) -> str:
@@ -191,8 +218,10 @@ class Schedule:
             grouped.setdefault(self._time.get(part[1], -1), []).append(part)
         return sorted(grouped.items())
 
-    def _terms(self, node: Node) -> Linear:
-        constant, *factors = cast("tuple[Rational, ...]", node.detail)
+    def _terms(self, node: Node) -> _Sum:
+        given = cast("tuple[Rational, ...]", node.detail)
+        scale = lcm(*(factor.denominator for factor in given))
+        constant, *factors = (int(factor * scale) for factor in given)
         # An input that is not dealt is stood in for by another, which every sum has too.
         pairs = zip(cast("tuple[Node, ...]", node.operands), factors, strict=True)
         terms = {term: k for term, k in pairs if term.op != "input" or term in self._of}
@@ -207,10 +236,10 @@ class Schedule:
                 # The last count follows from the others, so a sum need not wait for it.
                 terms |= {term: k - last for term, k in zip(inputs, each, strict=True)}
                 constant += last * total
-        return constant, {term: k for term, k in terms.items() if k}
+        return _Sum(constant, {term: k for term, k in terms.items() if k}, scale)
 
     def _sum(self, node: Node) -> str:
-        constant, terms = self._sums[node]
+        constant, terms, scale = self._sums[node]
         if (
             node not in self._counted
             and not constant
@@ -234,10 +263,12 @@ class Schedule:
             else:
                 so_far = [self._line(text, reads)]
         if node is self.carried:
-            return self._line(f"carried*{self._unit}+{self._text(constant)}", (), self._end)
+            so_far = [self._line(f"carried*{self._unit}", (), self._end)]
         text = "+".join([*so_far, *[self._text(constant)] * bool(constant or not so_far)])
-        if node.kind > WHOLE or (len(parts) == 1 and not constant):
-            return self._line(f"whole(0+{text})" if node.kind > WHOLE else f"+{text}", so_far)
+        if node.kind > WHOLE:
+            return self._line(f"{self._text(_divided)}({text},{self._text(scale)})", so_far)
+        if len(parts) == 1 and not constant:  # a truth becomes a number
+            return self._line(f"+{text}", so_far)
         return text if text in self._time else self._line(text, so_far)
 
     def _liveness(self) -> list[list[str]]:
@@ -253,7 +284,7 @@ class Schedule:
 
     def cost(self, time: int) -> int:
         """Steps of work in one move."""
-        return 1 + len(self._lines[time]) // 8
+        return 1 + len(self._lines[time]) // 8 + FRACTION_STEPS * self._fractions[time]
 
     def compiled(self, time: int) -> Callable[..., dict[State, Weight]]:
         """A function from the states before a step, or the end, to those after it or to the outputs."""
@@ -273,26 +304,28 @@ class Schedule:
         names: dict[str, str] = {}
         text = _NAME.sub(lambda name: names.setdefault(name[0], f"v{len(names)}"), "\n ".join(outer))
         given = {new: self._names[old] for old, new in names.items() if old in self._names}
-        made: dict[str, Callable[..., object]] = {"whole": whole, "unpacked": unpacked}
+        made: dict[str, Callable[..., object]] = {"unpacked": unpacked}
         exec(code_of(_STEP.format(", ".join(given), text)), made)
         return cast("Callable[..., dict[State, Weight]]", partial(made["step"], **given))
 
 
-def _unit(value: Sym) -> int:
-    """A number that divides it. The constant of an outermost sum is left out."""
-    if not isinstance(value, Node) or value.op != "sum":
-        return 1
-    return gcd(
-        *(k * _divisor(t) for k, t in zip(cast("list[int]", value.detail)[1:], value.operands, strict=True))
-    )
+def _divided(number: Rational, scale: int) -> Value:
+    quotient: Value = whole(number if scale == 1 else Fraction(number, scale))
+    return quotient
+
+
+def _unit(terms: Mapping[Node, int]) -> int:
+    """A number that divides their sum."""
+    return gcd(*(k * _divisor(term) for term, k in terms.items())) or 1
 
 
 @lru_cache(1000, typed=True)
 def _divisor(value: Sym) -> int:
     if not isinstance(value, Node):
         return value if type(value) is int else 1
-    if value.op == "sum":
-        return gcd(cast("list[int]", value.detail)[0], _unit(value)) if value.kind <= WHOLE else 1
+    if value.op == "sum" and value.kind <= WHOLE:
+        constant, *factors = cast("list[int]", value.detail)
+        return gcd(constant, *map(mul, factors, map(_divisor, value.operands)))
     return gcd(*map(_divisor, value.operands[1:])) if value.op == "pick" else 1
 
 

@@ -5,13 +5,15 @@ The sums are the digits of one whole number, which is Kronecker's substitution.
 
 from __future__ import annotations
 
+from fractions import Fraction
 from functools import cache
-from math import gcd, prod
+from math import gcd, lcm, prod
 from typing import cast
 
 from odds.dice.sums import Weights, multiply, power
 from odds.exact.pools.dataflow import WHOLE, Node, Sym
 from odds.exact.pools.scheduling import Move, Order, Step
+from odds.language.values import Rational, whole
 from odds.limits import Meter
 
 Dice = tuple[int, list[tuple[Node, int]]]
@@ -25,14 +27,16 @@ def summed(groups: list[Dice], nodes: list[Node], outputs: list[Sym], meter: Met
     read = [*outputs, *(one for node in nodes if node.op != "sum" for one in node.operands)]
     alone = dict.fromkeys(node for node in read if type(node) is Node and node in counts)
     axes = {frozenset([(node, 1)]): node for node in alone}
-    parts: list[tuple[Node, Node, int]] = []
+    parts: list[tuple[Node, Node, Rational]] = []
     for node in (node for node in nodes if node.op == "sum"):
-        pairs = zip(node.operands, cast("tuple[int, ...]", node.detail)[1:], strict=True)
+        pairs = zip(node.operands, cast("tuple[Rational, ...]", node.detail)[1:], strict=True)
         if terms := {cast(Node, term): k for term, k in pairs if term in counts and term not in alone}:
-            if len(axes) > _MOST_SUMS or set(map(type, terms.values())) != {int}:
+            if len(axes) > _MOST_SUMS:
                 return None
-            unit = gcd(*terms.values())
-            key = frozenset((term, k // unit) for term, k in terms.items())
+            scale = lcm(*(k.denominator for k in terms.values()))
+            common = gcd(*(int(k * scale) for k in terms.values()))
+            key = frozenset((term, int(k * scale) // common) for term, k in terms.items())
+            unit = whole(Fraction(common, scale))
             parts.append((node, axes.setdefault(key, Node("input", (), None, WHOLE)), unit))
     rows = [[[axis.get(node, 0) for node, _ in faces] for _, faces in groups] for axis in map(dict, axes)]
     lows = [sum(size * min(some) for (size, _), some in zip(groups, row, strict=True)) for row in rows]
@@ -47,7 +51,10 @@ def summed(groups: list[Dice], nodes: list[Node], outputs: list[Sym], meter: Met
     if prod(spans) > 500 + 4 * sum(len(die) * size**2 for die, (size, _) in zip(dice, groups, strict=True)):
         return None
     for node, part, unit in parts:
-        node.operands, node.detail = (*node.operands, part), (*cast("tuple[int, ...]", node.detail), unit)
+        node.operands, node.detail = (
+            (*node.operands, part),
+            (*cast("tuple[Rational, ...]", node.detail), unit),
+        )
 
     @cache
     def deal(_: None) -> list[Move]:
