@@ -55,6 +55,10 @@ question ask:
     show second = wait until hunt.ended
     show pairs = pair_of_ranks
     show suit = last_suit
+    fan = pack
+    hand = draw 3 from fan
+    other = draw 2 from fan
+    show dealt = reds(hand) * 10 + count(card for card in other where card.rank == 2) + reds(fan) * 100
     show reds = reds(hunt.left) at end
 """
 
@@ -66,7 +70,15 @@ def test_a_full_pack_is_turned_to_its_first_and_second_ace():
     assert answer["second"].mean == Fraction(2 * 53, 5)
 
 
-@pytest.mark.parametrize("result", ["first", "second", "pairs", "suit", "reds"])
+def test_cards_that_are_only_counted_are_merged():
+    lines = "left = pack\n    n = 0\n    repeat 6 times:\n        hand = draw 2 from left\n        n += reds(hand)"
+    book = book_from(GAME.replace("TOP", "14") + f"\nquestion more:\n    {lines}\n    show n\n")
+    assert dict(book.ask("more")["n"].items()) == {
+        n: Fraction(comb(26, n) * comb(26, 12 - n), comb(52, 12)) for n in range(13)
+    }
+
+
+@pytest.mark.parametrize("result", ["first", "second", "pairs", "suit", "dealt", "reds"])
 def test_merging_changes_no_result(result):
     book = book_from(GAME.replace("TOP", "3"))
     with passes.only([]):

@@ -121,7 +121,8 @@ class _Views:
                 name in _ANY_ORDER and self._is_list(binder.source)
             ):
                 self._passed_on(binder.source)
-                self._each(filter(None, (binder.test, each.item)))
+                only_counted = name == "count" and isinstance(each.item, ir.Var)
+                self._each(filter(None, (binder.test, None if only_counted else each.item)))
             case ir.Apply(operator="in", operands=(wanted, items)) if self._is_list(items):
                 self._cards.add(name := temporary())
                 self._visit(ir.Apply("==", (ir.Var(name), wanted), node.place))

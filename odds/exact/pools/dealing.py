@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain, product, zip_longest
+from itertools import chain, islice, product, zip_longest
 from math import comb, inf, prod
 from operator import le, sub
 from typing import NamedTuple, cast
@@ -32,6 +32,7 @@ from odds.language.values import Value
 
 _CHEAP = 150
 """Steps of work before one more order is tried, for each node of those that have been."""
+_SETTING_UP = 500
 _BITS_A_STEP = 3000
 _FEW_PLACES = 2
 
@@ -90,8 +91,8 @@ class _Deal:
     def __init__(self, runtime: Runtime, schedule: Schedule, total: int) -> None:
         self._meter, self.schedule, self._bits = runtime.meter, schedule, total.bit_length()
         self._steps, self._time = schedule.order.steps, 0
-        self._width = width_for(total) if schedule.carried else 0
-        self.going: dict[State, Weight] = {schedule.order.start: (0, 1) if self._width else 1}
+        self._width = width_for(total)
+        self.going: dict[State, Weight] = {schedule.order.start: 1}
         self._weigh()
 
     @property
@@ -108,18 +109,19 @@ class _Deal:
         return len(ours) == len(theirs) and all(map(le, ours, theirs))
 
     def _weigh(self) -> None:
-        sample = list(self.going.items())[:: len(self.going) // 16 + 1]
+        sample = list(islice(self.going.items(), 0, None, len(self.going) // 11 + 1))
         each, work = self.schedule.cost(self._time) + self._bits // 1000, 0
         for state, weight in sample:
-            bits = cast(Packed, weight)[1].bit_length() if self._width else 0
+            bits = cast(Packed, weight)[1].bit_length() if self._time > self.schedule.carries_from else 0
             if self._time < len(self._steps):
                 step = self._steps[self._time]
                 work += len(step.deal(state[step.lot])) * (each + bool(bits) + bits // _BITS_A_STEP)
             else:
                 work += (2 + each) * (1 + (bits and bits // self._width))
-        self.work = 500 + work * len(self.going) // max(1, len(sample))
+        work = work * len(self.going) // max(1, len(sample))
         now, *later = self.schedule.bits[self._time :]
-        self._outlook = self.work * (1 + sum(2 ** min(6, bits - now) for bits in later))
+        self.work = _SETTING_UP + work
+        self._outlook = self.work + sum(_SETTING_UP + work * 2 ** min(6, bits - now) for bits in later)
 
     def step(self) -> None:
         self._meter.spend(self.work)
@@ -240,7 +242,7 @@ def _face_orders(counts: list[_Counts], nodes: list[Node], outputs: list[Sym]) -
                 uses.setdefault(operand, []).append((node, factor))
     classes = [_classes(lot, uses) for lot in counts]
     from_top = max([0, *(lot.depth.top for lot in counts)]) <= max([0, *(lot.depth.bottom for lot in counts)])
-    start, seen = tuple(lot.sizes for lot in counts), set[tuple[tuple[Node, ...], ...]]()
+    start, seen = tuple(_left(lot.sizes) for lot in counts), set[tuple[tuple[Node, ...], ...]]()
 
     def orders(lots: list[list[_Class]], falling: bool | None, keys: list[Key]) -> Iterator[Order]:
         steps = [_face_steps(at, counts[at], some, falling) for at, some in enumerate(lots)]
@@ -306,22 +308,28 @@ def _classes(lot: _Counts, uses: dict[Node, list[object]]) -> list[_Class]:
     return list(merged.values())
 
 
+def _left(sizes: tuple[int, ...]) -> Value:
+    """A lone number is quicker to look up than a tuple of it."""
+    return sizes if sizes[1:] else sizes[0]
+
+
 def _face_steps(at: int, lot: _Counts, classes: list[_Class], falling: bool | None) -> list[Step]:
     """The inputs of each are how many show its face, and then how many are left."""
     depth = inf if falling is None else lot.depth.top if falling else lot.depth.bottom
 
-    def deal(one: _Class, later: int, to_join: int, lefts: tuple[int, ...]) -> list[Move]:
-        if lot.is_deck:
+    def deal(one: _Class, later: int, to_join: int, left: int | tuple[int, ...]) -> list[Move]:
+        if lot.is_deck or type(left) is not int:
+            lefts = left if isinstance(left, tuple) else (left,)
             hands = [(some, tuple(map(sub, lefts, some)), w) for some, w in taken(lefts, one.weight, later)]
-            return [(some + rest, rest, w) for some, rest, w in hands]
-        (left,), (size,) = lefts, lot.sizes
+            return [(some + rest, _left(rest), w) for some, rest, w in hands]
+        (size,) = lot.sizes
         if lot.joining and not falling:  # the moves of the deal from the top, taken backwards
             below = size - left - (lot.joining.total() - to_join - one.joining)
             counts = range(max(0, one.joining - below) if later else left, left + 1)
             ways = [(count, comb(below + count, count) * one.weight**count) for count in counts]
         else:
             ways = shown(left - to_join, one.weight, later, int(min(max(depth, 1) - (size - left), left)))
-        return [((count, left - count), (left - count,), w) for count, w in ways]
+        return [((count, left - count), left - count, w) for count, w in ways]
 
     laters = later_weights([one.weight for one in classes])
     to_join = later_weights([one.joining for one in classes])

@@ -31,7 +31,7 @@ _NAME = re.compile(r"\b[cknl]\d+\b")
 _STEP = "def step(going, width, spend, {}):\n onward = {{}}\n found = onward.get\n {}\n return onward"
 _DROP = "if {1}: continue"
 _ADDING = "to = {}\nonward[to] = found(to, 0) + {}"
-_CARRYING = """to, low, part = {}, weight[0] + {}, weight[1] * ways
+_CARRYING = """to, low, part = {}, {}, {} * ways
 if (there := found(to)) is None: onward[to] = low, part; continue
 if not -1000000 < (apart := (low - there[0]) * width) < 1000000: spend(abs(apart) // 3000)
 if apart > 0: onward[to] = there[0], there[1] + (part << apart)
@@ -97,13 +97,15 @@ class Schedule:
             *(one for node in counted for one in _nodes(node.operands)),
         }
         """Of any other sum it is asked only whether it is above 0."""
-        self.carried = self._best_sum(nodes, outputs) if carry else None
-        self._unit = _unit(self._sums[self.carried].terms) if self.carried else 1
+        self._carried = self._best_sum(nodes, outputs) if carry else None
+        self._unit = _unit(self._sums[self._carried].terms) if self._carried else 1
         for node in nodes:
             if node is order.guessed:
                 self._check(node)
             elif node.op != "input":
                 self._of[node] = self._placed(node)
+        self.carries_from = next((time for time, gains in enumerate(self._gains) if gains), self._end + 1)
+        """The first step that gives polynomials for weights."""
         self._result = [self._text(output) for output in outputs]
         self._fractions = Counter(
             self._time.get(self._of[one])
@@ -258,12 +260,12 @@ class Schedule:
                 "+".join([*so_far, *(text for text, _ in now)]),
                 (*so_far, *(name for _, name in now)),
             )
-            if node is self.carried:
+            if node is self._carried:
                 self._gains[time].append(_Line(text, reads))
             else:
                 so_far = [self._line(text, reads)]
-        if node is self.carried:
-            so_far = [self._line(f"carried*{self._unit}", (), self._end)]
+        if node is self._carried:
+            so_far = [self._line(f"carried*{self._text(self._unit)}", (), self._end)]
         text = "+".join([*so_far, *[self._text(constant)] * bool(constant or not so_far)])
         if node.kind > WHOLE:
             return self._line(f"{self._text(_divided)}({text},{self._text(scale)})", so_far)
@@ -289,15 +291,19 @@ class Schedule:
     def compiled(self, time: int) -> Callable[..., dict[State, Weight]]:
         """A function from the states before a step, or the end, to those after it or to the outputs."""
         if time == self._end:
-            loop = "for carried, ways in unpacked(weight, width):" if self.carried else "for ways in weight,:"
+            loop = (
+                "for carried, ways in unpacked(weight, width):" if self._carried else "for ways in weight,:"
+            )
             adding = _ADDING.format(packed(self._result), "ways")
         else:
-            step, gain = self.order.steps[time], "+".join(["0", *(line.text for line in self._gains[time])])
+            step, gain = self.order.steps[time], "+".join(line.text for line in self._gains[time])
             inputs, lot = packed(map(self._text, step.inputs)), f"l{step.lot}"
             loop = f"for {inputs}, {lot}, ways in {self._text(step.deal)}({lot}):"
             adding = _ADDING.format(self._state(time + 1), "weight * ways")
-            if self.carried:
-                adding = _CARRYING.format(self._state(time + 1), f"({gain}) // {self._unit}")
+            if time >= self.carries_from:
+                low, part = ("weight[0]", "weight[1]") if time > self.carries_from else ("0", "weight")
+                gained = f"{low} + ({gain}) // {self._text(self._unit)}" if gain else low
+                adding = _CARRYING.format(self._state(time + 1), gained, part)
         body = [*(line.text for line in self._lines[time]), *adding.split("\n")]
         outer = [f"for {self._state(time)}, weight in going.items():", *indented([loop, *indented(body)])]
         # Names are given afresh in order of use, so that steps which differ only in their constants share their code.
