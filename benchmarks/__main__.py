@@ -91,16 +91,23 @@ class Report:
             self.problems.append(f"{name}: the target is missed")
         return "not measured" if figure is None else "met" if figure <= target else "MISSED"
 
-    def against_peers(self, workloads: list[Workload], mean: bool = False) -> Iterator[Row]:
-        ratios = []
+    def against_peers(self, work: Workload) -> Row:
+        row, ratio = self.compared(work, 0)
+        return [*row, f"{_ratio(work.target)}: {self.verdict(row[0], ratio, work.target)}"]
+
+    def pools_table(self, workloads: list[Workload]) -> Iterator[Row]:
+        """Each also as the first question that is asked of its rulebook, and then the geometric means."""
+        ratios, firsts = [], []
         for work in workloads:
-            row, ratio = self.compared(work, 0)
+            ours, ratio = self.timing("odds", work, 0), self.compared(work, 0)[1]
             ratios.append(ratio)
-            yield [*row, f"{_ratio(work.target)}: {self.verdict(row[0], ratio, work.target)}"]
-        if mean:
-            ratio = None if None in ratios else geometric_mean(filter(None, ratios))
-            verdict = self.verdict("The geometric mean", ratio, 1)
-            yield ["Geometric mean", "", "", "", _ratio(ratio), f"faster: {verdict}"]
+            firsts.append(ratio and ratio * ours.seconds("first") / ours.seconds(work.phase))
+            yield [*self.against_peers(work), ours.absent or _time(ours.seconds("first")), _ratio(firsts[-1])]
+        ratio, first = (
+            None if None in some else geometric_mean(filter(None, some)) for some in (ratios, firsts)
+        )
+        verdict = self.verdict("The geometric mean", ratio, 1)
+        yield ["Geometric mean", "", "", "", _ratio(ratio), f"faster: {verdict}", "", _ratio(first)]
 
     @cached_property
     def unit(self) -> Timing:
@@ -172,9 +179,9 @@ class Report:
         compared = ["Work", "odds", "Against", "Equal", "Ratio"]
         parts = [
             _setting(self.bench),
-            _table("Speed", [*compared, "Target"], self.against_peers(self.workloads)),
+            _table("Speed", [*compared, "Target"], map(self.against_peers, self.workloads)),
             *(
-                _table(title, [*compared, "Target"], self.against_peers(works, mean=True))
+                _table(title, [*compared, "Target", "With compiling", "Ratio"], self.pools_table(works))
                 for title, works in self.pools.items()
             ),
             _table("Whole processes", ["Work", "odds", "Units", "Target"], self.processes()),

@@ -25,6 +25,7 @@ class Stopwatch:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self.seconds: dict[str, float] = {}
+        self.is_warm = False
 
     @contextmanager
     def timing(self, phase: str) -> Iterator[None]:
@@ -144,13 +145,29 @@ def storm_corruption(watch: Stopwatch, **inputs: int) -> tuple[int, Fraction]:
     return model.nr_states, Fraction(str(result.get_value(model.initial_states[0])))
 
 
-def odds_pool(watch: Stopwatch, book: str, question: str, **inputs: int) -> list[Any]:
-    """With the default budgets. Reading the rulebook is not timed, but compiling the question is."""
+@cache
+def _loaded(book: str) -> Any:
     import odds
 
-    rules = odds.load(HERE.parent / book)
+    return odds.load(HERE.parent / book)
+
+
+def odds_pool(watch: Stopwatch, book: str, question: str, **inputs: int) -> list[Any]:
+    """With the default budgets. The warm-up has compiled the question, as Python has compiled icepool's.
+
+    It is then asked of the rulebook read afresh, with nothing compiled.
+    """
+    import odds
+    from odds.exact.codegen import code_of
+
+    rules = _loaded(book)
     with watch.timing("solve"):
         results = rules.ask(question, **inputs).results.values()
+    if watch.is_warm:
+        rules = odds.load(HERE.parent / book)
+        code_of.cache_clear()
+        with watch.timing("first"):
+            rules.ask(question, **inputs)
     return [one._weights if isinstance(one, odds.Distribution) else one.exact for one in results]
 
 
@@ -193,6 +210,7 @@ def main(tool: str, kind: str, size: str, clock: str = "perf_counter") -> None:
     # Never the timed inputs themselves, whose answers icepool would remember.
     smaller = {name: min(value // 2, 4) if type(value) is int else value for name, value in inputs.items()}
     work(watch, **WARM_UPS.get(kind) or smaller)
+    watch.is_warm = True
     result = work(watch, **inputs)
     states = result[0] if isinstance(result, tuple) else None
     print(json.dumps({"phases": watch.seconds, "result": fingerprint(result), "states": states}))

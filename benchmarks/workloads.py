@@ -36,9 +36,8 @@ def _corruption(name: str, *sizes: tuple[int, int, int, int, int]) -> Workload:
 
 def _pool(book: str, question: str, **inputs: int) -> Workload:
     name = " ".join([question, *(f"--{name} {value}" for name, value in inputs.items())])
-    return Workload(
-        "pool", ("icepool",), (f"`{name}`",), ({"book": book, "question": question, **inputs},), 3
-    )
+    size: Size = {"book": book, "question": question, **inputs}
+    return Workload("pool", ("icepool",), (f"`{name}`",), (size,), 3, "solve")
 
 
 _DICE = {"straight": 20, "best_set": 20, "cancel": 15, "pairs": 15, "top_two": 40, "third_best": 12}
