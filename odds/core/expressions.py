@@ -300,14 +300,21 @@ class Expressions(ABC):
                 parts.append(self.value(node))
             elif isinstance(node, s.Each):
                 with self.nested() as first_source:
-                    parts.append(ir.Items(tuple(map(self._binder, node.binders)), self.apart(node.item)))
+                    parts.append(ir.Items(tuple(map(self._binder, node.binders)), self._item(node.item)))
                 self.out += first_source
             else:
                 assert isinstance(node, s.Operation)
-                parts += [ir.Items((), self.apart(item)) for item in node.operands]
+                parts += [ir.Items((), self._item(item)) for item in node.operands]
         name = temporary()
         self.out.append(ir.Reveal((ir.Pool(name, tuple(parts), place, ordered),), (), (name,), place))
         return ir.Var(name)
+
+    def _item(self, node: s.Expr) -> ir.Call:
+        """One roll of a list. A die that is a rule of its own needs no routine around it."""
+        match (call := self.apart(node)).routine.body:
+            case (ir.Draw(source=ir.Call(arguments=()) as die), ir.Return(value=ir.Var())):
+                return die
+        return call
 
     def _each(self, node: s.Each) -> ir.Term:
         place = node.place

@@ -64,14 +64,16 @@ def sort_key(value: Value) -> tuple[int, object]:
     return (4, 0) if isinstance(value, Tail | Sealed) else (1, value)
 
 
+def is_plain(items: Sequence[Value]) -> bool:
+    """Whether Python's own order is that of `sort_key`, which is far slower: numbers, names, or cards made of those."""
+    if (kinds := set(map(type, items))) != {Record}:
+        return kinds in ({int}, {str})
+    shapes = {(card.names, *map(type, card.values)) for card in cast("Sequence[Record]", items)}
+    return len(shapes) == 1 and {int, str}.issuperset(shapes.pop()[1:])
+
+
 def descending(items: Iterable[Value]) -> Items:
-    items = tuple(items)
-    if (kinds := set(map(type, items))) == {Record}:
-        shapes = {(card.names, *map(type, card.values)) for card in cast("tuple[Record, ...]", items)}
-        is_plain = len(shapes) == 1 and {int, str}.issuperset(shapes.pop()[1:])
-    else:
-        is_plain = kinds in ({int}, {str})
-    if is_plain:  # Python's own order is the same on these, and far quicker
+    if is_plain(items := tuple(items)):
         return tuple(sorted(cast("tuple[int, ...]", items), reverse=True))
     return tuple(sorted(items, reverse=True, key=sort_key))
 

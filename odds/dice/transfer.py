@@ -12,6 +12,8 @@ from odds.limits import Meter
 
 State = TypeVar("State")
 Packed = tuple[int, int]
+BITS_A_STEP = 3000
+_FAR = 1_000_000
 
 
 def width_for(total: int) -> int:
@@ -27,27 +29,26 @@ def advance(
 ) -> dict[State, Packed]:
     """One step. Each move is the next state, what it adds to the sum, and its weight."""
     onward: dict[State, Packed] = {}
-    found = onward.get
+    found, spend = onward.get, meter.spend
     for state, (least, packed) in going.items():
         count = 0
         for to, gain, weight in moves(state):
             count += 1
-            low, part = least + gain, packed * weight
-            if (there := found(to)) is not None:
-                if (apart := (low - there[0]) * width) > _FAR or apart < -_FAR:
-                    meter.spend(abs(apart) // _BITS_A_STEP)
-                if apart > 0:
-                    low, part = there[0], there[1] + (part << apart)
-                else:
-                    part = part + (there[1] << -apart if apart else there[1])
-            onward[to] = low, part
-        meter.spend(2 + count * (1 + (packed.bit_length() // _BITS_A_STEP if width else 0)))
+            onward[to] = added(found(to), least + gain, packed * weight, width, spend)
+        spend(2 + count * (1 + (packed.bit_length() // BITS_A_STEP if width else 0)))
     meter.limits.enforce("outcomes", len(onward), "this has")
     return onward
 
 
-_BITS_A_STEP = 3000
-_FAR = 1_000_000
+def added(first: Packed | None, low: int, packed: int, width: int, spend: Callable[[int], None]) -> Packed:
+    """The sum of two polynomials, of which the first may be missing."""
+    if first is None:
+        return low, packed
+    if not (apart := (low - first[0]) * width):
+        return low, first[1] + packed
+    if not -_FAR < apart < _FAR:
+        spend(abs(apart) // BITS_A_STEP)
+    return (first[0], first[1] + (packed << apart)) if apart > 0 else (low, packed + (first[1] << -apart))
 
 
 def unpacked(polynomial: Packed, width: int) -> Iterator[tuple[int, int]]:

@@ -19,7 +19,7 @@ from typing import NamedTuple, cast
 from odds.core import ir
 from odds.core.operators import sort_key
 from odds.dice.pmf import Pmf
-from odds.dice.transfer import Packed, width_for
+from odds.dice.transfer import BITS_A_STEP, Packed, width_for
 from odds.dice.unbounded import Undecided
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.draws import Cards, Dice, Faces, Group, Lot, later_weights, shown, taken
@@ -33,7 +33,6 @@ from odds.language.values import Value
 _CHEAP = 150
 """Steps of work before one more order is tried, for each node of those that have been."""
 _SETTING_UP = 500
-_BITS_A_STEP = 3000
 _FEW_PLACES = 2
 
 
@@ -115,7 +114,7 @@ class _Deal:
             bits = cast(Packed, weight)[1].bit_length() if self._time > self.schedule.carries_from else 0
             if self._time < len(self._steps):
                 step = self._steps[self._time]
-                work += len(step.deal(state[step.lot])) * (each + bool(bits) + bits // _BITS_A_STEP)
+                work += len(step.deal(state[step.lot])) * (each + bool(bits) + bits // BITS_A_STEP)
             else:
                 work += (2 + each) * (1 + (bits and bits // self._width))
         work = work * len(self.going) // max(1, len(sample))

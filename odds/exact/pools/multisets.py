@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import chain, groupby, pairwise, repeat
 from math import inf
+from operator import itemgetter
 from typing import Literal, cast
 
-from odds.core.operators import Function, Items, descending, sort_key
+from odds.core.operators import Function, Items, descending, is_plain, sort_key
 from odds.dice.unbounded import Open, Sealed, Tail, Undecided, unseal
 from odds.exact.pools.dataflow import COUNT, NUMBER, OTHER, TRUTH, Dataflow, Node, Sym, Untraceable, kind_of
 from odds.language.values import Rational, Value
@@ -78,10 +79,9 @@ class Multisets(Dataflow):
     ) -> Bag:
         kept: list[Entry] = [(item, times) for item, times in entries if isinstance(times, Node) or times]
         if order == "to be sorted" and not any(isinstance(item, Node) for item, _ in kept):
-            kept, order = (
-                self._merged(sorted(kept, key=lambda entry: sort_key(entry[0]), reverse=True)),
-                "sorted",
-            )
+            plain = is_plain([item for item, _ in kept])
+            kept.sort(key=itemgetter(0) if plain else lambda entry: sort_key(entry[0]), reverse=True)
+            kept, order = self._merged(kept), "sorted"
         return Bag(
             kept, order, self.total(times for _, times in kept) if size is None else size, list(depths)
         )

@@ -17,7 +17,7 @@ from typing import NamedTuple, cast
 
 from odds.core.operators import Function
 from odds.dice.costs import FRACTION_STEPS
-from odds.dice.transfer import Packed, unpacked
+from odds.dice.transfer import Packed, added, unpacked
 from odds.exact.codegen import code_of, indented, packed
 from odds.exact.pools.dataflow import COUNT, NUMBER, TRUTH, WHOLE, Node, Sym
 from odds.language.values import Rational, Value, whole
@@ -31,12 +31,7 @@ _NAME = re.compile(r"\b[cknl]\d+\b")
 _STEP = "def step(going, width, spend, {}):\n onward = {{}}\n found = onward.get\n {}\n return onward"
 _DROP = "if {1}: continue"
 _ADDING = "to = {}\nonward[to] = found(to, 0) + {}"
-_CARRYING = """to, low, part = {}, {}, {} * ways
-if (there := found(to)) is None: onward[to] = low, part; continue
-if not -1000000 < (apart := (low - there[0]) * width) < 1000000: spend(abs(apart) // 3000)
-if apart > 0: onward[to] = there[0], there[1] + (part << apart)
-else: onward[to] = low, part + (there[1] << -apart if apart else there[1])"""
-"""`odds.dice.transfer.advance`, written out in the loop."""
+_CARRYING = "to = {}\nonward[to] = added(found(to), {}, {} * ways, width, spend)"
 
 
 class Step(NamedTuple):
@@ -310,7 +305,7 @@ class Schedule:
         names: dict[str, str] = {}
         text = _NAME.sub(lambda name: names.setdefault(name[0], f"v{len(names)}"), "\n ".join(outer))
         given = {new: self._names[old] for old, new in names.items() if old in self._names}
-        made: dict[str, Callable[..., object]] = {"unpacked": unpacked}
+        made: dict[str, Callable[..., object]] = {"added": added, "unpacked": unpacked}
         exec(code_of(_STEP.format(", ".join(given), text)), made)
         return cast("Callable[..., dict[State, Weight]]", partial(made["step"], **given))
 

@@ -63,12 +63,13 @@ class Trace(Multisets):
         self.effects: list[Node] = []
         self.places: set[Sym] = set()
         """Those that were read by position."""
-        self._outer: Sym = True
-        """Where the routine or term at hand is worked out at all."""
+        self._outer: tuple[Sym, ...] = ()
+        """The routine or term at hand is worked out only where all these counts and truths are above 0."""
         self._path: Sym = True
         """Where the routine at hand has not yet returned."""
         self._given: list[Sym] = []
         self._rounds = 0
+        self._operators: dict[ir.Apply, Function] = runtime.bound(Trace, dict)
         self.longest: dict[Node, float] = {}
         """Bounds on the lengths of lists."""
 
@@ -80,20 +81,24 @@ class Trace(Multisets):
         return [self.listed(env[name]) for name in op.outputs]
 
     @contextmanager
-    def _where(self, truth: Sym) -> Iterator[None]:
-        """A failure under the truth has been noted as an effect, so the other cases go on."""
-        outer, self._outer = self._outer, self.both(self._outer, truth)
+    def _where(self, count: Sym) -> Iterator[None]:
+        """A failure where it is above 0 has been noted as an effect, so the other cases go on."""
+        outer, self._outer = self._outer, (*self._outer, count)
         try:
             yield
         except _Failed:
-            if truth is True:
+            if self.present(count) is True:
                 raise
         finally:
             self._outer = outer
 
+    def _guard(self, *counts: Sym) -> Sym:
+        """Made only when something can fail, which most reads cannot."""
+        return self.both(*map(self.present, counts))
+
     def _effect(self, function: Function, operands: list[Sym], kind: int = OTHER, when: Sym = True) -> Sym:
         """A call that may fail."""
-        guard, operands = self.both(self._outer, self._path, when), list(map(self.listed, operands))
+        guard, operands = self._guard(*self._outer, self._path, when), list(map(self.listed, operands))
         if guard is False:
             return 0
         if Node not in map(type, operands) and when is True:
@@ -121,7 +126,7 @@ class Trace(Multisets):
                 return self._picked(term, env)
             case ir.Each():
                 source = self.term(term.binders[0].source, env)
-                as_written = partial(self._over, term, source, dict(env), self.both(self._outer, self._path))
+                as_written = partial(self._over, term, source, dict(env), *self._outer, self._path)
                 with suppress(Untraceable):
                     return replace(self._each(term, 0, source, env), in_order=as_written)
                 self.effects.append(as_written())
@@ -142,13 +147,13 @@ class Trace(Multisets):
         names = tuple(sorted(uses(term)))
         return self._effect(self.runtime.evaluator(term, names, place), [env[name] for name in names])
 
-    def _over(self, term: ir.Each, source: Sym, env: Env, guard: Sym) -> Node:
+    def _over(self, term: ir.Each, source: Sym, env: Env, *where: Sym) -> Node:
         """A list worked out as it is written, from the whole of its first source."""
         binders = replace(term.binders[0], source=ir.Var("#items")), *term.binders[1:]
         each = self.runtime.compiled((term, "#items"), lambda: replace(term, binders=binders))
         names, env = tuple(sorted(uses(each))), env | {"#items": source}
         operands = [self.listed(env[name]) for name in names]
-        return self.call(self.runtime.evaluator(each, names, term.place), operands, guard=guard)
+        return self.call(self.runtime.evaluator(each, names, term.place), operands, guard=self._guard(*where))
 
     def _picked(self, term: ir.Pick, env: Env) -> Sym:
         test = self.term(term.test, env)
@@ -180,7 +185,7 @@ class Trace(Multisets):
         known = source.order in ("given", "sorted")
         for item, times in source.read():
             inner = env | {binder.name: item}
-            with self._where(self.present(times)):
+            with self._where(times):
                 wanted = self.term(binder.test, inner) if binder.test else True
                 if wanted is not False:
                     with self._where(wanted):
@@ -204,7 +209,9 @@ class Trace(Multisets):
         return made
 
     def _operator(self, term: ir.Apply) -> Function:
-        return self.runtime.bound(term, lambda: self.runtime.operator(term.operator, term.place))
+        if term not in self._operators:
+            self._operators[term] = self.runtime.operator(term.operator, term.place)
+        return self._operators[term]
 
     def _applied(self, term: ir.Apply, operands: list[Sym]) -> Sym:
         name, function, kinds = term.operator, self._operator(term), set(map(type, operands))
@@ -304,7 +311,7 @@ class Trace(Multisets):
 
     def _called(self, routine: ir.Routine, arguments: list[Sym]) -> Sym:
         saved = self._outer, self._path, self._given
-        self._outer, self._path, self._given = self.both(self._outer, self._path), True, []
+        self._outer, self._path, self._given = (*self._outer, self._path), True, []
         try:
             self.block(routine.body, dict(zip(routine.parameters, arguments, strict=True)))
             return self._given[0]
