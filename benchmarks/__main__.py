@@ -50,26 +50,26 @@ class Report:
         self.samples = samples if only in RANDOM_INPUTS.lower() else 0
         self.sizes = (0, 1) if growth else (0,)
         self.problems: list[str] = []
-        self._timings: dict[str, Timing] = {}
+        self._timings: dict[str, dict[str, Timing]] = {}
 
     def timing(self, tool: str, work: Workload, size: int) -> Timing:
         """Measured once, however many tables show it. A peer that is slow small is not tried large."""
-        key = f"{tool} {work.kind} {work.sizes[size]}"
+        key, tools = f"{work.kind} {work.sizes[size]}", ("odds", *work.peers)
         if key not in self._timings:
             print(key, file=sys.stderr)
-            usual = self.timing(tool, work, 0) if size else Timing()
             has_target = not size or any(work.sizes[size] == other.sizes[0] for other in self.workloads)
-            timing = self._timings[key] = (
-                Timing(absent="not tried")
-                if not has_target and (usual.absent or usual.seconds() > self.bench.cap / 2)
-                else self.bench.contestant(tool, work.kind, work.sizes[size], patient=has_target)
-            )
-            ours = self.timing("odds", work, size)
-            if timing.absent == "failed" and tool == "odds":
-                self.problems.append(f"{work.names[size]}: odds failed")
-            if timing.result and ours.result and timing.result != ours.result:
-                self.problems.append(f"{work.names[size]}: {tool} and odds disagree")
-        return self._timings[key]
+            usual = {one: Timing() if has_target else self.timing(one, work, 0) for one in tools}
+            tried = [
+                one for one in tools if not usual[one].absent and usual[one].seconds() <= self.bench.cap / 2
+            ]
+            timings = self._timings[key] = dict.fromkeys(tools, Timing(absent="not tried"))
+            timings |= self.bench.contestants(tried, work.kind, work.sizes[size], patient=has_target)
+            ours = timings["odds"]
+            self.problems += [f"{work.names[size]}: odds failed"] * (ours.absent == "failed")
+            for peer, theirs in timings.items():
+                if theirs.result and ours.result and theirs.result != ours.result:
+                    self.problems.append(f"{work.names[size]}: {peer} and odds disagree")
+        return self._timings[key][tool]
 
     def compared(self, work: Workload, size: int) -> tuple[Row, float | None]:
         """The cells that both tables have, and our time over the fastest peer's."""

@@ -208,7 +208,7 @@ def main(tool: str, kind: str, size: str, clock: str = "perf_counter") -> None:
     work, watch = globals()[f"{tool}_{kind}"], Stopwatch(getattr(time, clock))
     inputs = json.loads(size)
     # Never the timed inputs themselves, whose answers icepool would remember.
-    smaller = {name: min(value // 2, 4) if type(value) is int else value for name, value in inputs.items()}
+    smaller = {name: max(1, min(n // 2, 4)) if type(n) is int else n for name, n in inputs.items()}
     work(watch, **WARM_UPS.get(kind) or smaller)
     watch.is_warm = True
     result = work(watch, **inputs)

@@ -11,8 +11,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
@@ -39,6 +41,12 @@ class Timing:
         return self.phases[phase] if phase else sum(self.phases.values())
 
 
+def _least(runs: list[Timing]) -> Timing:
+    finished = [one for one in runs if not one.absent]
+    best = min(finished, key=Timing.seconds, default=runs[0])
+    return replace(best, phases={phase: min(one.phases[phase] for one in finished) for phase in best.phases})
+
+
 @dataclass(frozen=True)
 class Bench:
     runs: int
@@ -46,30 +54,32 @@ class Bench:
     """Processor seconds after which a process is stopped."""
     cpu: bool
 
-    def contestant(self, tool: str, kind: str, size: dict[str, int | str], patient: bool) -> Timing:
-        if not find_spec(MODULES[tool]):
-            return Timing(absent="not installed")
+    def contestants(
+        self, tools: Sequence[str], kind: str, size: dict[str, int | str], patient: bool
+    ) -> dict[str, Timing]:
         clock = "thread_time" if self.cpu else "perf_counter"
-        return self._best(
-            ["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock], False, patient
-        )
+        installed = [tool for tool in tools if find_spec(MODULES[tool])]
+        commands = [
+            ["-m", "benchmarks.contestants", tool, kind, json.dumps(size), clock] for tool in installed
+        ]
+        timings = dict(zip(installed, self._best(commands, False, patient), strict=True))
+        return {tool: timings.get(tool, Timing(absent="not installed")) for tool in tools}
 
     def process(self, *arguments: str) -> Timing:
-        return self._best(list(arguments), True, True)
+        return self._best([list(arguments)], True, True)[0]
 
     def once(self, *arguments: str) -> Timing:
         return self._once(list(arguments), True, self.cap)
 
-    def _best(self, arguments: list[str], whole: bool, patient: bool) -> Timing:
-        started, timings = time.monotonic(), list[Timing]()
-        while len(timings) < self.runs and time.monotonic() - started < _ENOUGH:
-            timing = self._once(arguments, whole, self.cap * (_PATIENCE if patient else 1))
-            if timing.absent:
-                return min(timings, key=Timing.seconds, default=timing)
-            timings.append(timing)
-        best = min(timings, key=Timing.seconds)
-        best.phases = {phase: min(one.phases[phase] for one in timings) for phase in best.phases}
-        return best
+    def _best(self, commands: list[list[str]], whole: bool, patient: bool) -> list[Timing]:
+        """The commands take turns, so that a slow spell of the machine falls on all of them."""
+        runs, spent = [list[Timing]() for _ in commands], [0.0] * len(commands)
+        for _, (at, arguments) in product(range(self.runs), enumerate(commands)):
+            if spent[at] < _ENOUGH and not any(one.absent for one in runs[at]):
+                started = time.monotonic()
+                runs[at].append(self._once(arguments, whole, self.cap * (_PATIENCE if patient else 1)))
+                spent[at] += time.monotonic() - started
+        return list(map(_least, runs))
 
     def _once(self, arguments: list[str], whole: bool, cap: int) -> Timing:
         # An installed package has its bytecode, so a checkout may have it too.
