@@ -96,7 +96,7 @@ class _Deal:
 
     @property
     def is_done(self) -> bool:
-        return self._time > len(self._steps)
+        return self._time > self.schedule.last
 
     def outlook(self) -> float:
         """The work still to do, if the states grow with the values that they hold."""

@@ -150,9 +150,8 @@ class Revealer:
         read = tuple(env[name] for name in self._read)
         if seal(read) is not read:
             return self._listed(lots, read)
-        if (key := (tuple(lots), read)) not in self._known:
-            self._known.keep(key, self._cheapest(lots, read).reduced())
-        return self._known[key]
+        key = tuple(lots), read
+        return self._known.get(key) or self._known.keep(key, self._cheapest(lots, read).reduced())
 
     def _cheapest(self, lots: list[Lot], read: Frame) -> Pmf[Value]:
         lots = [lot._replace(as_sets=True) if self._is_read_as_sets(lot) else lot for lot in lots]
@@ -275,7 +274,7 @@ def _is_open(group: Group) -> bool:
 
 def _closed(lot: Lot) -> Lot:
     """Without the far end of its exploding dice, which is then left undecided."""
-    if isinstance(lot, Cards):
+    if isinstance(lot, Cards) or not any(_is_open(group) for group, _ in lot.parts):
         return lot
     groups = (
         g._replace(faces=tuple(f for f in g.faces if type(f[0]) not in (Tail, Sealed))) for g, _ in lot.parts

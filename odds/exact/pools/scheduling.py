@@ -101,6 +101,8 @@ class Schedule:
                 self._of[node] = self._placed(node)
         self.carries_from = next((time for time, gains in enumerate(self._gains) if gains), self._end + 1)
         """The first step that gives polynomials for weights."""
+        self.last = self._end if self._carried or not self._end else self._end - 1
+        """The step that gives the outputs. A carried sum takes one of its own, to be unpacked."""
         self._result = [self._text(output) for output in outputs]
         self._fractions = Counter(
             self._time.get(self._of[one])
@@ -285,20 +287,21 @@ class Schedule:
 
     def compiled(self, time: int) -> Callable[..., dict[State, Weight]]:
         """A function from the states before a step, or the end, to those after it or to the outputs."""
+        onward = packed(self._result) if time == self.last else self._state(time + 1)
         if time == self._end:
             loop = (
                 "for carried, ways in unpacked(weight, width):" if self._carried else "for ways in weight,:"
             )
-            adding = _ADDING.format(packed(self._result), "ways")
+            adding = _ADDING.format(onward, "ways")
         else:
             step, gain = self.order.steps[time], "+".join(line.text for line in self._gains[time])
             inputs, lot = packed(map(self._text, step.inputs)), f"l{step.lot}"
             loop = f"for {inputs}, {lot}, ways in {self._text(step.deal)}({lot}):"
-            adding = _ADDING.format(self._state(time + 1), "weight * ways")
+            adding = _ADDING.format(onward, "weight * ways")
             if time >= self.carries_from:
                 low, part = ("weight[0]", "weight[1]") if time > self.carries_from else ("0", "weight")
                 gained = f"{low} + ({gain}) // {self._text(self._unit)}" if gain else low
-                adding = _CARRYING.format(self._state(time + 1), gained, part)
+                adding = _CARRYING.format(onward, gained, part)
         body = [*(line.text for line in self._lines[time]), *adding.split("\n")]
         outer = [f"for {self._state(time)}, weight in going.items():", *indented([loop, *indented(body)])]
         # Names are given afresh in order of use, so that steps which differ only in their constants share their code.
