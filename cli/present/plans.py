@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import odds
@@ -64,19 +64,18 @@ class Plans:
 
     def _runs(self, advice: Sequence[odds.Advice], names: list[str]) -> list[Run]:
         """Nearest the start first."""
-        first = advice[0].situation
-
-        def nearness(row: odds.Advice) -> tuple[list[tuple[int, str]], list[int]]:
-            values = [(row.situation.get(name), first.get(name)) for name in names]
-            apart = [
-                (abs(v - at) if type(v) is int and type(at) is int else 0, self._said(v)) for v, at in values
-            ]
-            return apart[:-1], [v if type(v) is int else 0 for v, _ in values[-1:]]
-
+        columns = [[row.situation.get(name) for row in advice] for name in names] or [[None] * len(advice)]
+        *leading, lasts = columns
+        said = lru_cache(None, typed=True)(self._said)
+        texts = [list(map(said, column)) for column in leading]
+        nearness: list[Sequence[object]] = []
+        for column, text in zip(leading, texts, strict=True):
+            first = column[0]
+            nearness += [abs(v - first) if type(v) is int and type(first) is int else 0 for v in column], text
+        nearness.append([value if type(value) is int else 0 for value in lasts])
         runs: list[Run] = []
-        for row in sorted(advice, key=nearness):
-            *lead, last = [row.situation.get(name) for name in names] or [None]
-            key, choice = list(map(self._said, lead)), self.book.name_of(row.choice)
+        for *_, at in sorted(zip(*nearness, range(len(advice)), strict=True)):
+            key, last, choice = [text[at] for text in texts], lasts[at], self.book.name_of(advice[at].choice)
             if (
                 runs
                 and (runs[-1][0], runs[-1][2]) == (key, choice)

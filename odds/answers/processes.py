@@ -57,13 +57,12 @@ def _plan(played: Played) -> Plan:
     for number in played.advised:
         choose = cast(ir.Choose, stepper.choice_at(number))
         name, choice = choose.binder.name, played.graph.moves[number][played.plan.get(number, 0)].choice
+        situation = stepper.describe(number)
         if choose.text:
-            said = stepper.said(choose.text, number, {name: choice})
+            said = stepper.said(choose.text, number, situation | {name: choice})
         else:
             said = f"At {stepper.in_words(number) or 'the start'}: {name} {say(choice)}"
-        rows.append(
-            Advice(stepper.describe(number), name, choice, said, PLAYERS[choose.against] if is_game else None)
-        )
+        rows.append(Advice(situation, name, choice, said, PLAYERS[choose.against] if is_game else None))
     return Plan(tuple(rows), {state.name: state.title for state in stepper.process.declared.states})
 
 

@@ -64,6 +64,8 @@ def for_mean(graph: Graph, finals: Values, gain: Gain, opposed: Collection[int])
 def surely_reaching(graph: Graph, targets: set[int]) -> Allowed:
     """Where some plan is sure to reach a target, and the moves that keep it so."""
     allowed = _all_moves(graph, graph.moves.keys() - targets)
+    if len(graph.leading_to(targets)) == len(graph.moves):
+        return allowed
     while True:
         region = _attractor(graph, targets, allowed).keys() | targets
         narrower = {
@@ -148,12 +150,17 @@ def _option(
     graph: Graph, number: int, move: Move, part: set[int], values: Values, gain: Gain
 ) -> tuple[fmpq, Values]:
     weights, total = move.to.weights, move.to.total
-    known = [
-        values[to] if weight == 1 else weight * values[to] for to, weight in weights.items() if to not in part
-    ]
-    worth = gain(number, move) + sum(known, ZERO) / total
+    known, inside = None, {}
+    for to, weight in weights.items():
+        if to in part:
+            inside[to] = ratio(weight, total)
+        else:  # most moves are choices, which lead to one state, so no arithmetic is done that can be spared
+            share = values[to] if weight == 1 else weight * values[to]
+            known = share if known is None else known + share
+    worth = ZERO if known is None else known if total == 1 else known / total
+    worth = worth if (gained := gain(number, move)) is ZERO else worth + gained
     graph.meter.spend(4 + len(weights) * (1 + cost_of(worth)))
-    return worth, {to: ratio(weights[to], total) for to in weights if to in part}
+    return worth, inside
 
 
 def _worths(graph: Graph, options: Options, values: Values) -> Values:

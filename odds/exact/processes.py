@@ -184,9 +184,8 @@ class ProcessStepper(Stepper):
         self.has_choices = any(isinstance(block.op, ir.Choose) for block in machine.blocks)
         self._ending = self.live.index(ir.ENDING)
         local = sorted(name for name in definitions(*process.step) if name[0] != "#")
-        self._described = [
-            name for name in dict.fromkeys((*process.state_names, *local)) if name not in earned
-        ]
+        names = [name for name in dict.fromkeys((*process.state_names, *local)) if name not in earned]
+        self._described = [[(n, b.live.index(n)) for n in names if n in b.live] for b in machine.blocks]
 
     def opening(self, constants: dict[str, Value], names: tuple[str, ...], states: Pmf[Value]) -> Move:
         """The way in, from tuples of the states with these names."""
@@ -219,11 +218,11 @@ class ProcessStepper(Stepper):
 
     def describe(self, number: int) -> dict[str, Value]:
         """The states, and at a choice also the rolls that bear on it. An open-ended number is given by its bounds."""
-        values = dict(zip(self.values(number), cast(Frame, unseal(self.frames[number])), strict=True))
-        return {name: _bounded(values[name]) for name in self._described if name in values}
+        frame, slots = cast(Frame, unseal(self.frames[number])), self._described[self.sites[number]]
+        return {name: frame[at] if type(frame[at]) is int else _bounded(frame[at]) for name, at in slots}
 
-    def said(self, text: ir.Text, number: int, more: Mapping[str, Value] | None = None) -> str:
-        values = self.values(number) | self.describe(number) | dict(more or {})
+    def said(self, text: ir.Text, number: int, described: Mapping[str, Value] | None = None) -> str:
+        values = self.values(number) | dict(described or self.describe(number))
         return self.runtime.said(text, [values[name] for name in text.names])
 
     def in_words(self, number: int) -> str:
