@@ -5,12 +5,8 @@ A polynomial is packed into one integer, `width` bits for each coefficient, afte
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from collections.abc import Callable, Iterator
 
-from odds.limits import Meter
-
-State = TypeVar("State")
 Packed = tuple[int, int]
 BITS_A_STEP = 3000
 _FAR = 1_000_000
@@ -21,42 +17,22 @@ def width_for(total: int) -> int:
     return total.bit_length() // 8 * 8 + 8
 
 
-def advance(
-    going: dict[State, Packed],
-    moves: Callable[[State], Iterable[tuple[State, int, int]]],
-    width: int,
-    meter: Meter,
-) -> dict[State, Packed]:
-    """One step. Each move is the next state, what it adds to the sum, and its weight."""
-    onward: dict[State, Packed] = {}
-    found, spend = onward.get, meter.spend
-    for state, (least, packed) in going.items():
-        count = 0
-        for to, gain, weight in moves(state):
-            count += 1
-            onward[to] = added(found(to), least + gain, packed * weight, width, spend)
-        spend(2 + count * (1 + (packed.bit_length() // BITS_A_STEP if width else 0)))
-    meter.limits.enforce("outcomes", len(onward), "this has")
-    return onward
-
-
-def added(first: Packed | None, low: int, packed: int, width: int, spend: Callable[[int], None]) -> Packed:
-    """The sum of two polynomials, of which the first may be missing."""
+def added(
+    first: Packed | None, low: int, packed: int, width: int, spend: Callable[[int], None] | None = None
+) -> Packed:
+    """The sum of two polynomials, of which the first may be missing. `spend` pays for a long gap between them."""
     if first is None:
         return low, packed
     if not (apart := (low - first[0]) * width):
         return low, first[1] + packed
-    if not -_FAR < apart < _FAR:
+    if not -_FAR < apart < _FAR and spend:
         spend(abs(apart) // BITS_A_STEP)
     return (first[0], first[1] + (packed << apart)) if apart > 0 else (low, packed + (first[1] << -apart))
 
 
 def unpacked(polynomial: Packed, width: int) -> Iterator[tuple[int, int]]:
-    """Each sum, with its weight. With no width, there is only the one."""
+    """Each sum, with its weight."""
     low, packed = polynomial
-    if not width:
-        yield polynomial
-        return
     size, digits = width // 8, packed.to_bytes(packed.bit_length() // 8 + 1, "little")
     for at in range(0, len(digits), size):
         if weight := int.from_bytes(digits[at : at + size], "little"):

@@ -105,7 +105,9 @@ def _after(runtime: Runtime, query: Query) -> Pmf[Value]:
 
     def seen(playing: Playing) -> Pmf[Value]:
         try:
-            found = transient.after(playing.space, playing.opening, steps, playing.seen if is_ever else None)
+            found = transient.after(
+                playing.space, playing.opening, steps, playing.seen if is_ever else None, playing.view
+            )
         except OverBudget as error:
             playing.stepper.explain(error)
             raise

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
+from itertools import compress
 from typing import cast
 
 from odds.chains import best_play, rewards
@@ -109,6 +110,14 @@ class Playing:
         """The subject at a state; None in the middle of a step."""
         observe, state, frames, sites = self.observer(), self.state, self.stepper.frames, self.stepper.sites
         return lambda number: observe(unseal(frames[at])) if sites[at := state(number)] == ENDED else None
+
+    def view(self, number: int) -> Hashable:
+        """All that the subject reads of a state between steps."""
+        frame, read = self.stepper.frames[self.state(number)], uses(self.query.look.subject)
+        seen = (
+            compress(frame, (name in read for name in self.stepper.live)) if type(frame) is tuple else [frame]
+        )
+        return cast(Hashable, tuple(seen))
 
     def graph(self, to_goal: bool) -> Graph:
         try:

@@ -1,7 +1,8 @@
 """Chains without choices, against closed forms. Random ones are tested in `tests/net`."""
 
+from collections import Counter
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 from support import book_from
@@ -67,3 +68,44 @@ def test_the_rolls_of_a_round_add_their_ways_and_do_not_multiply_them():
     assert 0 < answer["turns"].mean - sum(chance**2 for chance in below) < Fraction(1, 10**50)
     won = sum((before - after) * before for before, after in pairwise(below))
     assert 0 < answer["won"].exact - won < Fraction(1, 10**50)
+
+
+def _carrying(days, recovery):
+    return book_from(f"""
+        process carrying:
+            state held = 0
+            state wet = no
+            total borne
+            each day:
+                gained = 2 + d2
+                borne += gained
+                wet = d3 == 1
+                if not wet: held += gained
+                borne -= min({recovery}, held)
+                held -= min({recovery}, held)
+        question ask:
+            run = carrying()
+            show borne = run.borne after {days}
+            show soaked = (run.borne if run.wet else 0) after {days}
+    """)
+
+
+@pytest.mark.parametrize("recovery", [1, 2, 3])
+def test_a_total_is_the_same_with_states_lumped_within_the_horizon(recovery):
+    going = {(0, 0, False): Fraction(1)}
+    for _ in range(9):
+        before, going = going, Counter()
+        for ((held, borne, _), chance), gained, d3 in product(before.items(), (3, 4), (1, 2, 3)):
+            shed = min(recovery, now := held + gained * (d3 > 1))
+            going[now - shed, borne + gained - shed, d3 == 1] += chance / 6
+    borne, soaked = Counter(), Counter()
+    for (_, total, wet), chance in going.items():
+        borne[total] += chance
+        soaked[total * wet] += chance
+    answer = _carrying(9, recovery).ask("ask")
+    assert (dict(answer["borne"].items()), dict(answer["soaked"].items())) == (borne, soaked)
+
+
+def test_a_total_beside_a_state_that_drifts_away_fits_the_budget():
+    borne = _carrying(200, 1).ask("ask", only="borne")["borne"]
+    assert dict(borne.items())[800] == Fraction(1, 6) ** 200
