@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from math import comb
+from textwrap import indent
 
 import pytest
 from support import book_from
@@ -84,3 +85,38 @@ def test_merging_changes_no_result(result):
     with passes.only([]):
         plain = book.ask("ask", only=result)[result]
     assert book.ask("ask", only=result)[result] == plain
+
+
+TWO_DECKS = """
+deck tokens: 3 of 1, 2 of 2, 1 of 3
+deck cards: rank in 1..3, suit in red | blue
+question ask:
+    n = 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "mean"),
+    [
+        (
+            "some = draw 2 from tokens\nhand = draw 2 from cards\nn = sum(some) + sum(c.rank for c in hand)",
+            Fraction(22, 3),
+        ),
+        (
+            "repeat 2 times:\n    x = draw from tokens\n    y = draw from cards\n    n += 2 * x + y.rank",
+            Fraction(32, 3),
+        ),
+        (
+            "repeat 2 times:\n    x = draw from tokens\n    n += 2 * x\n"
+            "repeat 2 times:\n    x = draw from cards\n    n += x.rank",
+            Fraction(32, 3),
+        ),
+        (
+            "repeat 2 times:\n    x = draw from cards\n    n += x.rank\nfor x in 1..2:\n    n += 2 * x",
+            10,
+        ),
+    ],
+)
+def test_what_is_read_of_one_deck_is_not_asked_of_another(lines, mean):
+    book = book_from(TWO_DECKS + indent(f"{lines}\nshow n", "    "))
+    assert book.ask("ask")["n"].mean == mean

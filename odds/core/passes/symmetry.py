@@ -6,6 +6,7 @@ Turning a pack to its first ace then has 49 states, and not one for each set of 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import cast, get_args
 
@@ -16,6 +17,7 @@ from odds.core.analysis import (
     bound,
     children,
     definitions,
+    live_before,
     operations,
     rebuilt,
     uses,
@@ -41,21 +43,23 @@ def run(block: ir.Block, live: Names) -> ir.Block:
 
 def reduced(block: ir.Block, seen: Names) -> ir.Block:
     """For a block that may run many times. The variables that are `seen` are read elsewhere, in unknown ways."""
-    kinds = set(map(type, walk(*block)))
-    if ir.Hands not in kinds or ir.Choose in kinds:  # a plan names the real cards
+    nodes = list(walk(*block))
+    if any(isinstance(node, ir.Choose) for node in nodes):  # a plan names the real cards
         return block
-    try:
-        views = _Views(block, set(), set(), seen, definitions(*block)).found
-    except _ToldApart:
+    views: dict[str, list[tuple[str, ir.Term]]] = {}
+    for deck in {node.rest for node in nodes if isinstance(node, ir.Hands)}:
+        with suppress(_ToldApart):
+            views[deck] = _Views(block, {deck}, set(), seen, definitions(*block)).found
+    if not views:
         return block
 
     def changed(node: ir.Node) -> ir.Node:
-        if not isinstance(node, ir.Hands):
+        if not (isinstance(node, ir.Hands) and node.rest in views):
             return rebuilt(node, changed)
         place = node.place
         marks = (
             ir.Each((ir.Binder(name, node.deck),), ir.Apply("attempt", (view,), place), place)
-            for name, view in views
+            for name, view in views[node.rest]
         )
         return replace(node, deck=ir.Apply("alike", (node.deck, listing(place, *marks)), place))
 
@@ -63,11 +67,10 @@ def reduced(block: ir.Block, seen: Names) -> ir.Block:
 
 
 class _Views:
-    """Finds all that a block can tell of a card: the largest terms that read one, and nothing that `varies`."""
+    """Finds all that a block can tell of a deck's cards: the largest terms that read one, and nothing that `varies`."""
 
     def __init__(self, block: ir.Block, lists: set[str], cards: set[str], seen: Names, varies: Names) -> None:
         self._lists, self._cards, self._varies = lists, cards, varies
-        lists.update(name for node in walk(*block) if isinstance(node, ir.Hands) for name in bound(node))
         self._single = {
             name
             for node in walk(*block)
@@ -82,16 +85,31 @@ class _Views:
                     (lists if self._is_list(node.value) else cards).add(node.name)
                 elif isinstance(node, ir.Binder) and self._is_list(node.source):
                     cards.add(node.name)
-        if not seen.isdisjoint(lists | cards):
+                elif isinstance(node, ir.Hands) and node.rest in lists:
+                    lists.update(bound(node))
+        # A name that is not set before the block may be used again in it, for a value of another kind.
+        reused = NONE.union(*map(self._set_otherwise, operations(block))) - live_before(block, NONE)
+        if not (seen | reused).isdisjoint(lists | cards):
             raise _ToldApart
         self.found: list[tuple[str, ir.Term]] = []
         for op in block:
             self._visit(op)
 
+    def _set_otherwise(self, op: ir.Op) -> Names:
+        """The variables that this operation itself sets to anything but these cards."""
+        match op:
+            case ir.Let(value=value) if self._is_list(value) or self._is_card(value):
+                return NONE
+            case ir.Reveal(lists=(ir.Hands(rest=deck),)) if deck in self._lists:
+                return NONE
+            case ir.For():
+                return frozenset([op.name])
+        return NONE if isinstance(op, ir.Branch | ir.Loop) else definitions(op)
+
     def _is_card(self, term: ir.Node) -> bool:
         match term:
             case ir.Apply(operator="lookup", operands=(ir.Var(name=name), *_)):
-                return name in self._single
+                return name in self._single and name in self._lists
         return isinstance(term, ir.Var) and term.name in self._cards
 
     def _is_list(self, term: ir.Node) -> bool:
