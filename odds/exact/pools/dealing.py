@@ -61,7 +61,8 @@ def dealt(
     """Tuples of the outputs. It raises any fault that it meets, and `Untraceable` past `most` steps."""
     total = prod(lot.total for lot in lots)
     groups = [part.group for lot in lots if isinstance(lot, Dice) for part in lot.parts]
-    if not all(group.faces for group in groups):
+    decks = [lot for lot in lots if isinstance(lot, Cards)]
+    if not (all(group.faces for group in groups) and all(deck.faces for deck in decks)):
         raise Untraceable
     carry = all(type(weight) is int for group in groups for _, weight in group.faces)
     waiting = (_Deal(runtime, schedule, total) for schedule in _schedules(runtime, op, lots, env, carry))
