@@ -46,7 +46,7 @@ class Failed:
     """What `attempt` gives for a term that a pass works out early, in vain. `outcome` raises it if it is wanted."""
 
     name: str
-    error: Fault | Refused = field(compare=False)
+    error: Fault | Refused | NoValue = field(compare=False)
 
 
 def _outcome(value: Value) -> Value:

@@ -12,17 +12,16 @@ from typing import assert_never
 
 from odds.core import ir
 from odds.core.analysis import uses
-from odds.core.faults import Fault
 from odds.core.operators import Failed, Function
 from odds.dice.unbounded import greater, lesser
-from odds.errors import OverBudget, Place, Refused
-from odds.exact.runtime import Runtime
+from odds.errors import OverBudget, Place
+from odds.exact.runtime import FAILURES, Runtime
 
 Lines = list[str]
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _DEEPEST = 20
 """Python's parser takes only so many brackets, so a deeper term becomes a function of its own."""
-_COMMON = {"greater": greater, "lesser": lesser, "Failed": Failed, "Stops": (Fault, Refused)}
+_COMMON = {"greater": greater, "lesser": lesser, "Failed": Failed, "Failures": FAILURES}
 
 
 def indented(lines: Lines) -> Lines:
@@ -133,7 +132,7 @@ class Module:
     def _applied(self, term: ir.Apply, depth: int) -> str:
         name, operands, place = term.operator, term.operands, term.place
         if name == "attempt":
-            body = [f"try: return {self.term(operands[0])}", "except Stops as e: return Failed(str(e), e)"]
+            body = [f"try: return {self.term(operands[0])}", "except Failures as e: return Failed(str(e), e)"]
             return self._called(uses(term), body)
         if name in ("min", "max") and isinstance(pair := operands[0], ir.Apply) and pair.operator == "list":
             if len(pair.operands) == 2:

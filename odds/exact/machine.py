@@ -13,7 +13,7 @@ from odds.dice.costs import WEIGH_EVERY, weigh
 from odds.dice.pmf import Pmf, certain, gather
 from odds.dice.unbounded import Form, Open, Sealed, Tail, Undecided, seal, unseal
 from odds.exact.flowgraph import ENDED, BasicBlock, FlowGraph
-from odds.exact.runtime import STOPS, Frame, OpenCall, Runtime
+from odds.exact.runtime import FAILURES, STOPS, Frame, OpenCall, Runtime
 from odds.language.values import Rational, Record, Value, whole
 
 Frames = Pmf[Value]
@@ -80,7 +80,7 @@ class Machine:
                 number, frame, value = onward, key, _DRAWN
                 if self._sources[onward]:
                     break
-        except (Undecided, *STOPS):
+        except (Undecided, *FAILURES):
             pass  # it is met again, where it can be dealt with
         return self.run(
             number, Pmf({frame: 1}, 1), floor, None if value is _DRAWN else Pmf({value: 1}, 1), joins
@@ -194,7 +194,7 @@ class Machine:
         for rest, members in groups.items():
             try:
                 drawn = cast("Pmf[combining.Whole]", source(rest) if source else None)
-            except (Undecided, *STOPS):
+            except (Undecided, *FAILURES):
                 continue
             kinds = {*map(type, drawn.weights), *map(type, drawn.weights.values())}
             if min(len(members), len(drawn.weights)) > 2 and kinds <= {int, Tail}:

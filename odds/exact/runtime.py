@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar, cast
 
 from odds.core import ir, passes
-from odds.core.faults import Fault
+from odds.core.faults import Fault, NoValue
 from odds.core.lowering import Program
 from odds.core.operators import Function, Items, Operators
 from odds.dice.costs import WEIGH_EVERY, weigh
@@ -23,6 +23,8 @@ Frame = tuple[Value, ...]
 Roller = Callable[..., Pmf[Value]]
 Made = TypeVar("Made")
 STOPS = (Fault, Refused)
+FAILURES = (*STOPS, NoValue)
+"""Work that is done ahead of need holds these back, since the rules may never get there."""
 
 
 class OpenCall(Undecided):

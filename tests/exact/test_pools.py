@@ -328,3 +328,19 @@ def test_a_read_that_could_fail_counts_only_where_it_is_reached():
         "if any(x > 5 for x in a) and d2 == 1: it = min(x for x in a where x > 5)",
     ]
     assert asked(*lines, "show it")[6] == (1 - Fraction(5, 6) ** 9) / 2
+
+
+@pytest.mark.parametrize(
+    "lines", ["if sixes > 30: bonus = odd(0)", "if sixes > 30: bonus = odd(sixes - 30) + d4"]
+)
+def test_a_figure_with_no_value_is_not_missed_where_no_roll_leads_to_it(lines):
+    book = book_from(f"""
+        rule odd(n): chance(d6 == 1 given n > 9)
+        question ask:
+            dice = pool(30d6)
+            sixes = count(d for d in dice where d == 6)
+            bonus = 0
+            {lines}
+            show result = sum(d for d in dice where d > 2) + bonus
+    """)
+    assert book.ask("ask")["result"].mean == 30 * 3

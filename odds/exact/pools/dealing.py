@@ -27,7 +27,7 @@ from odds.exact.pools.multisets import Bag, Depth
 from odds.exact.pools.scheduling import Move, Order, Schedule, State, Step, Weight, reachable
 from odds.exact.pools.summing import summed
 from odds.exact.pools.tracing import Env, Trace
-from odds.exact.runtime import STOPS, Runtime
+from odds.exact.runtime import FAILURES, Runtime
 from odds.language.values import Value
 
 _CHEAP = 150
@@ -80,7 +80,7 @@ def dealt(
         else:
             try:
                 best.step()
-            except (Undecided, *STOPS):
+            except (Undecided, *FAILURES):
                 if not best.schedule.order.guessed:
                     raise
                 racing.remove(best)  # it may have come of a wrong guess

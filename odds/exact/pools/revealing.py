@@ -38,7 +38,7 @@ from odds.exact.pools.draws import (
     shown,
     taken,
 )
-from odds.exact.runtime import STOPS, Frame, OpenCall, Runtime
+from odds.exact.runtime import FAILURES, Frame, OpenCall, Runtime
 from odds.language.values import Value
 
 FEW_WAYS = 150
@@ -167,7 +167,7 @@ class Revealer:
                 found = dealt(
                     self._runtime.strict(), self._op, attempt, dict(zip(self._read, read, strict=True)), most
                 )
-            except (Untraceable, Undecided, *STOPS) as error:
+            except (Untraceable, Undecided, *FAILURES) as error:
                 failure = error
                 continue
             self._runtime.undecided |= attempt != lots
@@ -179,7 +179,7 @@ class Revealer:
             return self._listed(lots, read)
         except OverBudget:
             # Too many ways to find the fault again, in the rules' own order.
-            if isinstance(failure, STOPS) and not _tries_ahead(self._op):
+            if isinstance(failure, FAILURES) and not _tries_ahead(self._op):
                 raise failure from None
             raise
 

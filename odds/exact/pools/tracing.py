@@ -29,7 +29,7 @@ from odds.exact.pools.dataflow import (
     kind_of,
 )
 from odds.exact.pools.multisets import Bag, Entry, Multisets, is_truth
-from odds.exact.runtime import STOPS, Runtime
+from odds.exact.runtime import FAILURES, Runtime
 from odds.language.values import Value
 
 Env = dict[str, Sym]
@@ -104,7 +104,7 @@ class Trace(Multisets):
         if Node not in map(type, operands) and when is True:
             try:
                 return function(*operands)
-            except STOPS as error:
+            except FAILURES as error:
                 self.effects.append(self.call(partial(_raise, error), (), guard=guard))
                 raise _Failed from None
         self.effects.append(self.call(function, operands, kind, guard))
@@ -221,7 +221,7 @@ class Trace(Multisets):
         if Node not in kinds and Bag not in kinds:
             try:
                 return function(*operands)
-            except STOPS:
+            except FAILURES:
                 return self._effect(function, operands)
         with suppress(Untraceable):
             return self._of_lists(term, *operands) if Bag in kinds else self._of_numbers(name, *operands)
