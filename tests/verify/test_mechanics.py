@@ -4,6 +4,7 @@ import pytest
 from support import book_from
 
 import odds
+import verify
 from verify.checking import inspect
 from verify.inspection import Inspection
 
@@ -305,3 +306,24 @@ question ask(level):
 """
     report = report_on(text)
     assert report.findings and not report.proved
+
+
+@pytest.mark.parametrize("argument", ["0", "d2 - 1"])
+def test_a_line_with_no_value_proves_nothing_of_the_steps_after_it(argument):
+    book = book_from(f"""
+        bag pouch: rank in 1..3
+        rule high(n): n given n > 1
+        process trial:
+            state left = pouch
+            each turn:
+                card = draw from left
+                unread = high({argument})
+        question ask:
+            run = trial()
+            show cards = count(run.left) after 5
+    """)
+    with pytest.raises(odds.RulebookError, match="nothing left"):
+        book.ask("ask")
+    report = verify.check(book)
+    assert report.findings
+    assert not report.proved

@@ -55,11 +55,7 @@ class Decision(Generic[Evidence]):
     """For a verdict that the solver did not give: what was tried to its end, if anything."""
 
     def fruitless(self, sought: str) -> str:
-        return (
-            f"trying {self.how} showed no {sought}"
-            if self.how
-            else "there are too many rolls to follow them all"
-        )
+        return f"trying {self.how} showed no {sought}" if self.how else "not every playing could be followed"
 
 
 def decide(

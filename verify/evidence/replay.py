@@ -177,7 +177,7 @@ class Audit:
     ) -> None:
         self._subject, self._readings, self._meter, self._wanted = subject, readings, meter, wanted
         self._engines = self._auditors()
-        self._was_blocked = False
+        self._was_blocked = self._stopped_short = False
         self.complete = True
         """Whether the last replay followed everything."""
         self.gave: Pmf[Value] = Pmf({}, 1)
@@ -241,6 +241,7 @@ class Audit:
             engine.meter.restart()
         if isinstance(declared, d.Claim) and False in self.gave.weights:
             engine.broken(Fault("broken-claim", declared.place, ""))
+        valueless, engine.valueless = engine.valueless, False
         for run in list(engine.started):
             try:
                 self._explore(engine, run)
@@ -252,6 +253,10 @@ class Audit:
                 continue  # it never gets to where it would go on from
             except (OverBudget, RulebookError):
                 self.complete = False
+        # A step stops here at a line with no value, but goes on for a result that does not need that line.
+        self._stopped_short |= engine.valueless
+        self.complete &= not (self._stopped_short and engine.started)
+        engine.valueless |= valueless
 
     def _explore(self, engine: _Auditor, run: Run) -> None:
         """Takes every step, nearest the start first."""

@@ -80,7 +80,7 @@ class Execution(Paths, ABC):
             self.reach(rule)
             for option in rule.result.options if rule.result.kind == "options" else ():
                 self.reach((rule, option), v.equal(value, option))
-        if routine.rolls and any(isinstance(op, ir.Observe) for op in operations(routine.body)):
+        if any(isinstance(op, ir.Observe) for op in operations(routine.body)):
             # Where its condition never holds it has no value, but the results that do not need it go on.
             never = both(outer, ok, self.no_roll(since, self.ok))
             if self.prover.possible(never):
