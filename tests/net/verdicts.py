@@ -118,9 +118,10 @@ class _Truth:
         if finding.verdict == "vacuous":
             claim = self.model.claims[finding.subject]
             plain = not any(getattr(node, "word", "") == "implies" for node in s.walk(claim))
-            # A figure that brute force can only bound may turn out to have no value.
+            # A figure that brute force can only bound may turn out to have no value; so may a line that it skips.
             valueless = "has no value" in finding.message
-            own = [one for routine, _, one in self.cases if routine is claim and not (valueless and one.cut)]
+            own = [one for routine, _, one in self.cases if routine is claim]
+            own = [one for one in own if not (valueless and (one.cut or one.may_lack_value))]
             return not (plain and any(True in one.gave for one in own))
         rule = self.model.rules.get(finding.subject)
         if rule and rule.result and rule.result.place == finding.place:

@@ -185,7 +185,7 @@ FORMS = {
             chance(@t!)
             mean(@n!)
         """,
-        "conditions": "mean(d3 + @n! given d2 + @s! > 1)",
+        "conditions": "mean(d3 + @s! given d2 + @s! > 1)",
     },
     "s": {"core": "min(«2¦3», abs(@n))\n(@n mod «2¦3¦4»)\nmax(0, min(3, @n))"},
     "t": {

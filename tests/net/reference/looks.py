@@ -190,7 +190,8 @@ class Look:
         ends, _ = chains.absorbed(start, chain, self.effort)
         if stops := [stop for stop in stops_in(ends) if stop != chains.NEVER]:
             return stops[0]
-        if chains.NEVER in ends and given.kind == "end":
+        only_past_a_cut = CUT in ends and not any(type(end) is tuple and end[2] == "held" for end in ends)
+        if only_past_a_cut or (chains.NEVER in ends and given.kind == "end"):
             self.playing.interpreter.may_lack_value = True
         passing = chains.leaving(chain)
 
