@@ -190,8 +190,10 @@ class Look:
         ends, _ = chains.absorbed(start, chain, self.effort)
         if stops := [stop for stop in stops_in(ends) if stop != chains.NEVER]:
             return stops[0]
-        only_past_a_cut = CUT in ends and not any(type(end) is tuple and end[2] == "held" for end in ends)
-        if only_past_a_cut or (chains.NEVER in ends and given.kind == "end"):
+        held = sum(p for end, p in ends.items() if type(end) is tuple and end[2] == "held")
+        if CUT in ends:  # it is taken to hold past a cut, though it may not
+            self.playing.interpreter.blur += ends[CUT] / (held + ends[CUT])
+        if (CUT in ends and not held) or (chains.NEVER in ends and given.kind == "end"):
             self.playing.interpreter.may_lack_value = True
         passing = chains.leaving(chain)
 
