@@ -17,7 +17,6 @@ from odds.core.faults import NoValue
 from odds.dice.pmf import Pmf, bounds_of, certain
 from odds.dice.rationals import over_one_total, to_field
 from odds.dice.unbounded import Undecided, seal
-from odds.errors import OverBudget
 from odds.exact.playing import Playing, count_of_steps, no_aim, played, states_read
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
@@ -104,13 +103,8 @@ def _after(runtime: Runtime, query: Query) -> Pmf[Value]:
     steps, is_ever = count_of_steps(runtime, query), query.look.kind == "ever"
 
     def seen(playing: Playing) -> Pmf[Value]:
-        try:
-            found = transient.after(
-                playing.space, playing.opening, steps, playing.seen if is_ever else None, playing.view
-            )
-        except OverBudget as error:
-            playing.stepper.explain(error)
-            raise
+        goal = playing.seen if is_ever else None
+        found = transient.after(playing.space, playing.opening, steps, goal, playing.view)
         return playing.observed(found.map(lambda pair: (pair[0], pair[1:])))
 
     for name in () if is_ever else sorted(states_read(query)):

@@ -195,3 +195,17 @@ def test_the_best_plan_gives_the_reason_where_another_plan_meets_an_open_roll():
         show it = wait until run.score > 0
     """)
     assert book.ask("ask")["it"].why.startswith("with best play, it is over")
+
+
+def test_a_look_at_a_set_step_is_not_said_to_have_no_end():
+    rules = """
+    process march:
+        state square = 0
+        each day:
+            square = max(0, square + d6 - 2)
+    question ask:
+        run = march()
+        show it = run.square after 200"""
+    with pytest.raises(odds.OverBudget) as caught:
+        book_from(rules, odds.Limits(states=300)).ask("ask")
+    assert "no end" not in caught.value.message and "--limit states=" in caught.value.help
