@@ -19,7 +19,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from benchmarks.changes import arguments_of
-from benchmarks.measuring import FORBIDDEN, ROOT, Bench, Timing
+from benchmarks.measuring import FORBIDDEN, ROOT, UNIT, Bench, Timing
 from benchmarks.workloads import (
     COMMANDS,
     ENDLESS,
@@ -111,18 +111,18 @@ class Report:
 
     @cached_property
     def unit(self) -> Timing:
-        return self.bench.process("-c", "import sympy")
+        return self.bench.process(*UNIT)
 
     def processes(self) -> Iterator[Row]:
         for command in self.commands:
             with arguments_of(command) as arguments:
-                ours, target = self.bench.process("-m", "cli", *arguments), COMMANDS[command]
+                (ours, unit), target = self.bench.beside_the_unit("-m", "cli", *arguments), COMMANDS[command]
             name = "Refusing a state that grows for ever" if command == ENDLESS else f"`odds {command}`"
             if not ours.absent and ours.over_budget != (command == ENDLESS):
                 ours = Timing(absent="over budget" if ours.over_budget else "not refused")
             self.problems += [f"{name}: {ours.absent}"] * bool(ours.absent)
             self.verdict(f"{name}, memory", ours.megabytes, MEGABYTES)
-            units = None if ours.absent else ours.seconds() / self.unit.seconds()
+            units = None if ours.absent else ours.seconds() / unit.seconds()
             verdict = self.verdict(name, units, target)
             yield [name, _cost(ours), f"{units:.3g}" if units else "-", f"{target}: {verdict}"]
         if self.samples:

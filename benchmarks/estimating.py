@@ -24,7 +24,7 @@ def margin() -> float:
 
 def main() -> int:
     bench = Bench(runs=5, cap=60, cpu=True)
-    ours, unit = bench.process("-m", "cli", *COMMAND.split()), bench.process("-c", "import sympy")
+    ours, unit = bench.beside_the_unit("-m", "cli", *COMMAND.split())
     if ours.absent or unit.absent:
         print(f"not measured: {ours.absent or unit.absent}")
         return 1

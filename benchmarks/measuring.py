@@ -18,6 +18,7 @@ from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
+UNIT = "-c", "import sympy"
 MODULES = {"odds": "odds", "icepool": "icepool", "dyce": "dyce", "storm": "stormpy"}
 FORBIDDEN = "forbidden by the rules"
 _PATIENCE = 3
@@ -67,6 +68,9 @@ class Bench:
 
     def process(self, *arguments: str) -> Timing:
         return self._best([list(arguments)], True, True)[0]
+
+    def beside_the_unit(self, *arguments: str) -> list[Timing]:
+        return self._best([list(arguments), list(UNIT)], True, True)
 
     def once(self, *arguments: str) -> Timing:
         return self._once(list(arguments), True, self.cap)
