@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import click
 
 import odds
@@ -49,6 +51,7 @@ def command(
             readings=readings,
             limits=limits,
             progress=progress,
+            processes=os.cpu_count() or 1,
         )
     if as_json or form == "json":
         click.echo(dump(found.to_json()), nl=False)

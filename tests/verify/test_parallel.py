@@ -13,6 +13,11 @@ alone, shared = (verify.check_paths(sys.argv[1:], processes=n) for n in (1, 2))
 assert len(alone.findings) >= 3
 assert alone == shared
 assert forks or sys.platform != "linux"
+forks.clear()
+alone, shared = (verify.diff(*sys.argv[2:], processes=n) for n in (1, 2))
+assert alone.new_findings and alone.mended
+assert (alone.new_findings, alone.mended) == (shared.new_findings, shared.mended)
+assert forks or sys.platform != "linux"
 """
 
 

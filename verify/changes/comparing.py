@@ -25,10 +25,12 @@ def diff(
     readings: Mapping[str, object] | None = None,
     limits: odds.Limits | None = None,
     progress: Callable[[str], None] | None = None,
+    processes: int = 1,
 ) -> Diff:
     """Each version is a rulebook, or what `odds.load` takes, or `REVISION:PATH` in git.
 
     The old one may be just a revision, which means the new one's path as it was then.
+    Verifying the two is shared among `processes`.
     """
     from verify.changes import findings
     from verify.changes.figures import Compared, Comparison
@@ -63,7 +65,7 @@ def diff(
         if progress:
             progress(name)
         comparison.run(found, budget)
-    faults = findings.compared(versions, books, own, limits, progress)
+    faults = findings.compared(versions, books, own, limits, progress, processes)
     return Diff(
         old=books[0],
         new=after,

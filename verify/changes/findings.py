@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import odds
@@ -16,6 +17,7 @@ from verify.checking import inspect
 from verify.checks import ambiguities, figures
 from verify.findings import Finding, Remark, Report, merged
 from verify.inspection import Inspection
+from verify.parallel import reports_of
 
 _Declared = TypeVar("_Declared", bound=d.Declaration)
 
@@ -32,6 +34,7 @@ def compared(
     readings: Sequence[Mapping[str, object]],
     limits: odds.Limits,
     progress: Callable[[str], None] | None,
+    processes: int,
 ) -> Findings:
     if not versions.touched and [one.lines for one in books[0].documents] == [
         one.lines for one in books[1].documents
@@ -40,11 +43,11 @@ def compared(
     marked = [figures.check(book) for book in books]
     wanted = versions.using(versions.touched)
     while True:
-        reports = [
-            merged([_verified(book, namespace, wanted, chosen, limits, progress), prose])
-            for book, namespace, chosen, prose in zip(books, versions.declared, readings, marked, strict=True)
+        jobs = [
+            partial(_verified, book, namespace, wanted, chosen, limits)
+            for book, namespace, chosen in zip(books, versions.declared, readings, strict=True)
         ]
-        found = _paired(*reports)
+        found = _paired(*map(merged, zip(reports_of(jobs, processes, progress), marked, strict=True)))
         # A fault in a shared rule may have been there before, or be there still, by way of another question.
         subjects = {one.subject for one in (*found.new, *found.mended) if one.check != "example-mismatch"}
         shared = {key for namespace in versions.declared for key in namespace if key[1] in subjects}
