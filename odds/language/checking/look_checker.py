@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from odds.errors import RulebookError, suggest
 from odds.language import syntax as s
 from odds.language.checking.collection_checker import CollectionChecker
@@ -20,8 +22,8 @@ class LookChecker(CollectionChecker):
         if isinstance(node.subject, s.Measure):
             inner = f"{node.subject.kind}({node.subject.subject.place.text} given {node.test.place.text})"
             raise RulebookError("a condition goes inside the brackets", node.place, f"write {inner}")
-        own = [part for part in s.walk(node.subject) if isinstance(part, s.Dice | s.Call)]
-        for part in s.walk(node.test):
+        own = [part for part in _unmeasured(node.subject) if isinstance(part, s.Dice | s.Call)]
+        for part in _unmeasured(node.test):
             if any(s.alike(part, other) and self.model.rolls(other) for other in own):
                 help = "to speak of one roll on both sides, give it a name first"
                 raise RulebookError("this is a fresh roll, not the one before `given`", part.place, help)
@@ -88,6 +90,14 @@ class LookChecker(CollectionChecker):
         if node.query.kind == "end":
             self.fit(node.query, found, NUMBER)
         return known[node.query.run]
+
+
+def _unmeasured(node: s.Node) -> Iterator[s.Node]:
+    """Its parts, but for those inside a chance or a mean, where nobody takes a roll for one that was made."""
+    if not isinstance(node, s.Measure):
+        yield node
+        for child in s.children(node):
+            yield from _unmeasured(child)
 
 
 def _refuse_unnamable(chain: s.Expr, found: Kind) -> None:
