@@ -76,7 +76,8 @@ class BestPlay:
         is_sure = self._kind == "ever" or _ahead(0, self._start, self._worths)[0] == 1
         if cut > Fraction(1, 2000) or not is_sure:  # a cut counts as finishing, and must not decide the plan
             raise TooBig
-        return cut * 20 * (1 + max(abs(mean) for _, mean in self._worths.values()))
+        # A cut far out is most unlikely, but loses a gain that may be far larger than any worth.
+        return Fraction(1, 10**8) + cut * 20 * (1 + max(abs(mean) for _, mean in self._worths.values()))
 
     def _best(self, ends, merit, theirs=()):
         """Each plan of ours is worth what the best answer to it leaves us."""
