@@ -20,7 +20,7 @@ from odds.core import ir
 from odds.core.operators import sort_key
 from odds.dice.pmf import Pmf
 from odds.dice.transfer import BITS_A_STEP, Packed, width_for
-from odds.dice.unbounded import Sealed, Tail, Undecided
+from odds.dice.unbounded import Undecided
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.draws import Cards, Dice, Faces, Group, Lot, later_weights, shown, taken
 from odds.exact.pools.multisets import Bag, Depth
@@ -351,8 +351,8 @@ def _by_place(trace: Trace, lot: Lot, places: list[tuple[Group, list[Node], bool
         raise Untraceable
     entries: list[tuple[Sym, Sym]] = []
     for group, keep in lot.parts:
-        if any(isinstance(face, Tail | Sealed) for face, _ in group.faces):
-            raise Untraceable  # such a face stands for many values, so no place can hold it
+        if group.is_open:
+            raise Untraceable  # no place can hold a face that stands for many values
         kind = max(kind_of(face) for face, _ in group.faces)
         inputs = [trace.input(kind) for _ in range(group.size)]
         places.append((group, inputs, lot.ordered))

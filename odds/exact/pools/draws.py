@@ -7,6 +7,7 @@ from itertools import accumulate
 from math import comb, prod
 from typing import NamedTuple
 
+from odds.dice.unbounded import Sealed, Tail
 from odds.language.values import Value
 
 Faces = tuple[tuple[Value, int], ...]
@@ -19,6 +20,11 @@ class Group(NamedTuple):
     faces: Faces
     sides: int
     size: int
+
+    @property
+    def is_open(self) -> bool:
+        """Whether some face stands for many values. Such faces come first."""
+        return bool(self.faces) and type(self.faces[0][0]) in (Tail, Sealed)
 
 
 class Part(NamedTuple):

@@ -187,7 +187,7 @@ class Revealer:
         if isinstance(lot, Cards) or len(lot.parts) != 1 or lot.name not in self._read_as_sets:
             return False
         ((group, keep),) = lot.parts
-        fair = all(weight == 1 for _, weight in group.faces) and not _is_open(group)
+        fair = all(weight == 1 for _, weight in group.faces) and not group.is_open
         return fair and not keep and group.size <= _MOST_IN_SETS
 
     def _listed(self, lots: list[Lot], read: Frame) -> Pmf[Value]:
@@ -215,7 +215,7 @@ class Revealer:
         for group, keep in lot.parts:
             if lot.as_sets:
                 part = _one_for_each_partition(group)
-            elif lot.ordered or _is_open(group):
+            elif lot.ordered or group.is_open:
                 one: Pmf[Value] = Pmf(dict(group.faces), group.sides).map(lambda face: seal((unseal(face),)))
                 part = cast("Pmf[Value]", certain(()))
                 for _ in range(group.size):
@@ -268,13 +268,9 @@ def _group(die: Pmf[Value], size: int) -> Group:
     return Group((*open_.items(), *((face, plain[face]) for face in descending(plain))), die.total, size)
 
 
-def _is_open(group: Group) -> bool:
-    return bool(group.faces) and type(group.faces[0][0]) in (Tail, Sealed)
-
-
 def _closed(lot: Lot) -> Lot:
     """Without the far end of its exploding dice, which is then left undecided."""
-    if isinstance(lot, Cards) or not any(_is_open(group) for group, _ in lot.parts):
+    if isinstance(lot, Cards) or not any(group.is_open for group, _ in lot.parts):
         return lot
     groups = (
         g._replace(faces=tuple(f for f in g.faces if type(f[0]) not in (Tail, Sealed))) for g, _ in lot.parts
@@ -303,8 +299,7 @@ def _ways(lot: Lot) -> int:
     if lot.ordered:
         return prod(len(group.faces) ** min(group.size, 60) for group, _ in lot.parts)
     return prod(
-        multisets(len(g.faces), keep[0] if keep and not _is_open(g) else g.size, most)
-        for g, keep in lot.parts
+        multisets(len(g.faces), keep[0] if keep and not g.is_open else g.size, most) for g, keep in lot.parts
     )
 
 
