@@ -22,7 +22,7 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.measuring import ROOT, Bench
+from benchmarks.measuring import ROOT, UNIT, Bench
 
 _ASKED = "research/?int=58&art=2&crystals=3"
 _INTS = range(40, 70)
@@ -98,7 +98,7 @@ def measured(site: Path, chromium: str, profile: Path) -> Iterator[tuple[str, st
         page.wait_for_selector("html[data-offline]")
         # The two are timed in turn, so that whatever else the machine does weighs on both.
         pairs = [
-            (_first_answer(page, url)[1], Bench(1, 60, False).process("-c", "import sympy").seconds())
+            (_first_answer(page, url)[1], Bench(1, 60, False).process(*UNIT).seconds())
             for _ in range(_RETURNS)
         ]
         back, unit = map(median, zip(*pairs, strict=True))
