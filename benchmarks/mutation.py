@@ -28,7 +28,7 @@ from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
 from verify import grids
 from verify.checking import inspect
-from verify.inspection import Inspection
+from verify.context import Inspection
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 KINDS = ("changed number", "flipped comparison", "dropped row", "dropped case")

@@ -11,7 +11,7 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.sites import arms, comparisons
-from verify.inspection import Inspection
+from verify.context import Inspection
 from verify.numbers import Written, numbers_in, on_line
 
 _FLIPS = {

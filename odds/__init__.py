@@ -29,7 +29,7 @@ from odds.book import Rulebook, bundled, load, starter_sheet
 from odds.errors import InputError, OddsError, OverBudget, Place, Refused, RulebookError
 from odds.formulas.results import Formula, FormulaAnswer, Piece
 from odds.limits import Limits
-from odds.prose import Refresh, StaleFigure, refresh
+from odds.marked_figures import Refresh, StaleFigure, refresh
 from odds.sampling.intervals import Interval
 
 __all__ = [

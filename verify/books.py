@@ -17,12 +17,12 @@ from odds.language.loader import build_model
 from odds.language.markdown import Document, read_markdown
 from odds.language.values import name_key
 from verify.findings import Remark, Report, merged
+from verify.markdown_lint import check_plain
+from verify.markdown_lint.context import remark_on
 from verify.parallel import Job, Progress, reports_of
-from verify.plain import check_plain
-from verify.plain.context import remark_on
 
 if TYPE_CHECKING:
-    from verify.inspection import Inspection
+    from verify.context import Inspection
 
 _GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
 
@@ -45,7 +45,7 @@ def inspection_of(
     limits: odds.Limits,
     progress: Progress | None,
 ) -> Inspection:
-    from verify.inspection import Inspection
+    from verify.context import Inspection
 
     model, path = rulebook._model, rulebook._path.as_posix() if rulebook._path else None
     settled = {name_key(name) for name in readings or ()}

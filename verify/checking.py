@@ -22,11 +22,11 @@ from verify.checks import (
     undefined,
     unreachable,
 )
-from verify.checks.soundness import Soundness
+from verify.checks.safety import Soundness
+from verify.context import Inspection
 from verify.findings import Finding, Proof, Remark, Report, merged
-from verify.grounds import assumptions, grounded
-from verify.inspection import Inspection
-from verify.plain import check_plain
+from verify.markdown_lint import check_plain
+from verify.premises import assumptions, grounded
 
 
 def inspect(inspection: Inspection, among: Collection[d.Declaration] | None = None) -> Report:

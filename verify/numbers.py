@@ -14,7 +14,7 @@ from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
 from odds.language.sites import StatedNumber, stated_numbers
 from odds.language.values import Value
-from verify.inspection import Inspection
+from verify.context import Inspection
 
 _WHOLE = re.compile(r"(?<![\w./])\d{1,9}(?![\w/]|\.\d)")
 

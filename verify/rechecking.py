@@ -15,9 +15,9 @@ from odds.language import declarations as d
 from odds.language.changes import Key
 from verify.books import check, inspection_of
 from verify.findings import Finding, Proof, Remark, Report, merged
-from verify.grounds import enclosing, grounded, sources
+from verify.markdown_lint import check_plain
 from verify.parallel import Progress
-from verify.plain import check_plain
+from verify.premises import enclosing, grounded, sources
 
 Line = tuple[str, int]
 _REST: Key = ("", "")

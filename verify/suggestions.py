@@ -17,8 +17,8 @@ from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from verify.checking import inspect, inspect_one, prose_reports
 from verify.checks import examples
+from verify.context import Inspection
 from verify.findings import Finding, Report
-from verify.inspection import Inspection
 from verify.numbers import Written, edited, numbers_in, on_line
 
 _STEPS = (1, 2, 3, 5, 10, 30, 100)

@@ -10,7 +10,7 @@ from cli.page.address import ONLY
 from cli.page.diagram import Diagram, drawn
 from cli.page.form import Form
 from cli.page.never import WayOn
-from cli.page.standing import Standing, standing
+from cli.page.policy_lookup import Standing, standing
 from cli.present import curves
 from cli.present.answers import AnswerView, Entry, Gauge
 from cli.present.bars import Bar, Bars

@@ -15,7 +15,7 @@ from odds.core.operators import sort_key
 from odds.dice.unbounded import Undecided
 from odds.errors import InputError
 from odds.exact import export, looks
-from odds.exact.playing import Playing
+from odds.exact.induced_chain import InducedChain
 from odds.exact.runtime import Query
 from odds.language import declarations as d
 
@@ -54,7 +54,7 @@ def chain(request: Request, state: str) -> Chain:
             ):
                 return shown
     with _listed():
-        playing = Playing(asker.deepest, query)
+        playing = InducedChain(asker.deepest, query)
         found = looks.stages(playing)
     starts = {playing.stepper.describe(number)[declared.name] for number in playing.opening.to.weights}
     labels = {value: (value, starts == {value}) for value in found.labels}

@@ -12,7 +12,7 @@ from odds.answers.provenance import Origin, Provenance, Source
 from odds.answers.results import Answer, Fact, Group, Number
 from odds.errors import InputError, Refused
 from odds.language import declarations as d
-from odds.language.checking.asides import GIVEN, PLACEHOLDER, as_question
+from odds.language.checking.derived_inputs import GIVEN, PLACEHOLDER, as_question
 from odds.language.resolving.linking import allows
 from odds.language.values import Value, whole
 

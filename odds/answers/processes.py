@@ -12,7 +12,7 @@ from odds.chains.waits import Waiting
 from odds.core import ir
 from odds.core.operators import sort_key
 from odds.exact import looks
-from odds.exact.playing import Played
+from odds.exact.induced_chain import SolvedGame
 from odds.exact.processes import fixed
 from odds.exact.runtime import Query, Runtime
 from odds.language.values import Rational, Value, plural
@@ -23,7 +23,9 @@ PLAYERS = ("player", "opponent")
 def result_of(runtime: Runtime, query: Query, value: Value, hazard: bool, brief: bool) -> Wait | Plan | Chain:
     if isinstance(value, Waiting):
         return _wait(runtime, query, value, hazard, brief)
-    return _plan(value) if isinstance(value, Played) else chain_of(runtime, query, cast(looks.Stages, value))
+    return (
+        _plan(value) if isinstance(value, SolvedGame) else chain_of(runtime, query, cast(looks.Stages, value))
+    )
 
 
 def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief: bool) -> Wait:
@@ -51,7 +53,7 @@ def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief:
     return replace(wait, why=looks.why_not(runtime, query)) if wait.chance < 1 else wait
 
 
-def _plan(played: Played) -> Plan:
+def _plan(played: SolvedGame) -> Plan:
     stepper, say, rows = played.stepper, played.stepper.runtime.model.say, []
     is_game = any(isinstance(block.op, ir.Choose) and block.op.against for block in stepper.machine.blocks)
     for number in played.advised:

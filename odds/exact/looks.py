@@ -17,7 +17,7 @@ from odds.core.faults import NoValue
 from odds.dice.pmf import Pmf, bounds_of, certain
 from odds.dice.rationals import over_one_total, to_field
 from odds.dice.unbounded import Undecided, seal
-from odds.exact.playing import Playing, count_of_steps, no_aim, played, states_read
+from odds.exact.induced_chain import InducedChain, count_of_steps, no_aim, played, states_read
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
 from odds.language.values import Rational, Record, Value, whole
@@ -64,7 +64,7 @@ def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
                 raise no_aim(query)
             return certain(played(runtime, query.run.aim))
         case "chain":
-            return certain(stages(Playing(runtime, query)))
+            return certain(stages(InducedChain(runtime, query)))
         case "from" | "with":
             # Its plan is made anew, for a start that the first may never have met.
             run, aim = Run(query.run.process, query.run.arguments, origin=query), query.run.aim
@@ -77,7 +77,7 @@ def waiting(runtime: Runtime, query: Query) -> Waiting:
     return remembered(
         runtime.processes,
         ("wait", query),
-        lambda: Waiting(Playing(runtime, query, vanishing=True).graph(True)),
+        lambda: Waiting(InducedChain(runtime, query, vanishing=True).graph(True)),
     )
 
 
@@ -85,39 +85,39 @@ def why_not(runtime: Runtime, query: Query) -> str:
     """Why the goal of a wait may never come. If the best plan has no chance, the reason is sought in every plan,
     where that is cheap.
     """
-    aim, playing = query.run.aim, Playing(runtime, query, vanishing=True)
+    aim, playing = query.run.aim, InducedChain(runtime, query, vanishing=True)
     if not aim or query.given or waiting(runtime, query).chance != 0:
         return playing.why_not(to_goal=True)
     if len(played(runtime, aim).graph.moves) <= _FEW_STATES:
         with suppress(Undecided):  # another plan may lead where an open-ended roll settles nothing
-            return Playing(runtime, query, free=True).why_not(to_goal=True)
+            return InducedChain(runtime, query, free=True).why_not(to_goal=True)
     return f"with best play, {playing.why_not(to_goal=True)}"
 
 
 def graph_of(runtime: Runtime, query: Query) -> Graph:
     """The graph behind a look, with every choice left open. Its space is a `ProcessStepper`."""
-    return Playing(runtime, query, free=True).graph(query.look.kind in ("wait", "ever"))
+    return InducedChain(runtime, query, free=True).graph(query.look.kind in ("wait", "ever"))
 
 
 def _after(runtime: Runtime, query: Query) -> Pmf[Value]:
     steps, is_ever = count_of_steps(runtime, query), query.look.kind == "ever"
 
-    def seen(playing: Playing) -> Pmf[Value]:
+    def seen(playing: InducedChain) -> Pmf[Value]:
         goal = playing.seen if is_ever else None
         found = transient.after(playing.space, playing.opening, steps, goal, playing.view)
         return playing.observed(found.map(lambda pair: (pair[0], pair[1:])))
 
     for name in () if is_ever else sorted(states_read(query)):
-        if (playing := Playing(runtime, query, frozenset([name]), vanishing=True)).stepper.rewards:
+        if (playing := InducedChain(runtime, query, frozenset([name]), vanishing=True)).stepper.rewards:
             try:
                 return seen(playing)
             except transient.Unpackable:
                 continue
-    return seen(Playing(runtime, query, vanishing=True))
+    return seen(InducedChain(runtime, query, vanishing=True))
 
 
 def _at_end(runtime: Runtime, query: Query) -> Pmf[Value]:
-    playing, look = Playing(runtime, query, states_read(query), vanishing=True), query.look
+    playing, look = InducedChain(runtime, query, states_read(query), vanishing=True), query.look
     graph, earned = playing.graph(to_goal=False), playing.stepper.rewards
     if len(graph.leading_to(graph.ends)) < len(graph.moves):
         raise NoValue(f"it may never end: {playing.why_not(to_goal=False)}", look.place)
@@ -135,7 +135,7 @@ def _extreme(runtime: Runtime, query: Query) -> Rational:
     """The highest or lowest value that any rolls and choices can reach."""
 
     def reach(stretch: int) -> Rational:
-        playing = Playing(runtime, query, free=True, stretch=stretch)
+        playing = InducedChain(runtime, query, free=True, stretch=stretch)
         values = (playing.seen(number) for number in playing.graph(to_goal=False).moves)
         numbers = [cast(Rational, value) for value in values if value is not None]
         extreme = max(numbers) if query.look.kind == "highest" else min(numbers)
@@ -156,7 +156,7 @@ def _extreme(runtime: Runtime, query: Query) -> Rational:
     return extreme
 
 
-def stages(playing: Playing) -> Stages:
+def stages(playing: InducedChain) -> Stages:
     """The subject is a record of a `name`, whether it is `present`, and the `value`."""
     graph = playing.graph(to_goal=False)
     seen = {number: cast(Record, playing.seen(number)).values for number in graph.moves}

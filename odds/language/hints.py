@@ -10,7 +10,7 @@ from itertools import pairwise
 from odds.errors import Place, RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.kinds import NUMBER, TRUTH, Kind
+from odds.language.types import NUMBER, TRUTH, Kind
 
 _FOREIGN = {
     "true": "write `yes`",

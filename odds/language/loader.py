@@ -12,13 +12,13 @@ from odds.errors import OverBudget, RulebookError
 from odds.files import enforce_share, markdown_files, read_text
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.checking.asides import link_asides
 from odds.language.checking.checker import Checker, checked
+from odds.language.checking.derived_inputs import link_asides
 from odds.language.diagnostics import Diagnostics
-from odds.language.kinds import Kind
 from odds.language.parsing.expression_builder import parse_roll
 from odds.language.resolving.component_names import ComponentResolver
 from odds.language.resolving.linking import link
+from odds.language.types import Kind
 from odds.limits import Limits
 
 if TYPE_CHECKING:

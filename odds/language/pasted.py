@@ -9,8 +9,8 @@ from typing import NamedTuple
 from odds.errors import OverBudget, RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.kinds import Kind
 from odds.language.loader import build_roll
+from odds.language.types import Kind
 from odds.language.values import listed
 from odds.limits import Limits
 

@@ -17,7 +17,7 @@ from odds.dice.rolls import Roll, check
 from odds.errors import OverBudget
 from odds.exact import processes, sources
 from odds.exact.engine import Engine
-from odds.exact.playing import count_of_steps, no_aim, played, states_read
+from odds.exact.induced_chain import count_of_steps, no_aim, played, states_read
 from odds.exact.processes import Policy
 from odds.exact.runtime import Query, Run
 from odds.language.values import Rational, Record, Value

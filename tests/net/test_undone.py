@@ -12,12 +12,12 @@ from net.trial import generated, trial
 from odds.core import ir, operators
 from odds.core.expressions import Expressions
 from odds.dice.unbounded import seal
-from odds.exact.playing import Played, Playing, states_read
+from odds.exact.induced_chain import InducedChain, SolvedGame, states_read
 from odds.language.values import Record
 
 
 def a_look_at_another_total_ignores_the_plan():
-    opening = Playing._opening
+    opening = InducedChain._opening
 
     def unplanned(self):
         run = self.query.run
@@ -25,13 +25,13 @@ def a_look_at_another_total_ignores_the_plan():
             self._policy = replace(self._policy, choices={}, is_open=False)
         return opening(self)
 
-    return patch.object(Playing, "_opening", unplanned)
+    return patch.object(InducedChain, "_opening", unplanned)
 
 
 @contextmanager
 def an_open_ended_roll_is_one_situation_of_a_choice():
     """The mend has two halves: a count is listed far, and the choice for what is left is confirmed."""
-    with patch("odds.exact.stepper.SMALL_REST", Fraction(9, 10)), patch.object(Played, "_confirm"):
+    with patch("odds.exact.stepper.SMALL_REST", Fraction(9, 10)), patch.object(SolvedGame, "_confirm"):
         yield
 
 

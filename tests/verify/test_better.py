@@ -9,7 +9,7 @@ from support import book_from
 import odds
 import verify
 from verify.checks import dominated, gains
-from verify.inspection import Inspection
+from verify.context import Inspection
 
 SHOP = """
 input haggle: 0..3 = 0 "Haggle"

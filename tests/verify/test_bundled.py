@@ -10,8 +10,8 @@ import odds
 import verify
 from odds.answers.options import readings_of
 from verify.checking import inspect
+from verify.context import Inspection
 from verify.formats import render
-from verify.inspection import Inspection
 
 FOUND = [
     ("example-mismatch", "wolfram", "the rules give 9, but the example has 6"),

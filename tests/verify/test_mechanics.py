@@ -6,7 +6,7 @@ from support import book_from
 import odds
 import verify
 from verify.checking import inspect
-from verify.inspection import Inspection
+from verify.context import Inspection
 
 CARDS = """
 outcomes suits = clubs | diamonds | hearts | spades

@@ -4,7 +4,7 @@ import pytest
 
 from odds.language.markdown import read_markdown
 from odds.limits import Limits
-from verify.plain import check_plain
+from verify.markdown_lint import check_plain
 
 
 def check(text, taken=()):

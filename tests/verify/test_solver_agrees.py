@@ -12,7 +12,7 @@ from net.reference.values import Stop
 from support import book_from
 
 import odds
-from verify.inspection import Inspection
+from verify.context import Inspection
 from verify.symbolic.paths import FINE
 from verify.symbolic.terms import both, negated
 from verify.symbolic.values import equal

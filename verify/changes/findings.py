@@ -15,8 +15,8 @@ from odds.language.changes import Key
 from verify.changes.versions import Versions
 from verify.checking import inspect
 from verify.checks import ambiguities, figures
+from verify.context import Inspection
 from verify.findings import Finding, Remark, Report, merged
-from verify.inspection import Inspection
 from verify.parallel import reports_of
 
 _Declared = TypeVar("_Declared", bound=d.Declaration)

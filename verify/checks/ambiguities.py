@@ -18,9 +18,9 @@ from odds.language import declarations as d
 from odds.language.values import Value, in_words
 from odds.limits import Meter
 from verify import grids
+from verify.context import Inspection, proof
 from verify.findings import Contrast, Finding, Proof
 from verify.grids import Point
-from verify.inspection import Inspection, proof
 
 _GRID = 80
 _LEAST_SHARE = 100

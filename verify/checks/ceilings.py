@@ -11,11 +11,11 @@ from odds.dice.unbounded import Undecided
 from odds.errors import OddsError
 from odds.exact import processes
 from odds.language import declarations as d
+from verify.context import REPLAY_SHARE, Inspection
 from verify.evidence.replay import Audit
 from verify.evidence.witnesses import Witnesses
 from verify.findings import Finding
 from verify.grids import Point
-from verify.inspection import REPLAY_SHARE, Inspection
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import both, negated, same
 from verify.symbolic.translation import Started, Translation

@@ -15,10 +15,10 @@ from odds.errors import OddsError, OverBudget, Refused
 from odds.language import declarations as d
 from odds.language.values import Value, listed
 from verify import grids
+from verify.context import Inspection, proof
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import Inspection, proof
 from verify.symbolic.paths import FINE
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, Unsupported, both, implies

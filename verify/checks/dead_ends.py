@@ -10,9 +10,9 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language.waits import Wait
 from verify.checks.wait_replay import WaitReplay
-from verify.evidence.deciding import Attempt, decide, shows
+from verify.context import Inspection, proof
+from verify.evidence.search import Attempt, decide, shows
 from verify.findings import Finding, Proof
-from verify.inspection import Inspection, proof
 from verify.symbolic.paths import FINE, ROUGH
 from verify.symbolic.terms import Truth, both, either
 from verify.symbolic.translation import Goal, Translation

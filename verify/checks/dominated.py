@@ -15,8 +15,8 @@ from odds.errors import OddsError
 from odds.exact.engine import Engine
 from odds.language import declarations as d
 from odds.language.values import Rational, Value, listed
+from verify.context import Inspection, proof
 from verify.findings import Finding, Proof, Verdict
-from verify.inspection import Inspection, proof
 
 
 class _Cell(NamedTuple):

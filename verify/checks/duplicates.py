@@ -8,8 +8,8 @@ from difflib import get_close_matches
 
 from odds.language import declarations as d
 from odds.language.values import listed
+from verify.context import Inspection, proof
 from verify.findings import Finding, Proof
-from verify.inspection import Inspection, proof
 
 _SENTENCE = 4
 """Words in a cell that says something, rather than naming it."""

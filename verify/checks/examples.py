@@ -12,9 +12,9 @@ from odds.errors import OverBudget, Place, Refused, RulebookError
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed
 from odds.sampling.scripted import Scripted
+from verify.context import Inspection, proof
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
-from verify.inspection import Inspection, proof
 
 
 class _Mismatch(NamedTuple):

@@ -16,9 +16,9 @@ from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.sites import case_tests
 from odds.language.values import Value
+from verify.context import Inspection, sentence
 from verify.findings import DOES_NOT_HOLD
 from verify.grids import Point
-from verify.inspection import Inspection, sentence
 
 _LONGEST_QUOTATION = 70
 _HELP = {

@@ -12,11 +12,11 @@ from odds.language import declarations as d
 from odds.language.sites import Site, promises
 from verify import grids
 from verify.checks.fault_words import fault_in_words, help_for
-from verify.evidence.deciding import Attempt, Decision, Incomplete, decide, shows
+from verify.context import REPLAY_SHARE, Inspection
 from verify.evidence.replay import Audit, Wanted
+from verify.evidence.search import Attempt, Decision, Incomplete, decide, shows
 from verify.findings import Finding
 from verify.grids import Point
-from verify.inspection import REPLAY_SHARE, Inspection
 from verify.symbolic.paths import FINE, ROUGH
 
 Found = dict[Site, Fault]

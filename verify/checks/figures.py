@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import odds
 from odds.language.values import name_key
-from odds.prose.printed import Unsettled
-from odds.prose.refreshing import Checked, checked, unclosed
+from odds.marked_figures.printed import Unsettled
+from odds.marked_figures.refreshing import Checked, checked, unclosed
 from verify.findings import Finding, Proof, Remark, Report
-from verify.plain.context import remark_on
+from verify.markdown_lint.context import remark_on
 
 
 def check(book: odds.Rulebook) -> Report:

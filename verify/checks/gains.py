@@ -23,12 +23,12 @@ from odds.exact import processes
 from odds.exact.flowgraph import ENDED
 from odds.exact.runtime import Frame, Query, Run
 from odds.language import declarations as d
-from odds.language.merits import Merits, merits_of
+from odds.language.polarity import Polarities, polarities_of
 from odds.language.values import Rational, Value, listed, plural
 from verify import grids
+from verify.context import Inspection, proof
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
-from verify.inspection import Inspection, proof
 
 _GRID = 30
 _STARTS = 200
@@ -75,7 +75,7 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
         chooses = any(
             isinstance(op, ir.Choose) and not op.against for op in walk(*program.process(process).step)
         )
-        if chooses and (merits := merits_of(model, process)).signs:
+        if chooses and (merits := polarities_of(model, process)).signs:
             inspection.doing(f"endless gains in {process.name}")
             yield from _search(inspection, process, merits)
 
@@ -97,7 +97,7 @@ def _runs(engine: _Starter, process: d.Process) -> Iterator[tuple[d.Routine, gri
         yield process, point, Run(program.process(process), tuple(point.values()))
 
 
-def _search(inspection: Inspection, process: d.Process, merits: Merits) -> Iterator[Finding | Proof]:
+def _search(inspection: Inspection, process: d.Process, merits: Polarities) -> Iterator[Finding | Proof]:
     meter, budget = inspection.meter(), inspection.limits.work // _SHARE_OF_WORK
     engine, tried, starts = (
         _Starter(Program.of(inspection.model, promises=True), inspection.readings, meter),
@@ -129,7 +129,7 @@ def _search(inspection: Inspection, process: d.Process, merits: Merits) -> Itera
 class _Space:
     """One run's states. A step counts only if no roll, and no opponent, can take it anywhere worse."""
 
-    def __init__(self, engine: Lenient, run: Run, merits: Merits) -> None:
+    def __init__(self, engine: Lenient, run: Run, merits: Polarities) -> None:
         self.process, self.merits, self.starts = run.process, merits, 0
         # A total that is called neither good nor bad only keeps count.
         kept = [

@@ -18,8 +18,8 @@ from odds.core.lowering import Program
 from odds.errors import OverBudget, RulebookError
 from odds.language import declarations as d
 from odds.language.values import Rational, Value, listed
+from verify.context import Inspection, proof
 from verify.findings import Finding, Proof
-from verify.inspection import Inspection, proof
 from verify.rows import shared_key
 
 _NAMED = 6

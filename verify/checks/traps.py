@@ -14,9 +14,9 @@ from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
 from verify import grids
+from verify.context import REPLAY_SHARE, Inspection, proof
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import REPLAY_SHARE, Inspection, proof
 
 _GRID = 200
 _MOST_COSTS = 200

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from odds.language.values import listed
+from verify.context import Inspection
 from verify.findings import Finding
-from verify.inspection import Inspection
 
 
 def check(inspection: Inspection) -> Iterator[Finding]:

@@ -16,8 +16,8 @@ from odds.language.values import listed
 from odds.language.waits import look_shown
 from verify import grids
 from verify.checks.ceilings import STRETCH, ceilings
+from verify.context import REPLAY_SHARE, Inspection
 from verify.findings import Finding
-from verify.inspection import REPLAY_SHARE, Inspection
 from verify.symbolic.paths import ROUGH, SKETCH, Part
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Unsupported, either

@@ -18,17 +18,17 @@ from odds.dice.pmf import Pmf, certain
 from odds.dice.unbounded import Undecided
 from odds.errors import OverBudget, Refused, RulebookError
 from odds.exact.engine import Engine
+from odds.exact.induced_chain import InducedChain
 from odds.exact.looks import graph_of, why_not
-from odds.exact.playing import Playing
 from odds.exact.runtime import Query
 from odds.language import declarations as d
 from odds.language.values import Value
 from odds.language.waits import Wait
 from verify.checks.recurrent_sets import Opening
-from verify.evidence.deciding import Incomplete
+from verify.context import REPLAY_SHARE, Inspection
 from verify.evidence.replay import DEPTHS, Lenient
+from verify.evidence.search import Incomplete
 from verify.grids import Point
-from verify.inspection import REPLAY_SHARE, Inspection
 from verify.symbolic.terms import Unsupported
 
 
@@ -153,7 +153,7 @@ class WaitReplay:
         if query.run.aim:
             with suppress(NoValue, Refused):  # with no best play to tell of, it is a dead end all the same
                 return Stuck(not graph.goals, why_not(engine, query))
-        return Stuck(not graph.goals, Playing(engine, query, free=True).why_not(to_goal=True))
+        return Stuck(not graph.goals, InducedChain(engine, query, free=True).why_not(to_goal=True))
 
     def _recurrent(self, query: Query) -> Stuck | None:
         translation = self._inspection.translation(self._subject)

@@ -22,7 +22,7 @@ from odds.dice.unbounded import Undecided, seal
 from odds.errors import OverBudget, Place, Refused, RulebookError
 from odds.exact import processes
 from odds.exact.engine import Engine
-from odds.exact.playing import resumed
+from odds.exact.induced_chain import resumed
 from odds.exact.runtime import Frame, Query, Run
 from odds.language import declarations as d
 from odds.language.sites import Site

@@ -10,8 +10,8 @@ from odds.errors import OddsError, Refused
 from odds.exact.engine import Engine
 from verify.evidence.cases import Cases
 from verify.evidence.conditions import Condition
-from verify.evidence.deciding import Replay, replayed
 from verify.evidence.extent import Extent, extent_of
+from verify.evidence.search import Replay, replayed
 from verify.evidence.witnesses import Witnesses
 from verify.grids import Point
 from verify.symbolic.prover import Undecidable

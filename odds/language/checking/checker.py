@@ -11,7 +11,7 @@ from odds.language.checking.expression_checker import Environment
 from odds.language.checking.look_checker import LookChecker
 from odds.language.checking.placement import follow_rolls, guard_conditions, guard_step
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
-from odds.language.kinds import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain, list_of, tables_in
+from odds.language.types import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain, list_of, tables_in
 
 _HOMES: dict[type, tuple[str, tuple[str, ...], str]] = {
     s.Give: (

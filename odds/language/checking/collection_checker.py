@@ -11,7 +11,7 @@ from odds.language.checking.elaboration import Elaboration
 from odds.language.checking.expression_checker import Environment, ExpressionChecker
 from odds.language.desugaring import as_list, by_position, symbols_left
 from odds.language.diagnostics import Diagnostics, FollowOn
-from odds.language.kinds import ANY, NUMBER, TRUTH, Kind, list_of
+from odds.language.types import ANY, NUMBER, TRUTH, Kind, list_of
 from odds.language.values import listed
 
 _COMPARISONS = ("<", "<=", ">", ">=", "between")

@@ -11,7 +11,7 @@ from odds.language import syntax as s
 from odds.language.builtins import SIGNATURES
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
 from odds.language.hints import meant_either, meant_kind, meant_numbers
-from odds.language.kinds import (
+from odds.language.types import (
     ANY,
     NUMBER,
     TRUTH,

@@ -8,7 +8,7 @@ from odds.errors import RulebookError, suggest
 from odds.language import syntax as s
 from odds.language.checking.collection_checker import CollectionChecker
 from odds.language.checking.expression_checker import Environment
-from odds.language.kinds import ANY, NUMBER, TRUTH, Kind
+from odds.language.types import ANY, NUMBER, TRUTH, Kind
 
 _SUBJECTS = {"wait": TRUTH, "ever": TRUTH, "from": TRUTH, "highest": NUMBER, "lowest": NUMBER}
 

@@ -14,10 +14,10 @@ from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import COMMANDS, OPTIONS
 from odds.language.diagnostics import Diagnostics, FollowOn
-from odds.language.kinds import kind_of, kind_of_domain
 from odds.language.resolving.component_names import ComponentResolver
 from odds.language.resolving.names import Scope, folded
 from odds.language.resolving.namespaces import declare
+from odds.language.types import kind_of, kind_of_domain
 from odds.language.values import Value, in_words, is_rational, name_key
 from odds.limits import Limits
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from odds.language.markdown import GridRow
 from odds.language.rows import plain_cell
-from verify.plain.keys import NO_KEY, read_key
+from verify.markdown_lint.keys import NO_KEY, read_key
 
 _LEADING_RANGE = re.compile(r"(?:\d?d\d+\W{1,3})?\(?(\d{1,3})(?: ?[-–—] ?(\d{1,3}))?(?:$|[:.)])")
 

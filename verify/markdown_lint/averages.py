@@ -13,9 +13,9 @@ from odds.language.markdown import Document
 from odds.language.rows import plain_cell
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
-from verify.plain.context import book, subject
-from verify.plain.dice import EXPRESSION, average, tidy
-from verify.plain.languages import DAMAGE, HEALTH, HIT, LEVEL, with_d
+from verify.markdown_lint.context import book, subject
+from verify.markdown_lint.dice import EXPRESSION, average, tidy
+from verify.markdown_lint.languages import DAMAGE, HEALTH, HIT, LEVEL, with_d
 
 _NUMBER = r"(?P<number>\d{1,3}(?:,\d{3}){1,2}|\d{1,7}(?:\.\d{1,3})?)"
 _GAP = r"(?:[\s*_`]|&nbsp;|</?(?:b|i|em|strong)>){0,8}"

@@ -31,7 +31,7 @@ def states_read(query: Query) -> Names:
     return uses(query.look.subject).intersection(query.run.process.state_names)
 
 
-class Playing:
+class InducedChain:
     """With `free`, every choice is left open. `earned` are the states that may be rewards."""
 
     def __init__(
@@ -162,7 +162,7 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     """The states with these names, where a run goes on from another. Its totals start again."""
     origin, totals = cast(Query, run.origin), run.process.totals
     # Only a start is read of a process whose states are changed, so its choices need no plan.
-    before = Playing(runtime, origin, free=origin.look.kind == "with", also=frozenset(names) - totals)
+    before = InducedChain(runtime, origin, free=origin.look.kind == "with", also=frozenset(names) - totals)
     reached, live, observe = before.opening.to, before.stepper.live, before.observer()
     if origin.look.kind == "from":
         graph = before.graph(to_goal=True)
@@ -181,7 +181,7 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     return runtime.mapped(reached.map(before.stepper.frames.__getitem__), states)
 
 
-class Played:
+class SolvedGame:
     """A process solved for its aim."""
 
     name = "a plan"
@@ -189,7 +189,9 @@ class Played:
     def __init__(self, runtime: Runtime, aim: Query) -> None:
         look = aim.look
         lone = uses(look.subject) & aim.run.process.totals if isinstance(look.subject, ir.Var) else NONE
-        self._playing = Playing(runtime, aim, lone if look.kind == "end" else NONE, free=True, vanishing=True)
+        self._playing = InducedChain(
+            runtime, aim, lone if look.kind == "end" else NONE, free=True, vanishing=True
+        )
         self.stepper, self._look = self._playing.stepper, look
         self.graph = graph = self._playing.graph(to_goal=look.kind != "end")
         choices = {
@@ -290,5 +292,5 @@ class Played:
         return Policy(tuple(keys.items()), found, is_open)
 
 
-def played(runtime: Runtime, aim: Query) -> Played:
-    return remembered(runtime.processes, ("played", aim), lambda: Played(runtime, aim))
+def played(runtime: Runtime, aim: Query) -> SolvedGame:
+    return remembered(runtime.processes, ("played", aim), lambda: SolvedGame(runtime, aim))

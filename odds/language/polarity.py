@@ -21,14 +21,14 @@ _OPERANDS = {
 """Which way each operand moves an operator's value."""
 
 
-class Merits(NamedTuple):
+class Polarities(NamedTuple):
     signs: dict[str, int]
     """1 for a state of which more is better, and -1 for one of which less is."""
     timed: bool
     """Whether some look counts or limits the steps, so that each has a cost."""
 
 
-def merits_of(model: d.Model, process: d.Process) -> Merits:
+def polarities_of(model: d.Model, process: d.Process) -> Polarities:
     """A state's own word comes first. Else results and aims decide, where they agree."""
     found: dict[str, set[int]] = {state.name: set() for state in process.states}
     timed = False
@@ -42,7 +42,7 @@ def merits_of(model: d.Model, process: d.Process) -> Merits:
                 if run in runs and name in found:
                     found[name].add(sign)
     signs = {name: min(said) for name, said in found.items() if len(said) == 1}
-    return Merits(signs | {one.name: _SIGNS[one.better] for one in process.states if one.better}, timed)
+    return Polarities(signs | {one.name: _SIGNS[one.better] for one in process.states if one.better}, timed)
 
 
 def _runs(nodes: list[s.Node], process: d.Process) -> set[str]:

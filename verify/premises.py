@@ -11,8 +11,8 @@ from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from odds.language.markdown import Document, Passage
 from odds.language.values import in_words
+from verify.context import Inspection
 from verify.findings import Finding, Premise
-from verify.inspection import Inspection
 
 Recheck = Callable[[Inspection, Finding], bool]
 """Whether a check still gives a finding, with any witness."""

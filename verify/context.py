@@ -19,9 +19,9 @@ from odds.errors import OverBudget, Place
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, name_key
 from odds.limits import Limits, Meter
-from verify.evidence.deciding import Replay
 from verify.evidence.extent import Extent
 from verify.evidence.replay import Lenient
+from verify.evidence.search import Replay
 from verify.evidence.surveying import survey
 from verify.findings import Finding, Particulars, Proof, Verdict, WitnessValue
 from verify.grids import Point

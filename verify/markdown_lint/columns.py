@@ -9,12 +9,12 @@ from itertools import pairwise
 
 from odds.language.markdown import Document, Grid, GridRow
 from odds.language.rows import Stretch, plain_cell
-from verify.plain.chances import is_chance_title
-from verify.plain.context import prose_near, subject
-from verify.plain.dice import EXPRESSION, Heading, read_heading
-from verify.plain.keys import Row, is_subheading, read_key
-from verify.plain.languages import RESULT, ROLL, with_d
-from verify.plain.splitting import groups, is_numbered, key_at, splits
+from verify.markdown_lint.chances import is_chance_title
+from verify.markdown_lint.context import prose_near, subject
+from verify.markdown_lint.dice import EXPRESSION, Heading, read_heading
+from verify.markdown_lint.keys import Row, is_subheading, read_key
+from verify.markdown_lint.languages import RESULT, ROLL, with_d
+from verify.markdown_lint.splitting import groups, is_numbered, key_at, splits
 
 _UNFINISHED = re.compile(r"[\d…⋮<>≤≥+−]|\.\.|etc\b|else\b|other", re.IGNORECASE)
 _SAYS_ROLL = re.compile(rf"(?:die |dice )?roll|die|dice|d|%|{ROLL}", re.IGNORECASE)

@@ -16,8 +16,8 @@ from odds.limits import Limits
 
 if TYPE_CHECKING:
     from odds.language.markdown.document import Document, Mark
-    from odds.prose.edits import Edit
-    from odds.prose.marks import Asked
+    from odds.marked_figures.edits import Edit
+    from odds.marked_figures.marks import Asked
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -77,8 +77,8 @@ class Checked(NamedTuple):
 
 def checked(book: Rulebook, document: Document, lines: Sequence[str]) -> Iterator[Checked]:
     """`lines` are the document's, with their ends."""
-    from odds.prose.edits import figure_edits, table_edits
-    from odds.prose.marks import asked_by, is_meant
+    from odds.marked_figures.edits import figure_edits, table_edits
+    from odds.marked_figures.marks import asked_by, is_meant
 
     for mark in document.marks:
         if not is_meant(book, mark):

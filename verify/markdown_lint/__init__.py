@@ -8,9 +8,9 @@ from dataclasses import replace
 from odds.language.markdown import Document, with_embedded
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark, Report
-from verify.plain.averages import check_averages
-from verify.plain.context import book, remark_on
-from verify.plain.tables import check_tables
+from verify.markdown_lint.averages import check_averages
+from verify.markdown_lint.context import book, remark_on
+from verify.markdown_lint.tables import check_tables
 
 __all__ = ["check_plain"]
 

@@ -10,12 +10,12 @@ from itertools import pairwise
 
 from odds.language.markdown import Document
 from odds.limits import Limits
-from verify.plain.columns import Column
-from verify.plain.context import prose_near
-from verify.plain.coverage import Coverage, cover, cover_without
-from verify.plain.dice import EXPRESSION, Heading, Roll, digit_faces, roll
-from verify.plain.keys import Row, is_mistyped, is_subheading
-from verify.plain.languages import MODIFIER, with_d
+from verify.markdown_lint.columns import Column
+from verify.markdown_lint.context import prose_near
+from verify.markdown_lint.coverage import Coverage, cover, cover_without
+from verify.markdown_lint.dice import EXPRESSION, Heading, Roll, digit_faces, roll
+from verify.markdown_lint.keys import Row, is_mistyped, is_subheading
+from verify.markdown_lint.languages import MODIFIER, with_d
 
 _MODIFIER_IN_PROSE = re.compile(
     r"\b(?:add(?:s|ed|ing)?|subtract\w*|modifi\w+|mods?|bonus\w*|penalt\w+|plus|minus|adjust\w*|DMs?\b ?[-+−]"

@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from verify.plain.dice import EXPRESSION
-from verify.plain.keys import Row
-from verify.plain.languages import CHANCE, with_d
+from verify.markdown_lint.dice import EXPRESSION
+from verify.markdown_lint.keys import Row
+from verify.markdown_lint.languages import CHANCE, with_d
 
 Sense = Literal["", " or more", " or less"]
 

@@ -12,8 +12,8 @@ from odds.files import tidied
 from odds.language.markdown.document import Document, Grid, Mark
 from odds.language.rows import plain_cell, read_row_key
 from odds.language.values import name_key
-from odds.prose.marks import Figure, Line, Odds
-from odds.prose.printed import BLANK, FIGURE, labelled, reprinted
+from odds.marked_figures.marks import Figure, Line, Odds
+from odds.marked_figures.printed import BLANK, FIGURE, labelled, reprinted
 
 _CLOSINGS = re.compile(r"(?:[\s*_`\u200b\u2060]|</\w{1,10}>)*")
 _BAR = re.compile(r"(?<!\\)\|")

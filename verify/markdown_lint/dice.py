@@ -11,7 +11,7 @@ from itertools import accumulate, product
 import odds
 from odds.errors import OddsError, OverBudget
 from odds.limits import Limits
-from verify.plain.languages import RESULT, ROLL, with_d
+from verify.markdown_lint.languages import RESULT, ROLL, with_d
 
 # These patterns only find where an expression starts and stops.
 _DIE = (

@@ -12,12 +12,12 @@ from odds.errors import Place
 from odds.language.markdown import Document
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
-from verify.plain.chances import Checked, Odds, check_chances
-from verify.plain.columns import Column, find_columns
-from verify.plain.context import book, subject
-from verify.plain.dice import Heading, roll
-from verify.plain.keys import Row
-from verify.plain.readings import Reading, read_column
+from verify.markdown_lint.chances import Checked, Odds, check_chances
+from verify.markdown_lint.columns import Column, find_columns
+from verify.markdown_lint.context import book, subject
+from verify.markdown_lint.dice import Heading, roll
+from verify.markdown_lint.keys import Row
+from verify.markdown_lint.readings import Reading, read_column
 
 
 def check_tables(document: Document, limits: Limits) -> Iterator[Finding | Proof | Remark]:

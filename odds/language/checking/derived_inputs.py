@@ -13,9 +13,9 @@ from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.checking.checker import Checker
-from odds.language.kinds import TRUTH, Kind, kind_of_domain, list_of
 from odds.language.resolving.component_names import ComponentResolver
 from odds.language.resolving.names import Scope
+from odds.language.types import TRUTH, Kind, kind_of_domain, list_of
 from odds.language.values import Value
 
 GIVEN = "given {}".format

@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from odds.language.rows import Stretch, read_row_key
-from verify.plain.languages import key_in_english
+from verify.markdown_lint.languages import key_in_english
 
 NO_KEY = re.compile(r'[-‐‑‒–—―−:^"〃″”↑ ]*|n/a')
 """Empty, a dash, or the marks of a cell that is merged with the one above."""

@@ -1,5 +1,5 @@
 """Figures in a rulebook's prose, each marked with the question that it comes from."""
 
-from odds.prose.refreshing import Refresh, StaleFigure, refresh
+from odds.marked_figures.refreshing import Refresh, StaleFigure, refresh
 
 __all__ = ["Refresh", "StaleFigure", "refresh"]

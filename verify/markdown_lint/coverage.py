@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from verify.plain.keys import Row
+from verify.markdown_lint.keys import Row
 
 
 @dataclass(slots=True)

@@ -16,13 +16,13 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language.sites import Site, promises
 from odds.language.values import in_words
-from verify import grounds
+from verify import premises
 from verify.checks.faults import Faults, Found
-from verify.evidence.deciding import Attempt, Decision, Incomplete, decide
+from verify.context import UNTRANSLATABLE, Inspection, proof
 from verify.evidence.replay import Audit, Wanted
+from verify.evidence.search import Attempt, Decision, Incomplete, decide
 from verify.findings import Finding, Proof
 from verify.grids import Point
-from verify.inspection import UNTRANSLATABLE, Inspection, proof
 from verify.symbolic.paths import ROUGH, SKETCH
 
 
@@ -74,7 +74,7 @@ class Soundness:
             for site, finding in faults.found.items():
                 # With a fingerprint of its own, accepting it in a baseline cannot excuse the usual reading.
                 message = f"Under the reading {under}: {finding.message}"
-                premises = (grounds.reading(ruling, reading),)
+                premises = (premises.reading(ruling, reading),)
                 found[site] = replace(
                     finding, message=message, detail=f"{finding.detail} {under}", rests_on=premises
                 )
