@@ -74,9 +74,9 @@ class Soundness:
             for site, finding in faults.found.items():
                 # With a fingerprint of its own, accepting it in a baseline cannot excuse the usual reading.
                 message = f"Under the reading {under}: {finding.message}"
-                premises = (premises.reading(ruling, reading),)
+                rests_on = (premises.reading(ruling, reading),)
                 found[site] = replace(
-                    finding, message=message, detail=f"{finding.detail} {under}", rests_on=premises
+                    finding, message=message, detail=f"{finding.detail} {under}", rests_on=rests_on
                 )
                 other.replays[found[site].fingerprint] = other.replays.pop(finding.fingerprint)
 
