@@ -6,10 +6,9 @@ import math
 import os
 import re
 import stat
-import threading
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -51,11 +50,14 @@ def enforce_whole(limits: Limits, size: int, what: str) -> None:
 
 
 def decoded(data: bytes, file: str) -> str:
+    """NULs are valid UTF-8, but only another encoding, such as UTF-16, puts them in a text file."""
     try:
-        return data.decode()
+        if (at := data.find(b"\0")) < 0:
+            return data.decode()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{file}:{line}: this is not UTF-8 text", help="save the file as UTF-8") from None
+        at = error.start
+    line = data.count(b"\n", 0, at) + 1
+    raise InputError(f"{file}:{line}: this is not UTF-8 text", help="save the file as UTF-8")
 
 
 def read_text(path: Path, limits: Limits, verbatim: bool = False) -> str:
@@ -94,15 +96,31 @@ def protect(path: Path) -> None:
         sources.update(dict.fromkeys(_identities(path), path))
 
 
-def check_writable(path: Path) -> None:
-    """Refuse a file that this run has read. Call it early to refuse before other work or other writing."""
+def check_writable(path: Path, *, earlier_output: bool = False) -> None:
+    """Refuse a file that this run has read, one that is read-only, and Markdown that is no `earlier_output`.
+
+    Call it early to refuse before other work or other writing.
+    """
     sources = _sources.get() or {}
-    if source := next((sources[one] for one in _identities(path) if one in sources), None):
+    if source := next((sources[identity] for identity in _identities(path) if identity in sources), None):
         what = "it" if source == path else f"it is {source}, and that"
         raise InputError(
             f"cannot write {path}: {what} is read by this run",
             help="what is read and what is written must be different files; nothing was changed",
         )
+    markdown = _is_markdown(path.name) or _is_markdown(os.path.realpath(path))
+    if markdown and not earlier_output and os.path.isfile(path) and path.stat().st_size:
+        raise InputError(
+            f"cannot write {path}: it is a Markdown file, and not an earlier report",
+            help="choose another name, or remove that file first; nothing was changed",
+        )
+    _refuse_read_only(path)
+
+
+def _refuse_read_only(path: Path) -> None:
+    """A rename would replace it regardless, and so would root."""
+    if os.path.isfile(path) and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise InputError(f"cannot write {path}: it is read-only", help="nothing was changed")
 
 
 def _identities(path: Path) -> Iterator[object]:
@@ -116,26 +134,55 @@ def _identities(path: Path) -> Iterator[object]:
 def write_whole(path: Path, content: str | bytes, *, updating: bool = False) -> None:
     """Replace a file whole or not at all, keeping its permissions.
 
-    A file that this run has read is refused, unless the command's purpose is `updating` that very file.
+    `check_writable` must allow it, unless the command's purpose is `updating` that very file.
     """
     if not updating:
         check_writable(path)
-    data = content.encode() if isinstance(content, str) else content
+    if os.path.exists(path) and not path.is_file():
+        with _writing(path):  # a device or pipe, such as /dev/stdout, cannot be replaced
+            path.write_bytes(_encoded(content))
+    else:
+        update_all({path: content})
+
+
+def update_all(contents: Mapping[Path, str | bytes]) -> None:
+    """Replace all of these files or none. Each is written beside its place before any is moved in."""
+    with ExitStack() as drafts, ExitStack() as undo:
+        staged = {path: drafts.enter_context(_draft(path, content)) for path, content in contents.items()}
+        for path, draft in staged.items():
+            with _writing(path):
+                before = path.read_bytes() if len(staged) > 1 else None
+                draft.replace(os.path.realpath(path))
+            if before is not None:
+                undo.callback(update_all, {path: before})
+        undo.pop_all()
+
+
+@contextmanager
+def _draft(path: Path, content: str | bytes) -> Iterator[Path]:
+    _refuse_read_only(path)
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".odds.{os.urandom(8).hex()}.tmp")
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(data)  # a device or pipe, such as /dev/stdout, cannot be replaced
-            return
-        target = Path(os.path.realpath(path))
-        draft = target.with_name(f".odds.{os.getpid()}.{threading.get_ident()}.tmp")
-        try:
-            with draft.open("wb") as file:
-                _copy_permissions(target, draft)
-                file.write(data)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with _writing(path), draft.open("wb") as file:
+            _copy_permissions(target, draft)
+            file.write(_encoded(content))
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def _copy_permissions(old: Path, new: Path) -> None:
@@ -182,9 +229,11 @@ def _is_open(name: str) -> bool:
 
 def is_read(parts: Sequence[str]) -> bool:
     """Whether a file counts, going by its path within a rulebook. With no parts, it is the rulebook."""
-    return all(map(_is_open, parts)) and all(
-        name.lower().endswith((".md", ".markdown")) for name in parts[-1:]
-    )
+    return all(map(_is_open, parts)) and all(map(_is_markdown, parts[-1:]))
+
+
+def _is_markdown(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
 
 
 def _entries(path: Path, closed: Callable[[OSError], None] | None) -> Iterator[Path | None]:
@@ -192,7 +241,7 @@ def _entries(path: Path, closed: Callable[[OSError], None] | None) -> Iterator[P
     root, ignored = path.resolve(), Ignored(path)
     for folder, folders, names in os.walk(path, onerror=closed):
         here = Path(folder)
-        folders[:] = [name for name in folders if _is_open(name) and not ignored.folder(here / name)]
+        folders[:] = [name for name in folders if _is_open(name) and not ignored.passed_over(here / name)]
         yield None
         for name in names:
             file = here / name
@@ -200,6 +249,6 @@ def _entries(path: Path, closed: Callable[[OSError], None] | None) -> Iterator[P
                 is_read([name])
                 and os.path.isfile(file)
                 and (not file.is_symlink() or file.resolve().is_relative_to(root))
-                and not ignored.file(file)
+                and not ignored.passed_over(file)
             )
             yield file if wanted else None

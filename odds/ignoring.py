@@ -1,74 +1,126 @@
-"""Which folders git ignores, read from its pattern files. Git is not run: a checkout can make it run code."""
+"""Which files git ignores. Dulwich reads its rules and its index, since a checkout can make git run code."""
 
 from __future__ import annotations
 
+import codecs
+import io
 import os
-import re
 from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from odds.errors import InputError
 
-_ANY_NOTE = "\ufffd.md"
+if TYPE_CHECKING:
+    from dulwich.ignore import Pattern
+
+_ANY_CHAPTER = "\ufffd.md"
 _LARGEST = 100_000
 
 
 class Ignored:
-    """For the folders under one that was named. That one is read even if git ignores it."""
+    """What git ignores under a folder that the user named. A file that git tracks is never ignored."""
 
     def __init__(self, named: Path) -> None:
         self._named, self._root = named, named.resolve()
-        self._specs: dict[Path, list[tuple[Path, GitIgnoreSpec]]] = {}
+        self._checkout = cache(self._checkout_of)
+        self._patterns = cache(self._patterns_in)
 
-    def folder(self, path: Path) -> bool:
-        path = self._root / path.relative_to(self._named)
-        specs = self._specs_in(path.parent)
-        return _ignored_by(specs, path, "/") and _ignored_by(specs, path / _ANY_NOTE)
+    def __call__(self, path: Path) -> bool:
+        """Whether git ignores this file or folder, for any reason but that it ignores the named folder."""
+        return self._ignores(self._root / path.relative_to(self._named), path.is_dir(), self._root.anchor)
 
-    def file(self, path: Path) -> bool:
-        """Only where its whole folder is ignored, as with `build/*`. A chapter kept out of git is still read."""
-        if path.parent == self._named:
+    def passed_over(self, path: Path) -> bool:
+        """Whether it is ignored with all the chapters around it. One chapter kept out of git is still read."""
+        path, is_folder = self._root / path.relative_to(self._named), path.is_dir()
+        folder = path if is_folder else path.parent
+        if folder == self._root:
             return False
-        path = self._root / path.relative_to(self._named)
-        specs = self._specs_in(path.parent)
-        return _ignored_by(specs, path.with_name(_ANY_NOTE)) and _ignored_by(specs, path)
+        since = self._root if self._named_is_ignored else self._root.anchor
+        return self._ignores(path, is_folder, since) and self._ignores(folder / _ANY_CHAPTER, False, since)
 
-    def _specs_in(self, folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
-        if folder not in self._specs:
-            above = self._specs_above() if folder == self._root else self._specs_in(folder.parent)
-            self._specs[folder] = above + _specs_of(folder)
-        return self._specs[folder]
+    @cached_property
+    def _named_is_ignored(self) -> bool:
+        return self._matches(self._root / _ANY_CHAPTER, False, self._root.anchor)
 
-    def _specs_above(self) -> list[tuple[Path, GitIgnoreSpec]]:
-        folders = [self._root, *self._root.parents]
-        top = next((n for n, folder in enumerate(folders) if os.path.exists(folder / ".git")), 0)
-        specs = [spec for folder in reversed(folders[1 : top + 1]) for spec in _specs_of(folder)]
-        return [] if _ignored_by(specs, self._root / _ANY_NOTE) else specs
+    def _ignores(self, path: Path, is_folder: bool, since: Path | str) -> bool:
+        folders = (folder for folder in path.parents if self._root in folder.parents)
+        if self._matches(path, is_folder, since) or any(self._matches(up, True, since) for up in folders):
+            return not self._checkout(path.parent).tracks(path)
+        return False
+
+    def _matches(self, path: Path, is_folder: bool, since: Path | str) -> bool:
+        """The last pattern to match decides, of those in `since` and the folders below it."""
+        for home, pattern in reversed(self._patterns(path.parent)):
+            name = os.fsencode(path.relative_to(home).as_posix())
+            if home.is_relative_to(since) and pattern.matches(name, is_folder):
+                return pattern.is_exclude
+        return False
+
+    def _checkout_of(self, folder: Path) -> _Checkout:
+        """A submodule is a checkout of its own. Outside any, the named folder stands in for one."""
+        tops = (top for top in (folder, *folder.parents) if os.path.exists(top / ".git"))
+        top = next(tops, self._root)
+        return _Checkout(top) if top == folder else self._checkout(top)
+
+    def _patterns_in(self, folder: Path) -> list[tuple[Path, Pattern]]:
+        checkout = self._checkout(folder)
+        above = [] if folder == checkout.top else self._patterns(folder.parent)
+        files = [*(checkout.excludes if folder == checkout.top else ()), folder / ".gitignore"]
+        return above + [(folder, pattern) for file in files for pattern in _read(file, checkout.folds_case)]
 
 
-def _ignored_by(specs: list[tuple[Path, GitIgnoreSpec]], path: Path, end: str = "") -> bool:
-    """The deepest file with a pattern for the path decides."""
-    verdicts = (
-        spec.check_file(path.relative_to(home).as_posix() + end).include for home, spec in specs[::-1]
-    )
-    return next((verdict for verdict in verdicts if verdict is not None), False)
+class _Checkout:
+    def __init__(self, top: Path) -> None:
+        self.top, self.folds_case, self.excludes, self._repo = top, False, list[Path](), None
+        if not os.path.exists(top / ".git"):
+            return
+        from dulwich.errors import NotGitRepository
+        from dulwich.ignore import default_user_ignore_filter_path
+        from dulwich.repo import Repo
+
+        try:
+            self._repo = Repo(top)
+            config = self._repo.get_config_stack()
+            self.folds_case = config.get_boolean(b"core", b"ignorecase", False)
+        except NotGitRepository:
+            return
+        except Exception as error:  # dulwich's errors share no class
+            raise self._unreadable(error) from None
+        own = os.path.expanduser(default_user_ignore_filter_path(config))
+        self.excludes = [Path(os.path.realpath(top / own)), Path(self._repo.commondir(), "info", "exclude")]
+
+    def tracks(self, path: Path) -> bool:
+        """Whether the index has this file, or anything in this folder."""
+        return os.fsencode(path.relative_to(self.top).as_posix()) in self._tracked
+
+    @cached_property
+    def _tracked(self) -> set[bytes]:
+        try:
+            names = list(self._repo.open_index()) if self._repo else []
+        except Exception as error:
+            raise self._unreadable(error) from None
+        return {name.rsplit(b"/", up)[0] for name in names for up in range(name.count(b"/") + 1)}
+
+    def _unreadable(self, error: Exception) -> InputError:
+        return InputError(
+            f"cannot tell which files git ignores: {self.top / '.git'} cannot be read ({error})"
+        )
 
 
-def _specs_of(folder: Path) -> list[tuple[Path, GitIgnoreSpec]]:
-    lines: list[str] = []
-    for file in (folder / ".git" / "info" / "exclude", folder / ".gitignore"):
-        with suppress(OSError):
-            if file.is_file() and not file.is_symlink() and file.stat().st_size <= _LARGEST:
-                lines += file.read_text(encoding="utf-8-sig", errors="replace").splitlines()
-    if not lines:
-        return []
-    from pathspec import GitIgnoreSpec
+def _read(file: Path, folds_case: bool) -> list[Pattern]:
+    data, patterns = b"", []
+    with suppress(OSError):
+        if file.is_file() and not file.is_symlink():
+            if file.stat().st_size > _LARGEST:
+                raise InputError(f"{file} has more than {_LARGEST:,} bytes")
+            data = file.read_bytes().removeprefix(codecs.BOM_UTF8)
+    if data:
+        from dulwich.ignore import Pattern, read_ignore_patterns
+        from dulwich.wildmatch import MalformedPattern
 
-    sound = []
-    for line in lines:
-        with suppress(ValueError, re.error):  # git passes over a malformed pattern too
-            GitIgnoreSpec.from_lines([line])
-            sound.append(line)
-    return [(folder, GitIgnoreSpec.from_lines(sound))]
+        for line in read_ignore_patterns(io.BytesIO(data)):
+            with suppress(MalformedPattern):  # git passes over it too
+                patterns.append(Pattern(line, folds_case))
+    return patterns

@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 import subprocess
+from random import Random
 
 import pytest
 from support import markdown, run_odds
 
 from odds.files import markdown_files
+from odds.ignoring import Ignored
 
 NOTES = ["a.md", "rules/b.md", "build/c.md", "build/deep/d.md", "rules/build/e.md", "site/keep/f.md"]
 
@@ -38,6 +40,9 @@ def read(folder, named=""):
         ("build/.gitignore", "*"),
         ("rules/.gitignore", "b*/"),
         (".git/info/exclude", "site"),
+        (".gitignore", "site/**\n!site/keep/\n!site/keep/**"),
+        (".gitignore", "\ufeffbuild\n[z-a]\n[["),
+        (".gitignore", "build/\n!build/deep/"),
     ],
 )
 def test_the_folders_passed_over_are_those_that_git_ignores(folder, where, patterns):
@@ -49,6 +54,42 @@ def test_the_folders_passed_over_are_those_that_git_ignores(folder, where, patte
     assert read(folder) == set(listed.split())
     assert read(folder, "rules") == {name for name in listed.split() if name.startswith("rules/")}
     assert read(folder, "build") >= {"build/c.md"}
+
+
+def test_what_is_ignored_is_what_git_says(folder):
+    git = ["git", "-C", folder]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "add", "build/deep/d.md", "a.md"], check=True)
+    parts = [
+        "build",
+        "build/",
+        "/build/*",
+        "**/build",
+        "*.md",
+        "site/**",
+        "site/keep/",
+        "site/keep/**",
+        "?.md",
+        "*",
+    ]
+    random = Random(0)
+    for _ in range(40):
+        for where in (".gitignore", "rules/.gitignore"):
+            lines = [random.choice(["", "", "!"]) + part for part in random.sample(parts, 3)]
+            (folder / where).write_text("\n".join(lines))
+        kept = subprocess.check_output(
+            [*git, "ls-files", "-co", "--exclude-standard", "*.md"], text=True
+        ).split()
+        ignored = Ignored(folder)
+        assert {name for name in NOTES if not ignored(folder / name)} == set(kept)
+        assert read(folder) >= set(kept)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-16", "utf-32-le"])
+def test_text_in_another_encoding_is_refused(encoding, tmp_path):
+    (tmp_path / "a.md").write_bytes("| d4 | Omen |\n|--|--|\n| 1 | Crows |\n".encode(encoding))
+    ran = run_odds("verify", tmp_path)
+    assert ran.status == 2 and "a.md:1: this is not UTF-8" in ran.err
 
 
 @pytest.mark.parametrize("patterns", ["build/", "build/*", "*"])

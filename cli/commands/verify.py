@@ -66,8 +66,9 @@ def command(
         raise odds.InputError("--update-baseline needs --baseline FILE")
     for file in filter(None, (*paths, accepted)):
         protect(file)
+    earlier = [target] if target and is_report(target) else []
     if target:
-        check_writable(target)
+        check_writable(target, earlier_output=bool(earlier))
     known = (
         baseline.read_baseline(accepted, given["limits"])
         if accepted and (accepted.exists() or not given["update_baseline"])
@@ -82,7 +83,6 @@ def command(
             )
         else:
             paths = (Path(book),) if book else paths
-            earlier = [target] if target and is_report(target) else []
             report = verify.check_paths(
                 paths,
                 readings=readings,
@@ -93,7 +93,7 @@ def command(
                 processes=os.cpu_count() or 1,
             )
     if target:
-        check_writable(target)  # before the baseline changes
+        check_writable(target, earlier_output=bool(earlier))  # before the baseline changes
     compare = partial(
         baseline.compare,
         report,
@@ -113,7 +113,7 @@ def command(
     text = render(report, form, comparison, colour=colour, verbose=given["verbose"])
     only_an_error = len(report.unreadable) == 1 and not (report.findings or report.proved or report.skipped)
     if target:
-        write_whole(target, text)
+        write_whole(target, text, updating=True)
     elif form != "text" or not only_an_error:
         click.echo(text, nl=False, color=colour)
     if report.unreadable:

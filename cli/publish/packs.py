@@ -29,7 +29,6 @@ _LIBRARIES = {
     "markdown_it": "markdown-it-py",
     "markupsafe": "markupsafe",
     "mdurl": "mdurl",
-    "pathspec": "pathspec",
 }
 """Pure Python, and so taken from this installation: the site then runs the versions that the terminal does."""
 _RUNS = re.compile(r"\.(py|lark|html|md)$")

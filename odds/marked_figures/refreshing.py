@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from odds.answers.distribution import Json
 from odds.book import Rulebook, Where, load
 from odds.errors import InputError, OddsError, Place
-from odds.files import read_text, write_whole
+from odds.files import read_text, update_all
 from odds.limits import Limits
 
 if TYPE_CHECKING:
@@ -149,8 +149,8 @@ def refresh(
         # An editor may have saved it while the questions were being answered.
         if read_text(Path(file), limits or Limits(), verbatim=True) != text:
             raise InputError(f"{file} was changed meanwhile", help="run this again; nothing was written")
-    for file, (_, edited) in texts.items() if write else ():
-        write_whole(Path(file), edited, updating=True)
+    if write:
+        update_all({Path(file): edited for file, (_, edited) in texts.items()})
     return Refresh(marks=marks, stale=tuple(stale), written=tuple(texts) if write else ())
 
 

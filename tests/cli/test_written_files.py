@@ -21,6 +21,7 @@ question ask(goal):
     show steps = wait until trip.ended""")
 GAP = "# Omens\n\n| d4 | Omen |\n|--|--|\n| 1-2 | Crows |\n| 4 | Owls |\n"
 SOUND = GAP.replace("| 4 ", "| 3-4 ")
+REFUSALS = ("read by this run", "already exists", "not valid JSON", "not an earlier report")
 UPDATE = ("--baseline", "known.json", "--update-baseline")
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs links and permissions")
 
@@ -66,6 +67,9 @@ def _elsewhere(tmp_path, monkeypatch):
         "--book rules.md ask --plot hard.svg",
         "--book rules.md ask --character sheet.svg --plot sheet.svg",
         "init rules.md",
+        "verify A/omens.md --output B/omens.md",
+        "verify A --output soft.svg",
+        "--book rules.md export ask --output B/omens.md",
     ],
 )
 def test_what_is_read_is_never_written(command):
@@ -78,7 +82,7 @@ def test_what_is_read_is_never_written(command):
     before = everything()
     ran = run_odds(*command.split())
     assert ran.status == 2
-    assert any(words in ran.err for words in ("read by this run", "already exists", "not valid JSON"))
+    assert any(words in ran.err for words in REFUSALS)
     assert everything() == before
 
 
@@ -91,6 +95,36 @@ def test_a_report_replaces_an_earlier_one_in_the_folder(form, notes):
     assert (run_odds(*command), everything()) == (first, written)
     write("A/report.md", Path("A/report.md").read_text() + markdown("rule hit: d6"))
     assert run_odds(*command).status == 2
+
+
+@pytest.mark.parametrize("file", ["known.json", "report.txt"])
+def test_a_read_only_file_is_left_alone(file):
+    command = ("verify", ".", *UPDATE, "--output", "report.txt")
+    run_odds(*command)
+    write("A/omens.md", SOUND)
+    os.chmod(file, 0o444)
+    before, ran = everything(), run_odds(*command)
+    assert ran.status == 2 and "read-only" in ran.err and everything() == before
+
+
+@pytest.mark.parametrize("step", ["open", "replace"])
+def test_a_refresh_rewrites_every_file_or_none(step, monkeypatch):
+    real = getattr(Path, step)
+
+    def refusing(path, *arguments, **named):
+        if path.parent.name == "B" and path.suffix == ".tmp":
+            raise PermissionError(13, "Permission denied")
+        return real(path, *arguments, **named)
+
+    write("rules.md", RULES)
+    for name in ("A/omens.md", "B/omens.md"):
+        write(name, "It takes 9<!-- odds.figure ask steps --> steps.\n")
+    before = everything()
+    with monkeypatch.context() as closed:
+        closed.setattr(Path, step, refusing)  # permissions do not stop root
+        ran = run_odds("refresh")
+    assert ran.status == 2 and "B/omens.md: Permission denied" in ran.err and everything() == before
+    assert "2 files" in run_odds("refresh").out
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o664, 0o755])
