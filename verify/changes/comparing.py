@@ -10,6 +10,7 @@ from pathlib import Path
 import odds
 from odds.answers.options import named
 from verify.changes.results import Diff, Movement
+from verify.changes.revisions import at_revision, split
 from verify.findings import Remark
 
 Version = odds.Rulebook | str | os.PathLike[str]
@@ -100,17 +101,15 @@ def _is_at_hand(version: str | os.PathLike[str]) -> bool:
 def _path_of(version: Version) -> Path | None:
     if isinstance(version, odds.Rulebook):
         return version._path
-    return Path(version if _is_at_hand(version) else os.fspath(version).partition(":")[2] or ".")
+    return Path(version if _is_at_hand(version) else split(os.fspath(version))[1] or ".")
 
 
 def _loaded(version: Version, path: Path | None, limits: odds.Limits) -> odds.Rulebook:
     """`path` is what a bare revision is of."""
-    from verify.changes.revisions import at_revision
-
     if isinstance(version, odds.Rulebook):
         return version
-    revision, colon, inside = os.fspath(version).partition(":")
-    where = Path(inside or ".") if colon else path
+    revision, inside = split(os.fspath(version))
+    where = path if inside is None else Path(inside or ".")
     if _is_at_hand(version) or where is None:
         return odds.load(version, limits=limits)
     return at_revision(revision, where, limits)
