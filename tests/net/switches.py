@@ -1,14 +1,10 @@
 """Settings of the engine that must change no answer. This is all that the net knows of its insides."""
 
-import importlib
 from contextlib import ExitStack, contextmanager
 from random import Random
 from unittest.mock import patch
 
-try:
-    passes = importlib.import_module("odds.core.passes")
-except ModuleNotFoundError:  # an earlier release
-    passes = None
+from odds.core import passes
 
 AT_ANY_SIZE = "at any size"
 _THRESHOLDS = {
@@ -25,8 +21,6 @@ _THRESHOLDS = {
 
 def switches():
     """As users have it; then with no thresholds: every pass on, none, each one alone, and all but each one."""
-    if not passes:
-        return [[]]
     names = list(passes.PASSES)
     but_one = [[other for other in names if other != name] for name in names]
     return [names, *([*on, AT_ANY_SIZE] for on in (names, [], *([name] for name in names), *but_one))]
@@ -35,14 +29,13 @@ def switches():
 def switches_for(seed):
     """Every pass on, and one other setting."""
     every, random = switches(), Random(seed)
-    return [every[random.random() < 0.7], random.choice(every[1:])] if passes else every
+    return [every[random.random() < 0.7], random.choice(every[1:])]
 
 
 @contextmanager
 def switched(on):
     with ExitStack() as stack:
-        if passes:
-            stack.enter_context(passes.only(on))
+        stack.enter_context(passes.only(on))
         for name, value in _THRESHOLDS.items() if AT_ANY_SIZE in on else ():
             stack.enter_context(patch(name, value))
         yield
