@@ -101,7 +101,7 @@ def check_paths(
             continue
         documents, unreadable = _read(path, left_out, limits, progress)
         reports.append(Report(unreadable=tuple(unreadable)))
-        for home, group in _grouped(path, documents):
+        for home, group in grouped(path, documents):
             try:
                 if any(document.blocks for document in group):
                     name = "rulebook" if home.is_dir() else home.stem  # a checkout's folder may have any name
@@ -169,7 +169,7 @@ def _read(
     return documents, unreadable
 
 
-def _grouped(home: Path, documents: list[Document]) -> Iterator[tuple[Path, list[Document]]]:
+def grouped(home: Path, documents: list[Document]) -> Iterator[tuple[Path, list[Document]]]:
     """A folder is one rulebook, unless it declares several games; then each subfolder, or each file, is one."""
 
     def games(among: list[Document]) -> int:
@@ -184,7 +184,7 @@ def _grouped(home: Path, documents: list[Document]) -> Iterator[tuple[Path, list
         folders.setdefault(home / parts[0] if parts[1:] else home, []).append(document)
     for folder, inside in folders.items():
         if folder != home:
-            yield from _grouped(folder, inside)
+            yield from grouped(folder, inside)
         elif games(inside) > 1 or len(inside) == 1:
             yield from ((Path(document.file), [document]) for document in inside)
         else:

@@ -8,6 +8,7 @@ SUMMARIES = {
     "init": "Write a small rulebook to start from",
     "serve": "Open the questions as a local web page",
     "publish": "Write that page as a static site, for any host",
+    "lsp": "Serve an editor, as a language server",
     "export": "Write a process's graph for Graphviz, PRISM or Storm",
     "completion": "Print a shell's completion script",
     "help": "",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 
 from lark import Token, Tree, UnexpectedInput, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
@@ -15,9 +15,8 @@ from odds.language.parsing.snippet import Snippet
 
 def parse(snippet: Snippet) -> Tree[Token]:
     """Parse a block of declarations, or a dice expression."""
-    session = parser().parse_interactive(snippet.code, "block" if snippet.is_block else "roll")
     try:
-        return _tree(session, snippet.code)
+        return _tree(snippet.code, "block" if snippet.is_block else "roll")
     except Misindented as error:
         token, mixed = error.args
         place = snippet.place(token.end_line, token.end_column)
@@ -26,10 +25,10 @@ def parse(snippet: Snippet) -> Tree[Token]:
             raise RulebookError("tabs and spaces are mixed in this indentation", place, help) from None
         help = "line it up with the line that it should follow"
         raise RulebookError("this line's indentation matches no line above it", place, help) from None
-    except UnexpectedInput as error:
+    except _Stuck as stuck:
         from odds.language.parsing.syntax_errors import explained
 
-        raise explained(error, session.accepts(), snippet) from None
+        raise explained(stuck.args[0], stuck.args[1], snippet) from None
 
 
 @cache
@@ -37,7 +36,20 @@ def _lexer() -> Lexer:
     return Lexer(parser())
 
 
-def _tree(session: InteractiveParser, code: str) -> Tree[Token]:
+class _Stuck(Exception):
+    """Holds Lark's error, and the terminals that could have stood there."""
+
+
+@lru_cache(maxsize=200)  # after an edit, most blocks are as they were
+def _tree(code: str, start: str) -> Tree[Token]:
+    session = parser().parse_interactive(code, start)
+    try:
+        return _fed(session, code)
+    except UnexpectedInput as error:
+        raise _Stuck(error, session.accepts()) from None
+
+
+def _fed(session: InteractiveParser, code: str) -> Tree[Token]:
     token = None
     for token in indented(_lexer().tokens(code, session.choices)):
         try:

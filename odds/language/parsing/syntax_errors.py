@@ -27,7 +27,7 @@ _WANTED = {
     "_NL": "the end of the line",
 }
 _CLOSING = ("RPAR", "RSQB", "RBRACE")
-_FORMS = {
+FORMS = {
     "game": 'game "Title"',
     "ruling": 'ruling ties = attacker | defender "Who wins a tie"',
     "setting": 'setting bonus = 2 "Bonus for cover"',
@@ -93,7 +93,7 @@ _HABITS = (
     (r"\b(not|and|or) +ever +‸", "put this look at a process in brackets, as in `not (ever run.hurt)`"),
     (r"^die \w+.*: *-?\d+‸,", "a die of numbers needs no declaration: write d{1,1,2,5}"),
     (r"‸given\b", "join two conditions with `and`"),
-    (r"^‸?(def|function|func|fn)\b", f"a rule is written like this: {_FORMS['rule']}"),
+    (r"^‸?(def|function|func|fn)\b", f"a rule is written like this: {FORMS['rule']}"),
     (r"^‸?(let|var|const|set) ‸?\w+ *=", "write just `name = value`; for the whole rulebook, `setting name = value`"),
     (r"^‸(//|/\*|--|<!--)", "a comment starts with #"),
     (r"^‸\|", "a Markdown table goes just above the block, not inside it"),
@@ -214,7 +214,7 @@ def _hint(line: str, accepted: set[str]) -> str | None:
         )
     if assigned and DICE_WORD.match(first) and re.match(r"\w+ *‸", line):
         return f"`{first}` is dice, so it cannot be a name"
-    if assigned and first in (*RESERVED, *_FORMS) and re.match(r"‸|\w+ *‸", line):
+    if assigned and first in (*RESERVED, *FORMS) and re.match(r"‸|\w+ *‸", line):
         return f"`{first}` is a keyword here, so choose another name"
     if habit := _habit(line):
         return habit
@@ -224,14 +224,12 @@ def _hint(line: str, accepted: set[str]) -> str | None:
         return "end the line with `:`"
     if "ELSE" in accepted and "_NL" not in accepted:
         return "write `a if test else b`"
-    if at_top and first in (*_FORMS, *_LINES):
+    if at_top and first in (*FORMS, *_LINES):
         return f"`{first}` belongs inside a rule, process or question, indented under it"
-    if first in _FORMS:
-        return f"for example: {_FORMS[first]}"
+    if first in FORMS:
+        return f"for example: {FORMS[first]}"
     keyword = (
-        None
-        if assigned or first in _LINES
-        else nearest(first, DECLARATIONS if at_top else (*_FORMS, *_LINES))
+        None if assigned or first in _LINES else nearest(first, DECLARATIONS if at_top else (*FORMS, *_LINES))
     )
     if keyword:
         return f"did you mean `{keyword}`?"
