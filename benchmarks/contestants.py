@@ -65,7 +65,7 @@ def dyce_dice(watch: Stopwatch, count: int, sides: int, keep: int) -> Weights:
 
 def _chain(watch: Stopwatch, book: Any, question: str, result: str, inputs: dict[str, int]) -> Any:
     """Builds the graph behind a result, and nothing more."""
-    from odds.exact.looks import graph_of
+    from odds.exact.queries import graph_of
 
     # The question finds its look at the process only by solving it, so it is stopped on the way there.
     class Found(Exception):

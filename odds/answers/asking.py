@@ -163,7 +163,7 @@ class Asker:
         return next(declared, tuple(self.model.spellings))
 
     def _why_never(self, one: Result, inputs: Inputs) -> str | None:
-        from odds.exact.looks import why_not
+        from odds.exact.queries import why_not
         from odds.exact.reasons import why_always
 
         if one.look:

@@ -14,7 +14,7 @@ from odds.core import ir
 from odds.core.operators import sort_key
 from odds.dice.unbounded import Undecided
 from odds.errors import InputError
-from odds.exact import export, looks
+from odds.exact import export, queries
 from odds.exact.induced_chain import InducedChain
 from odds.exact.runtime import Query
 from odds.language import declarations as d
@@ -26,14 +26,14 @@ def exported(request: Request, format: str) -> str:
     write = named(format, FORMATS, "format")
     query = _query(request)
     with _listed():
-        return write(looks.graph_of(request.asker.deepest, query))
+        return write(queries.graph_of(request.asker.deepest, query))
 
 
 def diagram(request: Request, state: str) -> dict[str, list[str]]:
     """Follows the process to its end, whatever the result itself was waiting for."""
     (query, declared), say = _through(request, state), request.asker.model.say
     with _listed():
-        seen = export.by_one_state(looks.graph_of(request.asker.deepest, query), declared.name)
+        seen = export.by_one_state(queries.graph_of(request.asker.deepest, query), declared.name)
     return {
         f"{declared.title} {say(value)}": [
             f"{declared.title} {say(to)}" for to in sorted(seen[value], key=sort_key)
@@ -55,7 +55,7 @@ def chain(request: Request, state: str) -> Chain:
                 return shown
     with _listed():
         playing = InducedChain(asker.deepest, query)
-        found = looks.stages(playing)
+        found = queries.stages(playing)
     starts = {playing.stepper.describe(number)[declared.name] for number in playing.opening.to.weights}
     labels = {value: (value, starts == {value}) for value in found.labels}
     return chain_of(asker.deepest, query, replace(found, labels=labels))

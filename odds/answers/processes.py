@@ -11,7 +11,7 @@ from odds.answers.stages import short_range, stage_name
 from odds.chains.waits import Waiting
 from odds.core import ir
 from odds.core.operators import sort_key
-from odds.exact import looks
+from odds.exact import queries
 from odds.exact.induced_chain import SolvedGame
 from odds.exact.processes import fixed
 from odds.exact.runtime import Query, Runtime
@@ -24,7 +24,9 @@ def result_of(runtime: Runtime, query: Query, value: Value, hazard: bool, brief:
     if isinstance(value, Waiting):
         return _wait(runtime, query, value, hazard, brief)
     return (
-        _plan(value) if isinstance(value, SolvedGame) else chain_of(runtime, query, cast(looks.Stages, value))
+        _plan(value)
+        if isinstance(value, SolvedGame)
+        else chain_of(runtime, query, cast(queries.Stages, value))
     )
 
 
@@ -50,7 +52,7 @@ def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief:
         if (rate := cast(Rational, rate_of(*fixed(runtime, query.run).values()))) > 0:
             longer = declared.long_unit
             wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
-    return replace(wait, why=looks.why_not(runtime, query)) if wait.chance < 1 else wait
+    return replace(wait, why=queries.why_not(runtime, query)) if wait.chance < 1 else wait
 
 
 def _plan(played: SolvedGame) -> Plan:
@@ -68,8 +70,8 @@ def _plan(played: SolvedGame) -> Plan:
     return Plan(tuple(rows), {state.name: state.title for state in stepper.process.declared.states})
 
 
-def chain_of(runtime: Runtime, query: Query, found: looks.Stages) -> Chain:
-    model, declared, shown = runtime.model, query.run.process.declared, looks.followed(query.look)
+def chain_of(runtime: Runtime, query: Query, found: queries.Stages) -> Chain:
+    model, declared, shown = runtime.model, query.run.process.declared, queries.followed(query.look)
     state = next(
         (one for one in declared.states if isinstance(shown, ir.Var) and one.name == shown.name), None
     )

@@ -222,7 +222,7 @@ class Engine(Runtime):
         return run
 
     def look(self, query: Query) -> Pmf[Value]:
-        from odds.exact.looks import look_at
+        from odds.exact.queries import look_at
 
         result = look_at(self, query)
         if not query.look.aim and query.look.kind not in ("from", "with"):

@@ -19,7 +19,7 @@ from odds.dice.unbounded import Undecided
 from odds.errors import OverBudget, Refused, RulebookError
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import InducedChain
-from odds.exact.looks import graph_of, why_not
+from odds.exact.queries import graph_of, why_not
 from odds.exact.runtime import Query
 from odds.language import declarations as d
 from odds.language.values import Value
