@@ -65,6 +65,7 @@ def dyce_dice(watch: Stopwatch, count: int, sides: int, keep: int) -> Weights:
 
 def _chain(watch: Stopwatch, book: Any, question: str, result: str, inputs: dict[str, int]) -> Any:
     """Builds the graph behind a result, and nothing more."""
+    from odds.core import ir
     from odds.exact.queries import graph_of
 
     # The question finds its look at the process only by solving it, so it is stopped on the way there.
@@ -72,7 +73,7 @@ def _chain(watch: Stopwatch, book: Any, question: str, result: str, inputs: dict
         pass
 
     def stop(query: Any) -> Any:
-        if query.look.kind in ("wait", "ever"):
+        if isinstance(query.look, ir.Wait | ir.Ever):
             raise Found(query)
         return type(asker.engine).look(asker.engine, query)
 

@@ -168,7 +168,7 @@ class Asker:
 
         if one.look:
             query = self.look_behind(one, inputs)
-            unlimited = query and query.look.kind == "ever" and not query.look.steps
+            unlimited = query and isinstance(query.look, ir.Ever) and not query.look.steps
             return why_not(self.deepest, query) if query and unlimited else None
         watched = self.engine.fresh()
         with suppress(Undecided):

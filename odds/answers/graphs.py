@@ -68,7 +68,7 @@ def _through(request: Request, state: str) -> tuple[Query, d.State]:
     subject = ir.Apply(
         "record", (ir.Const(("name", "present", "value")), value, ir.Const(False), value), place
     )
-    return Query(ir.Look("chain", ir.Const(None), subject, (), place), run, ()), declared
+    return Query(ir.ChainOf(ir.Const(None), subject, (), place), run, ()), declared
 
 
 @contextmanager

@@ -57,7 +57,7 @@ class Story:
 
 
 def _takes_every_playing(one: Result) -> bool:
-    return any(isinstance(node, ir.Measure | ir.Look) for node in walk_calls(*one.routine.body))
+    return any(isinstance(node, ir.Measure | ir.Query) for node in walk_calls(*one.routine.body))
 
 
 def story(asker: Asker, inputs: Mapping[str, Value], wanted: Collection[str], seed: int) -> Story:

@@ -13,7 +13,7 @@ from odds.errors import Place
 Names = frozenset[str]
 NONE: Names = frozenset()
 AnyNode = TypeVar("AnyNode", bound=ir.Node)
-_NODES = frozenset(get_args(ir.Node))
+_NODES = frozenset([*get_args(ir.Node), *ir.Query.__subclasses__()])
 _REMEMBERED = 50_000
 
 
@@ -136,7 +136,7 @@ def _uses(node: ir.Node | None) -> Names:
             return _under(node.binders, uses(node.item))
         case ir.Items():
             return _under(node.binders, uses(node.call))
-        case ir.Look():
+        case ir.Query():
             return uses(node.run, node.steps, node.given, *(term for _, term in node.captured))
         case ir.Choose():
             return _under((node.binder,), uses(node.text))

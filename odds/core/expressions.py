@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
-from typing import Any, cast
+from typing import cast
 
 from odds.core import ir
 from odds.core.analysis import outlined
@@ -21,6 +21,19 @@ _FOLDS = ("sum", "count", "any", "all", "min", "max")
 _IGNORE_ORDER = ("sorted", "sets", "highest", "lowest", "bag")
 _FEW_ROLLS = 3
 _NUMBERS = count(1)
+
+_QUERIES: dict[str, type[ir.Query]] = {
+    "wait": ir.Wait,
+    "ever": ir.Ever,
+    "after": ir.After,
+    "end": ir.AtEnd,
+    "highest": ir.Highest,
+    "lowest": ir.Lowest,
+    "plan": ir.PlanOf,
+    "chain": ir.ChainOf,
+    "from": ir.FromWhen,
+    "with": ir.With,
+}
 
 
 def temporary(hint: str = "") -> str:
@@ -357,7 +370,7 @@ class Expressions(ABC):
 
     # Processes
 
-    def look(self, node: s.Query) -> ir.Look:
+    def look(self, node: s.Query) -> ir.Query:
         place, run = node.place, self.unchecked(s.Word(node.place, node.run))
         names = (*(state.name for state in self.runs[node.run].states), "ended")
         ended = ir.Apply("!=", (ir.Var(ir.ENDING), ir.Const(0)), place)
@@ -370,13 +383,11 @@ class Expressions(ABC):
             self.renamed = {name: ir.Var(f"#outer {name}") for name in outer}
             self.renamed[node.run] = ir.Apply("record", (ir.Const(tuple(parts)), *parts.values()), place)
             subject = ir.Const(None) if node.kind == "plan" else self.value(node.subject)
-        kind: Any = node.kind
         steps = self.value(node.steps) if node.steps else None
-        return ir.Look(
-            kind, run, subject, captured, place, steps, given=self.look(node.given) if node.given else None
-        )
+        given = self.look(node.given) if node.given else None
+        return _QUERIES[node.kind](run, subject, captured, place, steps, given=given)
 
-    def _settled(self, look: ir.Look) -> ir.Term:
+    def _settled(self, look: ir.Query) -> ir.Term:
         """A look that has one value, as a term."""
         name = temporary()
         return outlined((ir.Draw(name, look, look.place),), ir.Var(name), look.place, rolls=False)

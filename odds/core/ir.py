@@ -127,15 +127,13 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Look:
-    """A look at a process, in a playing of its own.
+class Query:
+    """Something asked of a process, on a trace of its own. Each kind is a subclass.
 
-    `subject` reads the process's states and `ENDING` by name, and the values of `captured` by theirs. Only
-    `ever`, `after` and `end` roll, and not when just their `mean` is taken. `from` and `with` give another
-    process under way, and so does a look with an `aim`: 1 for the greatest, -1 for the least.
+    `subject` reads the process's states and `ENDING` by name, and the values of `captured` by theirs. With `mean`,
+    only the mean is wanted. With an `aim`, 1 for the greatest or -1 for the least, it gives the run played for that.
     """
 
-    kind: Literal["wait", "ever", "after", "end", "highest", "lowest", "plan", "chain", "from", "with"]
     run: Term
     subject: Term
     captured: tuple[tuple[str, Term], ...]
@@ -143,10 +141,50 @@ class Look:
     steps: Term | None = None
     mean: bool = False
     aim: int = 0
-    given: Look | None = None
+    given: Query | None = None
 
 
-Source: TypeAlias = Dice | Happens | Call | Cell | Look
+class Wait(Query):
+    """The number of steps until the subject holds."""
+
+
+class Ever(Query):
+    """Whether the subject ever holds, or does so within `steps`."""
+
+
+class After(Query):
+    """The subject after `steps`."""
+
+
+class AtEnd(Query):
+    """The subject when the process ends."""
+
+
+class Highest(Query):
+    """The most that any rolls and choices can make the subject."""
+
+
+class Lowest(Query):
+    """The least that any rolls and choices can make the subject."""
+
+
+class PlanOf(Query):
+    """Best play for the run's aim."""
+
+
+class ChainOf(Query):
+    """The jump chain of a value. The subject is a record of its `name`, whether it is `present`, and the `value`."""
+
+
+class FromWhen(Query):
+    """Another run, which starts where the subject first holds."""
+
+
+class With(Query):
+    """Another run, which starts with the states in the subject, a record, changed."""
+
+
+Source: TypeAlias = Dice | Happens | Call | Cell | Query
 
 
 @dataclass(frozen=True, eq=False, repr=False)

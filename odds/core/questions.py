@@ -35,7 +35,7 @@ class Result:
     @cached_property
     def processes(self) -> set[d.Process]:
         """Those that it looks at."""
-        if not any(isinstance(node, ir.Look) for node in walk_calls(*self.routine.body)):
+        if not any(isinstance(node, ir.Query) for node in walk_calls(*self.routine.body)):
             return set()
         return {used for used in self.uses if isinstance(used, d.Process)}
 
@@ -138,7 +138,7 @@ def averaged(result: Result) -> Result:
 
     def changed(node: ir.Node) -> ir.Node:
         if (
-            isinstance(node, ir.Look)
+            isinstance(node, ir.Query)
             and node.place == result.show.value.place
             and isinstance(node.subject, ir.Var)
         ):

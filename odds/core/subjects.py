@@ -85,14 +85,14 @@ class Subject:
     def idle_looks(self) -> set[Place]:
         """Those that are only shown, and can bring no fault of their own."""
         shown = map(waits.look_shown, self.declared.shows if isinstance(self.declared, d.Question) else ())
-        looks = (node for node in self.nodes if isinstance(node, ir.Look))
+        looks = (node for node in self.nodes if isinstance(node, ir.Query))
         return {look.place for look in looks if not any(map(can_fail, walk_calls(look)))}.intersection(shown)
 
     @cached_property
     def goals(self) -> list[waits.Wait]:
         def behind(question: d.Question, show: s.Show) -> set[Place]:
             nodes = walk_calls(*result_of(self.model, question, show).routine.body)
-            return {node.place for node in nodes if isinstance(node, ir.Look)}
+            return {node.place for node in nodes if isinstance(node, ir.Query)}
 
         return list(waits.goals_of(self.model, self.declared, behind))
 

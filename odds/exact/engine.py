@@ -45,7 +45,7 @@ def _solve_loop(machine: Machine, block: BasicBlock, frames: Frames) -> Exits:
 
 
 def _looks(routine: ir.Routine) -> bool:
-    return any(isinstance(node, ir.Look) for node in walk_calls(*routine.body))
+    return any(isinstance(node, ir.Query) for node in walk_calls(*routine.body))
 
 
 def _giving(block: ir.Block, change: Callable[[ir.Term], ir.Term]) -> ir.Block:
@@ -225,6 +225,6 @@ class Engine(Runtime):
         from odds.exact.queries import look_at
 
         result = look_at(self, query)
-        if not query.look.aim and query.look.kind not in ("from", "with"):
+        if not query.look.aim and not isinstance(query.look, ir.FromWhen | ir.With):
             self.last_query = query
         return result

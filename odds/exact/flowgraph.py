@@ -178,13 +178,13 @@ class FlowGraph:
                 make, operands = sources.cell, (source.cell,)
             case ir.Call(routine=routine):
                 make, operands = lambda runtime: runtime.roller(routine), source.arguments
-            case ir.Look():
+            case ir.Query():
                 return f"{module.need(lambda runtime: runtime.look)}({self._query(source)})"
             case _:
                 assert_never(source)
         return module.need(make) + module.terms(operands)
 
-    def _query(self, look: ir.Look) -> str:
+    def _query(self, look: ir.Query) -> str:
         module, captured = self.module, (term for _, term in look.captured)
         parts = [module.term(look.run), module.terms(captured), module.term(look.steps or ir.Const(None))]
         given = [self._query(look.given)] if look.given else []

@@ -77,12 +77,12 @@ class InducedChain:
         return stepper.opening(constants, names, states)
 
     def _condition(self, given: Query) -> None:
-        holds, stepper, kind = self.observer(given), self.stepper, given.look.kind
+        holds, stepper = self.observer(given), self.stepper
         steps = None if given.steps is None else count_of_steps(self.runtime, given)
 
         def verdict(number: int, clock: int) -> bool | None:
             last = clock == steps or stepper.is_end(number)
-            if last or kind == "ever":
+            if last or isinstance(given.look, ir.Ever):
                 return True if holds(unseal(stepper.frames[number])) else False if last else None
             return None
 
@@ -162,9 +162,11 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     """The states with these names, where a run goes on from another. Its totals start again."""
     origin, totals = cast(Query, run.origin), run.process.totals
     # Only a start is read of a process whose states are changed, so its choices need no plan.
-    before = InducedChain(runtime, origin, free=origin.look.kind == "with", also=frozenset(names) - totals)
+    before = InducedChain(
+        runtime, origin, free=isinstance(origin.look, ir.With), also=frozenset(names) - totals
+    )
     reached, live, observe = before.opening.to, before.stepper.live, before.observer()
-    if origin.look.kind == "from":
+    if isinstance(origin.look, ir.FromWhen):
         graph = before.graph(to_goal=True)
         if not graph.goals:
             raise NoValue(f"it never gets there: {before.why_not(to_goal=True)}", origin.look.place)
@@ -174,7 +176,7 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
 
     def states(frame: Frame) -> Frame:
         values = dict(zip(live, frame, strict=True)) | dict.fromkeys(totals, 0)
-        if origin.look.kind == "with":
+        if isinstance(origin.look, ir.With):
             values.update(zip(*cast(Record, observe(frame)), strict=True))
         return tuple(values[name] for name in names)
 
@@ -190,18 +192,18 @@ class SolvedGame:
         look = aim.look
         lone = uses(look.subject) & aim.run.process.totals if isinstance(look.subject, ir.Var) else NONE
         self._playing = InducedChain(
-            runtime, aim, lone if look.kind == "end" else NONE, free=True, vanishing=True
+            runtime, aim, lone if isinstance(look, ir.AtEnd) else NONE, free=True, vanishing=True
         )
         self.stepper, self._look = self._playing.stepper, look
-        self.graph = graph = self._playing.graph(to_goal=look.kind != "end")
+        self.graph = graph = self._playing.graph(to_goal=not isinstance(look, ir.AtEnd))
         choices = {
             n: choose for n, moves in graph.moves.items() if moves and (choose := self.stepper.choice_at(n))
         }
         # The solver maximises. For a chance, whoever wants the goal is the first player, since stalling misses it.
-        flipped = look.kind == "ever" and look.aim < 0
+        flipped = isinstance(look, ir.Ever) and look.aim < 0
         self._opposed = {number for number, choose in choices.items() if choose.against != flipped}
         self.plan, values = self._solved()
-        hopeful = graph.leading_to(graph.ends if look.kind == "end" else graph.goals)
+        hopeful = graph.leading_to(graph.ends if isinstance(look, ir.AtEnd) else graph.goals)
         self.advised = [n for n in choices if n in hopeful or flipped]
         """The choices that can arise and are not yet lost."""
         unsettled = [number for number in choices if type(self.stepper.frames[number]) is Sealed]
@@ -211,10 +213,11 @@ class SolvedGame:
 
     def _solved(self) -> tuple[best_play.Plan, best_play.Values]:
         graph, look = self.graph, self._look
-        if look.kind == "ever":
+        if isinstance(look, ir.Ever):
             return best_play.for_chance(graph, self._opposed)
         finals = {
-            number: self._final(number) for number in (graph.goals if look.kind == "wait" else graph.ends)
+            number: self._final(number)
+            for number in (graph.goals if isinstance(look, ir.Wait) else graph.ends)
         }
         try:
             return best_play.for_mean(graph, finals, self._gain, self._opposed)
@@ -227,13 +230,17 @@ class SolvedGame:
             ) from None
 
     def _final(self, number: int) -> fmpq:
-        mean = tail_of(cast(Rational, self._playing.seen(number))).mean if self._look.kind == "end" else 0
+        mean = (
+            tail_of(cast(Rational, self._playing.seen(number))).mean
+            if isinstance(self._look, ir.AtEnd)
+            else 0
+        )
         if mean is None:
             raise Undecided
         return to_field(mean) * self._look.aim
 
     def _gain(self, number: int, move: Move) -> fmpq:
-        if self._look.kind == "wait":
+        if isinstance(self._look, ir.Wait):
             return ONE * self._look.aim if self.stepper.sites[number] == ENDED else ZERO
         return rewards.mean_gain(move) * self._look.aim if move.ways else ZERO
 
@@ -245,12 +252,12 @@ class SolvedGame:
         """
         stepper, key = self.stepper, cast(Sealed, self.stepper.frames[number])
         onward = [to for to in self.graph.onward[number] if type(stepper.frames[to]) is Sealed]
-        if self._look.kind == "ever" and stepper.runtime.depth != GEOMETRIC:
+        if isinstance(self._look, ir.Ever) and stepper.runtime.depth != GEOMETRIC:
             return  # a chance is the same for every value
         ends = [(law.low, 1) if law.low is not None else (law.high, -1) for law in key.laws]
         if stepper.runtime.depth == GEOMETRIC or any(end is None for end, _ in ends):
             raise Undecided
-        if self._look.kind == "wait" or number not in values:
+        if isinstance(self._look, ir.Wait) or number not in values:
             return
         if not self.graph.ends.issuperset(onward):
             raise Undecided

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import assert_never, cast
+from typing import cast
 
 from odds.chains import rewards, transient
 from odds.chains.graph import Graph
@@ -44,33 +44,32 @@ def look_at(runtime: Runtime, query: Query) -> Pmf[Value]:
 
 def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
     look = query.look
-    match look.kind:
-        case "wait":
+    match look:
+        case ir.Wait():
             wait = waiting(runtime, query)
             if look.mean and wait.mean is None:
                 raise NoValue(f"it may never happen: {why_not(runtime, query)}", look.place)
             return certain(whole(wait.mean) if look.mean else wait)
-        case "ever" if look.steps is None:
+        case ir.Ever() if look.steps is None:
             chance = to_field(waiting(runtime, query).chance)
             return over_one_total({True: chance, False: 1 - chance})
-        case "ever" | "after":
+        case ir.Ever() | ir.After():
             return _after(runtime, query)
-        case "end":
+        case ir.AtEnd():
             return _at_end(runtime, query)
-        case "highest" | "lowest":
+        case ir.Highest() | ir.Lowest():
             return certain(_extreme(runtime, query))
-        case "plan":
+        case ir.PlanOf():
             if not query.run.aim:
                 raise no_aim(query)
             return certain(played(runtime, query.run.aim))
-        case "chain":
+        case ir.ChainOf():
             return certain(stages(InducedChain(runtime, query)))
-        case "from" | "with":
+        case ir.FromWhen() | ir.With():
             # Its plan is made anew, for a start that the first may never have met.
             run, aim = Run(query.run.process, query.run.arguments, origin=query), query.run.aim
             return certain(replace(run, aim=aim and replace(aim, run=run)))
-        case _:
-            assert_never(look.kind)
+    raise AssertionError(look)
 
 
 def waiting(runtime: Runtime, query: Query) -> Waiting:
@@ -96,11 +95,11 @@ def why_not(runtime: Runtime, query: Query) -> str:
 
 def graph_of(runtime: Runtime, query: Query) -> Graph:
     """The graph behind a look, with every choice left open. Its space is a `ProcessStepper`."""
-    return InducedChain(runtime, query, free=True).graph(query.look.kind in ("wait", "ever"))
+    return InducedChain(runtime, query, free=True).graph(isinstance(query.look, ir.Wait | ir.Ever))
 
 
 def _after(runtime: Runtime, query: Query) -> Pmf[Value]:
-    steps, is_ever = count_of_steps(runtime, query), query.look.kind == "ever"
+    steps, is_ever = count_of_steps(runtime, query), isinstance(query.look, ir.Ever)
 
     def seen(playing: InducedChain) -> Pmf[Value]:
         goal = playing.seen if is_ever else None
@@ -138,7 +137,7 @@ def _extreme(runtime: Runtime, query: Query) -> Rational:
         playing = InducedChain(runtime, query, free=True, stretch=stretch)
         values = (playing.seen(number) for number in playing.graph(to_goal=False).moves)
         numbers = [cast(Rational, value) for value in values if value is not None]
-        extreme = max(numbers) if query.look.kind == "highest" else min(numbers)
+        extreme = max(numbers) if isinstance(query.look, ir.Highest) else min(numbers)
         if seal(extreme) is not extreme:
             raise Undecided
         return extreme
@@ -164,6 +163,6 @@ def stages(playing: InducedChain) -> Stages:
     return Stages(lumped(graph, {number: values[-1] for number, values in seen.items()}), labels)
 
 
-def followed(look: ir.Look) -> ir.Term:
+def followed(look: ir.Query) -> ir.Term:
     """The value that a chain is of."""
     return cast(ir.Apply, look.subject).operands[-1]

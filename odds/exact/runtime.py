@@ -52,15 +52,17 @@ class Run:
 class Query:
     """A look, with the values of its terms. Each result of a question has its own copy of a look, at the same place."""
 
-    look: ir.Look = field(compare=False)
+    look: ir.Query = field(compare=False)
     run: Run
     captured: Frame
     steps: Value = None
     given: Query | None = None
-    _written: tuple[Place, str, bool, int] = field(init=False)
+    _written: tuple[Place, type[ir.Query], bool, int] = field(init=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_written", (self.look.place, self.look.kind, self.look.mean, self.look.aim))
+        object.__setattr__(
+            self, "_written", (self.look.place, type(self.look), self.look.mean, self.look.aim)
+        )
 
 
 class Runtime(Operators, ABC):

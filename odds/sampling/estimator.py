@@ -29,10 +29,10 @@ _ONE_PLAYING = 50
 _HOPELESS = 12
 _EXTREME = 20
 """An extreme is worked out exactly if that takes no more than this part of a result's budget."""
-_NOT_SAMPLED = {
-    "plan": "playings can follow a plan, but cannot show that it is the best; ask for it exactly",
-    "highest": "playings may miss the most that is possible; ask for the chance of `ever` reaching a value",
-    "lowest": "playings may miss the least that is possible; ask for the chance of `ever` reaching a value",
+_NOT_SAMPLED: dict[type[ir.Query], str] = {
+    ir.PlanOf: "playings can follow a plan, but cannot show that it is the best; ask for it exactly",
+    ir.Highest: "playings may miss the most that is possible; ask for the chance of `ever` reaching a value",
+    ir.Lowest: "playings may miss the least that is possible; ask for the chance of `ever` reaching a value",
 }
 
 
@@ -126,7 +126,7 @@ class Estimator(Sampler):
         if routine.rolls:
             return super()._function(routine)
         exact = self.engine.function(routine)
-        if not any(isinstance(node, ir.Measure | ir.Look) for node in walk_calls(*routine.body)):
+        if not any(isinstance(node, ir.Measure | ir.Query) for node in walk_calls(*routine.body)):
             return exact
         sampled = super()._function(routine)
         return lambda *arguments: (exact if self._inside else sampled)(*arguments)
@@ -187,13 +187,7 @@ class Estimator(Sampler):
     def _figure(self, key: Hashable, play: Callable[[], Value], kind: str) -> Value:
         if key not in self._sampled:
             tally = self.tally(play, share=1 + len(self._sampled))
-            figure = (
-                None
-                if kind in ("wait", "chain")
-                else tally.chance(True)
-                if kind == "chance"
-                else tally.mean()
-            )
+            figure = None if kind == "tally" else tally.chance(True) if kind == "chance" else tally.mean()
             self._sampled[key] = tally, figure
         tally, figure = self._sampled[key]
         return cast(Value, whole(Fraction(self._moved.get(key, figure.estimate)))) if figure else tally
@@ -205,19 +199,19 @@ class Estimator(Sampler):
 
     def look(self, query: Query) -> Value:
         look = query.look
-        if look.kind in _NOT_SAMPLED and not self._inside:
+        if type(look) in _NOT_SAMPLED and not self._inside:
             return self._unsampled(query)
-        if look.aim or not (look.mean or look.kind in ("wait", "chain")) or not self._samples(query):
+        if look.aim or not (look.mean or isinstance(look, ir.Wait | ir.ChainOf)) or not self._samples(query):
             return super().look(query)
-        play = self._stages if look.kind == "chain" else self.one_playing
-        found = self._figure(query, partial(play, query), "mean" if look.mean else look.kind)
+        play = self._stages if isinstance(look, ir.ChainOf) else self.one_playing
+        found = self._figure(query, partial(play, query), "mean" if look.mean else "tally")
         if isinstance(found, Tally):
             found.unit = query.run.process.declared.unit
         return found
 
     def _unsampled(self, query: Query) -> Value:
         meter, limits = self.engine.meter, self.engine.meter.limits
-        if query.look.kind != "plan":
+        if not isinstance(query.look, ir.PlanOf):
             meter.restart()
             meter.limits = replace(limits, work=self._budget // _EXTREME)
             try:
@@ -226,7 +220,7 @@ class Estimator(Sampler):
             finally:
                 meter.limits = limits
                 meter.restart()
-        raise NotEstimated(_NOT_SAMPLED[query.look.kind])
+        raise NotEstimated(_NOT_SAMPLED[type(query.look)])
 
     def _stages(self, query: Query) -> Value:
         """Each stage that one playing reaches, with the steps taken from it: -1 if it is never left."""

@@ -280,7 +280,7 @@ class Interpreter(ABC):
                 return self.term(source)
             case ir.Cell():
                 return self._applied(self._cell, (source.cell,))
-            case ir.Look():
+            case ir.Query():
                 return lambda env: self.look(self.query(source, env))
             case _:
                 assert_never(source)
@@ -288,7 +288,7 @@ class Interpreter(ABC):
     def _cell(self, cell: Value) -> Value:
         return self.function(cell)() if isinstance(cell, ir.Routine) else cell
 
-    def query(self, look: ir.Look, env: Env) -> Query:
+    def query(self, look: ir.Query, env: Env) -> Query:
         return Query(
             look,
             cast(Run, self.term(look.run)(env)),

@@ -277,8 +277,8 @@ class Narrator(Sampler):
 
     def look(self, query: Query) -> Value:
         look = query.look
-        whole = look.mean or look.kind not in ("ever", "after", "end")
-        if look.aim or look.kind in ("from", "with") or (whole and not self._plays_once()):
+        whole = look.mean or not isinstance(look, ir.Ever | ir.After | ir.AtEnd)
+        if look.aim or isinstance(look, ir.FromWhen | ir.With) or (whole and not self._plays_once()):
             return self.exactly(query)
         if self._now:
             with self._quietly():
@@ -287,13 +287,13 @@ class Narrator(Sampler):
             self._tellings[query.run] = _Telling(query.run, self._told_steps(query))
         try:
             value = None
-            if look.kind in ("wait", "ever", "after", "end"):
+            if isinstance(look, ir.Wait | ir.Ever | ir.After | ir.AtEnd):
                 value = self._seen_once(query)
         except CutShort:
             raise (_Enough if self._just_one else _Unfinished) from None
         if self._just_one:
             raise _Enough
-        if look.kind == "wait":
+        if isinstance(look, ir.Wait):
             unit = query.run.process.declared.unit
             self._said = NEVER if value == NEVER else _counted(cast(int, value), unit)
         return value

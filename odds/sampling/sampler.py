@@ -139,7 +139,7 @@ class Sampler(Interpreter):
         if origin is None:
             env = dict(self.engine.bound(("fixed", run), lambda: processes.fixed(self.engine, run)))
             self.block(process.start)(env)
-        elif origin.look.kind == "with":
+        elif isinstance(origin.look, ir.With):
             env = self.opening(origin.run)
             changes = cast(Record, self.subject(origin)(env))
             env |= dict.fromkeys(process.totals, 0) | dict(zip(*changes, strict=True))
@@ -184,7 +184,7 @@ class Sampler(Interpreter):
         return (lambda env: term(env | captured)) if captured else term
 
     def look(self, query: Query) -> Value:
-        if query.look.aim or query.look.kind not in ("ever", "after", "end") or query.look.mean:
+        if query.look.aim or not isinstance(query.look, ir.Ever | ir.After | ir.AtEnd) or query.look.mean:
             return self.exactly(query)
         return self.one_playing(query)
 
@@ -217,7 +217,7 @@ class Sampler(Interpreter):
                 if value is not None and not condition:
                     break
         except Endless:
-            if any(one and one.look.kind == "end" for one in (query, given)):
+            if any(one and isinstance(one.look, ir.AtEnd) for one in (query, given)):
                 raise
             if condition and not condition(env, None):
                 raise Rejected(cast(Query, given).look.place) from None
@@ -226,20 +226,20 @@ class Sampler(Interpreter):
 
     def _verdict(self, query: Query) -> Callable[[Env, int | None], Value]:
         """None while it is still open. The clock is None once nothing will change any more."""
-        subject, kind = self.subject(query), query.look.kind
+        subject, is_wait = self.subject(query), isinstance(query.look, ir.Wait)
         last = -1 if query.steps is None else count_of_steps(self.engine, query)
 
         def goal(env: Env, clock: int | None) -> Value:
             if subject(env):
-                return clock if kind == "wait" else True
+                return clock if is_wait else True
             if env[ir.ENDING] or clock == last or clock is None:
-                return NEVER if kind == "wait" else False
+                return NEVER if is_wait else False
             return None
 
         def moment(env: Env, clock: int | None) -> Value:
             return subject(env) if env[ir.ENDING] or clock == last or clock is None else None
 
-        return goal if kind in ("wait", "ever") else moment
+        return goal if isinstance(query.look, ir.Wait | ir.Ever) else moment
 
 
 def has_choices(process: ir.Process) -> bool:

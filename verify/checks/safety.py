@@ -155,7 +155,7 @@ class Soundness:
     def _undecided(self, subject: Subject, decision: Decision[Found]) -> Finding | Proof:
         declared = subject.declared
         about_odds = any(
-            isinstance(node, ir.Measure) or (isinstance(node, ir.Look) and node.mean)
+            isinstance(node, ir.Measure) or (isinstance(node, ir.Query) and node.mean)
             for node in subject.nodes
         )
         if isinstance(declared, d.Claim) and about_odds and decision.how:

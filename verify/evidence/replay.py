@@ -96,7 +96,7 @@ class _Auditor(_Claiming):
     def look(self, query: Query) -> Pmf[Value]:
         if query.look.place in self.idle:
             return certain(0)
-        if query.look.kind == "with":
+        if isinstance(query.look, ir.With):
             self.started[replace(query.run, origin=query)] = None
         with self._if_any():
             return self.plain.look(query)

@@ -29,7 +29,7 @@ class Execution(Paths, ABC):
     def started(self, process: ir.Process, arguments: list[Symbolic]) -> Symbolic: ...
 
     @abstractmethod
-    def looked(self, look: ir.Look, env: Env) -> Symbolic: ...
+    def looked(self, look: ir.Query, env: Env) -> Symbolic: ...
 
     @abstractmethod
     def unknown(self, term: Symbolic, *arguments: Symbolic) -> Symbolic: ...
@@ -209,7 +209,7 @@ class Execution(Paths, ABC):
                 return self.by_cases(
                     cells, lambda one: self.call(one, ()) if isinstance(one, ir.Routine) else one
                 )
-            case ir.Look():
+            case ir.Query():
                 return self.looked(source, env)
             case _:
                 assert_never(source)

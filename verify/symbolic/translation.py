@@ -45,7 +45,7 @@ class Started:
 class Goal(NamedTuple):
     """Something that a question waits for, or asks the chance of ever seeing."""
 
-    look: ir.Look
+    look: ir.Query
     run: Started
     captured: Env
     asked: Truth
@@ -187,20 +187,20 @@ class Translation(Execution):
         with self.unnoticed():
             return as_truth(self._seen(goal, state))
 
-    def looked(self, look: ir.Look, env: Env) -> Symbolic:
+    def looked(self, look: ir.Query, env: Env) -> Symbolic:
         runs = v.cases_of(self.value(look.run, env))
         return self.by_cases(
             runs, lambda run: self._look_at(run, look, env) if isinstance(run, Started) else v.NOTHING
         )
 
-    def _look_at(self, run: Started, look: ir.Look, env: Env) -> Symbolic:
+    def _look_at(self, run: Started, look: ir.Query, env: Env) -> Symbolic:
         process, cycle = run.process, run.cycle
         goal = Goal(look, run, {name: self.value(term, env) for name, term in look.captured}, self.here)
         if look.steps:
             self.value(look.steps, env)
         if look.given:
             self._look_at(run, look.given, env)
-        if look.kind == "with":
+        if isinstance(look, ir.With):
             with self.aside(run.begins):
                 start, begins = run.start | v.fields_of(self._seen(goal, run.start)), self.here
                 self.values([state.held for state in process.states if state.held], start)
@@ -210,13 +210,13 @@ class Translation(Execution):
         totals: Env = {name: t.variable("real") for name in sorted(process.totals)}
         with self.aside(cycle.invariant):
             value = self._seen(goal, cycle.before | totals)
-        if look.kind in ("wait", "ever") and uses(look.subject).isdisjoint(totals):
+        if isinstance(look, ir.Wait | ir.Ever) and uses(look.subject).isdisjoint(totals):
             self.goals.setdefault(look.place, []).append(goal)
-        if look.kind == "from":  # every state from there on is one of the same cycle
+        if isinstance(look, ir.FromWhen):  # every state from there on is one of the same cycle
             return replace(run, start=cycle.before, begins=both(cycle.inside, as_truth(value)))
         if look.aim:
             return run
-        return t.variable("real") if look.mean or look.kind == "wait" else v.any_like(value)
+        return t.variable("real") if look.mean or isinstance(look, ir.Wait) else v.any_like(value)
 
     def dead_ends(self, goal: Goal, standstill: bool = False) -> Iterator[Truth]:
         """Conditions that every dead end of this wait meets. If any one cannot hold, there is none.

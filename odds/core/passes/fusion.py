@@ -211,7 +211,7 @@ class Fusion:
 
     def _hoisted(self, node: ir.Node, unsettled: Names, sure: bool) -> ir.Node:
         """The node with each largest term that reads a list worked out beforehand, though it is not `sure` to be."""
-        if (self._lists - unsettled).isdisjoint(uses(node)) or isinstance(node, ir.Look):
+        if (self._lists - unsettled).isdisjoint(uses(node)) or isinstance(node, ir.Query):
             return node
         if isinstance(node, ir.For) and self._is_known(node.source, unsettled, sure):
             return self._over_views(node, unsettled, sure)

@@ -39,7 +39,7 @@ def _is_plain(routine: ir.Routine) -> bool:
     """Whether it is short, is left only at its last line, and has nothing that speaks of variables by name."""
     leaving = [op for op in operations(routine.body) if isinstance(op, ir.Return | ir.Observe)]
     nodes = list(walk(*routine.body))
-    by_name = any(isinstance(n, ir.Look) or (isinstance(n, ir.Branch) and n.quoted) for n in nodes)
+    by_name = any(isinstance(n, ir.Query) or (isinstance(n, ir.Branch) and n.quoted) for n in nodes)
     return leaving == [*routine.body[-1:]] and len(nodes) < _LARGEST and not by_name
 
 

@@ -45,7 +45,7 @@ def _ends(block: ir.Block, start: int, live: list[Names]) -> list[int]:
     """Where a segment from here could end: once the named roll is dead, or else once the temporaries are."""
     first = block[start]
     opens_a_sum = isinstance(first, ir.Let) and first.name[0] == "#" and isinstance(first.value, ir.Const)
-    if not (opens_a_sum or (isinstance(first, ir.Draw) and not isinstance(first.source, ir.Look))):
+    if not (opens_a_sum or (isinstance(first, ir.Draw) and not isinstance(first.source, ir.Query))):
         return []
     temporaries, copies, ends, rolls = set[str](), set[str](), list[int](), False
     for end, op in enumerate(block[start : start + _LONGEST], start + 1):

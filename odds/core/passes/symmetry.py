@@ -159,7 +159,7 @@ class _Views:
                 ).found
                 for argument in node.arguments:
                     self._passed_on(argument)
-            case ir.Var() | ir.Text() | ir.Look() if held:
+            case ir.Var() | ir.Text() | ir.Query() if held:
                 raise _ToldApart
             case _:
                 self._each(children(node))
