@@ -26,9 +26,9 @@ from odds.core.subjects import routines_of
 from odds.language import declarations as d
 from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
-from verify import grids
 from verify.checking import inspect
-from verify.context import Inspection
+from verify.evidence import grids
+from verify.ledger.context import Context
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 KINDS = ("changed number", "flipped comparison", "dropped row", "dropped case")
@@ -46,8 +46,8 @@ class Outcome(NamedTuple):
     """Holes that only widen a finding which the original has too."""
 
 
-def inspection_of(model: d.Model) -> Inspection:
-    return Inspection(model, readings_of(model, None), odds.Limits(), terse=True)
+def context_of(model: d.Model) -> Context:
+    return Context(model, readings_of(model, None), odds.Limits(), terse=True)
 
 
 @cache
@@ -57,7 +57,7 @@ def original(book: str) -> d.Model:
 
 @cache
 def known(book: str) -> Counter[str]:
-    return Counter(finding.fingerprint for finding in inspect(inspection_of(original(book))).findings)
+    return Counter(finding.fingerprint for finding in inspect(context_of(original(book))).findings)
 
 
 def planted(book: str, mutant: Mutant) -> d.Model | None:
@@ -84,24 +84,24 @@ def routines(model: d.Model) -> dict[str, d.Routine]:
 def holes_in(model: d.Model, names: list[str]) -> Iterator[tuple[str, str, grids.Point]]:
     """Each check, routine and point at which the engine gives no answer, or a goal never comes."""
     for name in names:
-        inspection, routine = inspection_of(model), routines(model)[name]
+        context, routine = context_of(model), routines(model)[name]
         for point in grids.sample(routine.parameters, GRID):
-            if inspection.spent < WORK and (check := hole_at(inspection, routine, point)):
+            if context.spent < WORK and (check := hole_at(context, routine, point)):
                 yield check, name, point
 
 
-def hole_at(inspection: Inspection, routine: d.Routine, point: grids.Point) -> str | None:
-    meter = inspection.meter(share=40)
+def hole_at(context: Context, routine: d.Routine, point: grids.Point) -> str | None:
+    meter = context.meter(share=40)
     try:
         if not isinstance(routine, d.Question):
-            inspection.engine(share=40).run(Program.of(inspection.model).rule(routine), point)
+            context.engine(share=40).run(Program.of(context.model).rule(routine), point)
             return None
-        results = inspection.asker(routine, meter).answer(point).results.values()
+        results = context.asker(routine, meter).answer(point).results.values()
     except Fault as fault:
         return fault.check
     except odds.OddsError:
         return None
-    stops = (node for node in inspection.subject(routine).nodes if isinstance(node, ir.Stop))
+    stops = (node for node in context.subject(routine).nodes if isinstance(node, ir.Stop))
     meant = [stop.text.template.split("{")[0] for stop in stops if stop.kind == "hopeless"]
     never = [
         one.why or "" for one in results if isinstance(one, odds.Wait) and not one.hazard and not one.chance
@@ -111,14 +111,14 @@ def hole_at(inspection: Inspection, routine: d.Routine, point: grids.Point) -> s
 
 def judged(book: str, mutant: Mutant) -> Outcome:
     before, model = original(book), planted(book, mutant)
-    owner = inspection_of(before).owner(mutant.place)
+    owner = context_of(before).owner(mutant.place)
     users = [name for name, one in routines(before).items() if one is owner or owner in before.uses(one)]
     holes = {
         (check, name)
         for check, name, point in holes_in(model, users)
-        if check in HOLES and hole_at(inspection_of(before), routines(before)[name], point) != check
+        if check in HOLES and hole_at(context_of(before), routines(before)[name], point) != check
     }
-    findings = inspect(inspection_of(model)).findings
+    findings = inspect(context_of(model)).findings
     added = Counter(finding.fingerprint for finding in findings) - known(book)
     new = {finding.check for finding in findings if finding.fingerprint in added}
     old = {(finding.check, finding.subject) for finding in findings}
@@ -135,7 +135,7 @@ def judged(book: str, mutant: Mutant) -> Outcome:
 
 def chosen(books: list[str], each: int, draws: random.Random) -> Iterator[tuple[str, Mutant]]:
     """Up to so many readable mutants of each kind."""
-    everything = [(book, mutant) for book in books for mutant in mutants(inspection_of(original(book)))]
+    everything = [(book, mutant) for book in books for mutant in mutants(context_of(original(book)))]
     draws.shuffle(everything)
     taken: Counter[str] = Counter()
     for book, mutant in everything:

@@ -11,8 +11,8 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.sites import arms, comparisons
-from verify.context import Inspection
-from verify.numbers import Written, numbers_in, on_line
+from verify.ledger.context import Context
+from verify.mends.numbers import Written, numbers_in, on_line
 
 _FLIPS = {
     "<": ("<=", ">="),
@@ -35,19 +35,19 @@ class Mutant(NamedTuple):
         return f"{self.place}: {self.kind}: {' '.join(self.replacement or [self.place.source]).strip()}"
 
 
-def mutants(inspection: Inspection) -> Iterator[Mutant]:
+def mutants(context: Context) -> Iterator[Mutant]:
     """Every one in the rules, processes, questions and tables. Claims and examples are left as they are."""
-    model = inspection.model
+    model = context.model
     for table in model.tables.values():
         for row in table.rows:
             yield Mutant("dropped row", row.place, ())
         ends = (on_line(row.place, 0, row.place.column - 1 + row.place.width) for row in table.rows)
-        for number in [*numbers_in(inspection, table), *(number for key in ends for number in key)]:
+        for number in [*numbers_in(context, table), *(number for key in ends for number in key)]:
             yield from _nudged(number)
     for routine in (*model.rules.values(), *model.processes.values(), *model.questions.values()):
         claimed = {node.place.line for claim in getattr(routine, "claims", ()) for node in s.walk(claim)}
         planted = [
-            *(mutant for number in numbers_in(inspection, routine) for mutant in _nudged(number)),
+            *(mutant for number in numbers_in(context, routine) for mutant in _nudged(number)),
             *_rewritten(model, routine),
         ]
         yield from (mutant for mutant in planted if mutant.place.line not in claimed)

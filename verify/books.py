@@ -17,12 +17,12 @@ from odds.language.loader import build_model
 from odds.language.markdown import Document, read_markdown
 from odds.language.values import name_key
 from verify.findings import Remark, Report, merged
+from verify.ledger.parallel import Job, Progress, reports_of
 from verify.markdown_lint import check_plain
 from verify.markdown_lint.context import remark_on
-from verify.parallel import Job, Progress, reports_of
 
 if TYPE_CHECKING:
-    from verify.context import Inspection
+    from verify.ledger.context import Context
 
 _GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
 
@@ -39,17 +39,17 @@ def check(
     return merged([job(progress) for job in _jobs(rulebook, readings, limits, suggest)])
 
 
-def inspection_of(
+def context_of(
     rulebook: odds.Rulebook,
     readings: Mapping[str, object] | None,
     limits: odds.Limits,
     progress: Progress | None,
-) -> Inspection:
-    from verify.context import Inspection
+) -> Context:
+    from verify.ledger.context import Context
 
     model, path = rulebook._model, rulebook._path.as_posix() if rulebook._path else None
     settled = {name_key(name) for name in readings or ()}
-    return Inspection(model, readings_of(model, readings), limits, path, progress, settled=settled)
+    return Context(model, readings_of(model, readings), limits, path, progress, settled=settled)
 
 
 def _jobs(
@@ -60,17 +60,17 @@ def _jobs(
     from verify.checks import figures
 
     model, path, budgets = rulebook._model, rulebook._path, limits or rulebook._limits
-    inspection = partial(inspection_of, rulebook, readings, budgets)
+    context = partial(context_of, rulebook, readings, budgets)
 
     def rules(progress: Progress | None) -> Report:
         if suggest:
-            from verify.suggestions import with_suggestions
+            from verify.mends.suggestions import with_suggestions
 
-            return with_suggestions(inspection(progress))
-        return inspect(inspection(progress))
+            return with_suggestions(context(progress))
+        return inspect(context(progress))
 
     def answers(progress: Progress | None) -> Report:
-        own = inspection(progress)
+        own = context(progress)
         files = Report(checked=tuple((one.file, own.book) for one in model.documents))
         return merged([compare_readings(own), figures.check(odds.Rulebook(model, budgets, path)), files])
 

@@ -23,44 +23,44 @@ from verify.checks import (
     unreachable,
 )
 from verify.checks.safety import Soundness
-from verify.context import Inspection
 from verify.findings import Finding, Proof, Remark, Report, merged
+from verify.ledger.context import Context
+from verify.ledger.premises import assumptions, grounded
 from verify.markdown_lint import check_plain
-from verify.premises import assumptions, grounded
 
 
-def inspect(inspection: Inspection, among: Collection[d.Declaration] | None = None) -> Report:
+def inspect(context: Context, among: Collection[d.Declaration] | None = None) -> Report:
     """With `among`, no other routine is put to the solver."""
-    model = inspection.model
+    model = context.model
     routines = [one for one in routines_of(model) if among is None or one in among]
     in_tables = [
-        (name, one) for name, table in model.tables.items() for one in tables.check_one(inspection, table)
+        (name, one) for name, table in model.tables.items() for one in tables.check_one(context, table)
     ]
     at_fault = {(one.check, name) for name, one in in_tables if isinstance(one, Finding)}
     results = [
-        *examples.check(inspection),
+        *examples.check(context),
         *(one for _, one in in_tables),
-        *_over_ranges(inspection, routines, at_fault),
-        *contradictions.check(inspection),
-        *traps.check(inspection),
-        *gains.check(inspection),
-        *dominated.check(inspection),
-        *undefined.check(inspection),
-        *duplicates.check(inspection),
+        *_over_ranges(context, routines, at_fault),
+        *contradictions.check(context),
+        *traps.check(context),
+        *gains.check(context),
+        *dominated.check(context),
+        *undefined.check(context),
+        *duplicates.check(context),
     ]
     formal = replace(
         _sorted(results),
         skipped=tuple(_unchecked(model)),
         informal=tuple(_informal_sections(model)),
         assumptions=tuple(assumptions(model).values()),
-        readings={name: in_words(value) for name, value in inspection.readings.items()},
+        readings={name: in_words(value) for name, value in context.readings.items()},
     )
-    return _grounded(inspection, merged([formal, *prose_reports(inspection)]))
+    return _grounded(context, merged([formal, *prose_reports(context)]))
 
 
-def compare_readings(inspection: Inspection) -> Report:
+def compare_readings(context: Context) -> Report:
     """What each ruling changes. It needs no solver, and nothing that `inspect` finds."""
-    return _grounded(inspection, _sorted(list(ambiguities.check(inspection))))
+    return _grounded(context, _sorted(list(ambiguities.check(context))))
 
 
 def _sorted(results: list[Finding | Proof]) -> Report:
@@ -72,68 +72,68 @@ def _sorted(results: list[Finding | Proof]) -> Report:
     )
 
 
-def _grounded(inspection: Inspection, report: Report) -> Report:
-    if inspection.terse:
+def _grounded(context: Context, report: Report) -> Report:
+    if context.terse:
         return report
-    return replace(report, findings=tuple(grounded(inspection, one, _persists) for one in report.findings))
+    return replace(report, findings=tuple(grounded(context, one, _persists) for one in report.findings))
 
 
-def _persists(inspection: Inspection, finding: Finding) -> bool:
+def _persists(context: Context, finding: Finding) -> bool:
     """Whether a finding's own check still gives it, with any witness."""
-    inspection.settled = inspection.readings
+    context.settled = context.readings
     if finding.check == "trap":
-        return traps.persists(inspection, finding)
-    is_roll_table = (table := inspection.model.tables.get(finding.subject)) and table.die
+        return traps.persists(context, finding)
+    is_roll_table = (table := context.model.tables.get(finding.subject)) and table.die
     if finding.check == "unreachable" and finding.verdict != "vacuous" and not is_roll_table:
-        return unreachable.persists(inspection, finding, _routines_behind(inspection, finding))
-    results = inspect_one(inspection, finding)
+        return unreachable.persists(context, finding, _routines_behind(context, finding))
+    results = inspect_one(context, finding)
     return any(isinstance(one, Finding) and one.fingerprint == finding.fingerprint for one in results)
 
 
-def inspect_one(inspection: Inspection, finding: Finding) -> Iterable[Finding | Proof]:
+def inspect_one(context: Context, finding: Finding) -> Iterable[Finding | Proof]:
     """Only the part of the work that gave a finding."""
-    model = inspection.model
-    if finding.book != inspection.book:
-        return [found for report in prose_reports(inspection) for found in report.findings]
+    model = context.model
+    if finding.book != context.book:
+        return [found for report in prose_reports(context) for found in report.findings]
     checks = {"example-mismatch": examples, "contradiction": contradictions, "trap": traps}
     checks |= {"endless-gain": gains, "dominated-row": dominated}
     if finding.check in checks or finding.subject in model.tables:
-        return list(checks.get(finding.check, tables).check(inspection))
-    return _over_ranges(inspection, _routines_behind(inspection, finding))
+        return list(checks.get(finding.check, tables).check(context))
+    return _over_ranges(context, _routines_behind(context, finding))
 
 
-def _routines_behind(inspection: Inspection, finding: Finding) -> list[d.Routine]:
-    model, owners = inspection.model, {inspection.owner(place) for place in finding.places}
+def _routines_behind(context: Context, finding: Finding) -> list[d.Routine]:
+    model, owners = context.model, {context.owner(place) for place in finding.places}
     routines = list(routines_of(model))
     own = [routine for routine in routines if routine in owners]
     return own or [one for one in routines if owners.intersection(model.uses(one))]
 
 
-def prose_reports(inspection: Inspection) -> Iterator[Report]:
-    for document in inspection.model.documents:
+def prose_reports(context: Context) -> Iterator[Report]:
+    for document in context.model.documents:
         declared = {
-            table.line for table in inspection.model.tables.values() if table.place.file == document.file
+            table.line for table in context.model.tables.values() if table.place.file == document.file
         }
-        yield check_plain(document, inspection.limits, declared)
+        yield check_plain(document, context.limits, declared)
 
 
 def _over_ranges(
-    inspection: Inspection, routines: list[d.Routine], in_tables: Collection[tuple[str, str]] = ()
+    context: Context, routines: list[d.Routine], in_tables: Collection[tuple[str, str]] = ()
 ) -> Iterator[Finding | Proof]:
-    soundness, unreached = Soundness(inspection), unreachable.Unreachable(inspection)
+    soundness, unreached = Soundness(context), unreachable.Unreachable(context)
     for routine in routines:
-        inspection.doing(routine.name)
+        context.doing(routine.name)
         try:
-            subject = inspection.subject(routine)
+            subject = context.subject(routine)
         except OddsError as error:
-            yield inspection.unknown(
+            yield context.unknown(
                 "claim", routine.name, routine.place, "what this claim is about", error.message
             )
             continue
         soundness.check(subject)
-        waits = list(dead_ends.check(inspection, subject, soundness.hidden))
+        waits = list(dead_ends.check(context, subject, soundness.hidden))
         unreached.check(subject, {wait.detail for wait in waits if isinstance(wait, Finding)})
-        inspection.forget_translations()
+        context.forget_translations()
         yield from waits
     overlapping = soundness.overlapping
     soundness.check_other_readings(routines)

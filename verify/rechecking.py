@@ -13,11 +13,11 @@ import odds
 from odds.language import changes
 from odds.language import declarations as d
 from odds.language.changes import Key
-from verify.books import check, inspection_of
+from verify.books import check, context_of
 from verify.findings import Finding, Proof, Remark, Report, merged
+from verify.ledger.parallel import Progress
+from verify.ledger.premises import enclosing, grounded, sources
 from verify.markdown_lint import check_plain
-from verify.parallel import Progress
-from verify.premises import enclosing, grounded, sources
 
 Line = tuple[str, int]
 _REST: Key = ("", "")
@@ -252,7 +252,7 @@ def _searched(book: odds.Rulebook, limits: odds.Limits, keys: set[Key], progress
     asked = {name: one for name, one in model.questions.items() if ("question", name) in keys}
     among = [one for key, one in changes.declared(model).items() if key in keys]
     report = inspect(
-        replace(inspection_of(book, None, limits, progress), model=replace(model, questions=asked)), among
+        replace(context_of(book, None, limits, progress), model=replace(model, questions=asked)), among
     )
     return replace(report, findings=tuple(one for one in report.findings if one.check != "undefined"))
 
@@ -268,7 +268,7 @@ def _answered(
     settings = {
         name: one if ("ruling", name) in rulings else copy(one) for name, one in model.settings.items()
     }
-    whole = inspection_of(book, None, limits, progress)
+    whole = context_of(book, None, limits, progress)
     terms = tuple(grounded(whole, one, lambda *_: True) for one in undefined.check(whole))
     readings = compare_readings(replace(whole, model=replace(model, settings=settings)))
     return merged([Report(findings=terms), readings, figures.check(odds.Rulebook(model, limits, book._path))])

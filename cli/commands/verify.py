@@ -16,7 +16,7 @@ from cli.shared_options import limit_option, set_option
 from odds.files import check_writable, protect, write_whole
 from verify import baseline
 from verify.formats import FORMATS, render
-from verify.reports import is_report
+from verify.formats.recognition import is_report
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 

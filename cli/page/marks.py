@@ -10,9 +10,9 @@ from typing import NamedTuple
 import odds
 from cli.page.address import COMPARE, DICE, EXPLAIN, ONLY, READING, ROLL, SHEET, TARGET, question_link
 from odds.language.values import name_key
+from verify.evidence.nearest import Nearest, nearest
 from verify.findings import Finding
 from verify.formats.view import SEVERITIES, View, by_place, particulars
-from verify.nearest import Nearest, nearest
 
 
 class Link(NamedTuple):

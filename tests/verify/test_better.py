@@ -9,7 +9,7 @@ from support import book_from
 import odds
 import verify
 from verify.checks import dominated, gains
-from verify.context import Inspection
+from verify.ledger.context import Context
 
 SHOP = """
 input haggle: 0..3 = 0 "Haggle"
@@ -47,7 +47,7 @@ RICH = "aim for greatest mean(life.gold at end)\n    show gold = mean(life.gold 
 def results(check, text):
     book = book_from(text)
     readings = {name: one.default for name, one in book.readings.items()}
-    return list(check.check(Inspection(book._model, readings, odds.Limits())))
+    return list(check.check(Context(book._model, readings, odds.Limits())))
 
 
 def messages(check, text):

@@ -10,8 +10,8 @@ import odds
 import verify
 from odds.answers.options import readings_of
 from verify.checking import inspect
-from verify.context import Inspection
 from verify.formats import render
+from verify.ledger.context import Context
 
 FOUND = [
     ("example-mismatch", "wolfram", "the rules give 9, but the example has 6"),
@@ -70,7 +70,7 @@ def faults(book, **readings):
     """Without the extents and the notes on rulings, which take half of the time, or other readings."""
     model = odds.load(book)._model
     chosen = readings_of(model, readings)
-    found = inspect(Inspection(model, chosen, odds.Limits(), terse=True, settled=chosen)).findings
+    found = inspect(Context(model, chosen, odds.Limits(), terse=True, settled=chosen)).findings
     return {(finding.check, finding.subject) for finding in found}
 
 

@@ -6,7 +6,7 @@ from support import book_from
 import odds
 import verify
 from verify.checking import inspect
-from verify.context import Inspection
+from verify.ledger.context import Context
 
 CARDS = """
 outcomes suits = clubs | diamonds | hearts | spades
@@ -16,7 +16,7 @@ deck cards: rank in 2..14, suit in suits
 
 def report_on(text):
     """Without extents, which take most of the time."""
-    return inspect(Inspection(book_from(text)._model, {}, odds.Limits(), terse=True))
+    return inspect(Context(book_from(text)._model, {}, odds.Limits(), terse=True))
 
 
 def faults(text):

@@ -15,9 +15,9 @@ from odds.answers.variations import change_between
 from odds.language import declarations as d
 from odds.language.values import Value
 from odds.limits import Meter
-from verify import grids
 from verify.changes.results import Change, Grid, Movement, Shift
 from verify.changes.versions import Versions
+from verify.evidence import grids
 from verify.findings import Remark
 
 MOST_POINTS = 250

@@ -15,9 +15,9 @@ from odds.language.changes import Key
 from verify.changes.versions import Versions
 from verify.checking import inspect
 from verify.checks import ambiguities, figures
-from verify.context import Inspection
 from verify.findings import Finding, Remark, Report, merged
-from verify.parallel import reports_of
+from verify.ledger.context import Context
+from verify.ledger.parallel import reports_of
 
 _Declared = TypeVar("_Declared", bound=d.Declaration)
 
@@ -84,9 +84,9 @@ def _verified(
         statements=only(model.statements),
     )
     path = book._path.as_posix() if book._path else None
-    inspection = Inspection(part, readings_of(part, readings), limits, path, progress, True, set(readings))
-    rulings = tuple(one for one in ambiguities.check(inspection) if isinstance(one, Finding))
-    return merged([inspect(inspection, set(roots)), Report(findings=rulings)])
+    context = Context(part, readings_of(part, readings), limits, path, progress, True, set(readings))
+    rulings = tuple(one for one in ambiguities.check(context) if isinstance(one, Finding))
+    return merged([inspect(context, set(roots)), Report(findings=rulings)])
 
 
 def _paired(before: Report, after: Report) -> Findings:

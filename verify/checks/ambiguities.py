@@ -17,10 +17,10 @@ from odds.errors import OddsError, OverBudget
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
 from odds.limits import Meter
-from verify import grids
-from verify.context import Inspection, proof
+from verify.evidence import grids
+from verify.evidence.grids import Point
 from verify.findings import Contrast, Finding, Proof
-from verify.grids import Point
+from verify.ledger.context import Context, proof
 
 _GRID = 80
 _LEAST_SHARE = 100
@@ -62,17 +62,17 @@ class _Asker(Asker):
         return self._answers[key][0]
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
+def check(context: Context) -> Iterator[Finding | Proof]:
     ranked = []
-    rulings = [one for one in inspection.model.settings.values() if one.kind == "ruling"]
+    rulings = [one for one in context.model.settings.values() if one.kind == "ruling"]
     share = min(_LEAST_SHARE, _SHARE_OF_WORK * max(1, len(rulings)))
-    meter, usual = inspection.meter(share // 2), dict[d.Question, _Asker]()
+    meter, usual = context.meter(share // 2), dict[d.Question, _Asker]()
     for ruling in rulings:
-        inspection.doing(f"the readings of {ruling.name}")
-        widest, points = _widest(inspection, ruling, inspection.limits.work // share, meter, usual)
+        context.doing(f"the readings of {ruling.name}")
+        widest, points = _widest(context, ruling, context.limits.work // share, meter, usual)
         over = f"a grid of {points} set{'s' * (points != 1)} of inputs"
         if widest:
-            ranked.append((widest.rank[1], _finding(inspection, ruling, widest, over)))
+            ranked.append((widest.rank[1], _finding(context, ruling, widest, over)))
         elif points:
             yield proof(
                 "ambiguity",
@@ -107,24 +107,24 @@ def _reads(routine: ir.Routine, ruling: d.Input) -> bool:
 
 
 def _widest(
-    inspection: Inspection, ruling: d.Input, budget: int, meter: Meter, usual: dict[d.Question, _Asker]
+    context: Context, ruling: d.Input, budget: int, meter: Meter, usual: dict[d.Question, _Asker]
 ) -> tuple[_Difference | None, int]:
     last_step = meter.spent + budget
     widest: _Difference | None = None
     points = 0
-    for model, question in _questions(inspection.model, ruling):
+    for model, question in _questions(context.model, ruling):
         ours = usual.get(question) or usual.setdefault(
-            question, _Asker(model, question, inspection.readings, meter)
+            question, _Asker(model, question, context.readings, meter)
         )
         guarded = _reads(ours.lowered.guard, ruling)
         shows = [one for one in ours.lowered.results if guarded or _reads(one.routine, ruling)]
         others = [
             (reading, _Asker(model, question, other.readings, meter))
-            for _, reading, other in inspection.other_readings([ruling])
+            for _, reading, other in context.other_readings([ruling])
         ]
         started = meter.spent
         for point in grids.sample(question.parameters, _GRID):
-            if widest and inspection.terse:
+            if widest and context.terse:
                 return widest, points
             if (widest and meter.spent > last_step) or meter.spent - started > 3 * budget:
                 break
@@ -182,21 +182,21 @@ def _apart(first: Result | None, second: Result | None) -> Fraction:
     return difference(first, second)
 
 
-def _finding(inspection: Inspection, ruling: d.Input, widest: _Difference, over: str) -> Finding:
+def _finding(context: Context, ruling: d.Input, widest: _Difference, over: str) -> Finding:
     question, name, witness = widest.question, widest.result.name, dict(widest.answers[0].inputs)
-    readings = [in_words(one) for one in (inspection.readings[ruling.name], widest.reading)]
+    readings = [in_words(one) for one in (context.readings[ruling.name], widest.reading)]
     figures = tuple(
         (reading, *_figure(answer, other, name))
         for answer, other, reading in zip(widest.answers, widest.answers[::-1], readings, strict=True)
     )
     mine, theirs = (f"{figure}{what} under {reading}" for reading, figure, what in figures)
-    said = inspection.said(question.parameters, grids.unusual(question.parameters, witness))
+    said = context.said(question.parameters, grids.unusual(question.parameters, witness))
     title = d.titled(name, widest.result.show.label)
     for input_name, value in witness.items():
-        title = title.replace(f"{{{input_name}}}", inspection.model.say(value))
-    asked = inspection.model.questions.get(question.name) is question
+        title = title.replace(f"{{{input_name}}}", context.model.say(value))
+    asked = context.model.questions.get(question.name) is question
     where = f"In `{question.name}` with {said}" if said else f"In `{question.name}`"
-    return inspection.finding(
+    return context.finding(
         "ambiguity",
         ruling.name,
         ruling.place,
@@ -204,7 +204,7 @@ def _finding(inspection: Inspection, ruling: d.Input, widest: _Difference, over:
         witness,
         verdict="bounded",
         extent=f"the widest difference on {over}",
-        command=inspection.command(question, witness, "--readings") if asked else None,
+        command=context.command(question, witness, "--readings") if asked else None,
         witness_told=True,
         contrast=Contrast(
             widest.rank[1],

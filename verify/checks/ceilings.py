@@ -11,11 +11,11 @@ from odds.dice.unbounded import Undecided
 from odds.errors import OddsError
 from odds.exact import processes
 from odds.language import declarations as d
-from verify.context import REPLAY_SHARE, Inspection
+from verify.evidence.grids import Point
 from verify.evidence.replay import Audit
 from verify.evidence.witnesses import Witnesses
 from verify.findings import Finding
-from verify.grids import Point
+from verify.ledger.context import REPLAY_SHARE, Context
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import both, negated, same
 from verify.symbolic.translation import Started, Translation
@@ -25,20 +25,20 @@ STRETCH = 8
 
 
 def ceilings(
-    inspection: Inspection, subject: Subject, translation: Translation
+    context: Context, subject: Subject, translation: Translation
 ) -> Iterator[tuple[d.Process, Finding | None]]:
     for index, run in enumerate(translation.runs):
         found = None
         if _bounds(translation, run, lowest=False):
             # A bound that only the range of a choice sets is no fault of the rules, so that range is widened.
-            wide = inspection.translation(subject, stretch=STRETCH)
+            wide = context.translation(subject, stretch=STRETCH)
             if wide and (bounds := _bounds(wide, wide.runs[index])):
                 bounds = {
                     state: top
                     for state, top in bounds.items()
                     if not _is_expected(subject, wide, wide.runs[index], state, top)
                 }
-                found = _finding(inspection, subject, translation, run, bounds) if bounds else None
+                found = _finding(context, subject, translation, run, bounds) if bounds else None
         yield run.process.declared, found
 
 
@@ -89,7 +89,7 @@ def _is_expected(subject: Subject, translation: Translation, run: Started, state
 
 
 def _finding(
-    inspection: Inspection,
+    context: Context,
     subject: Subject,
     translation: Translation,
     run: Started,
@@ -100,10 +100,10 @@ def _finding(
         f"{state.title} never passes {bound}, though its range is {state.domain}"
         for state, bound in bounds.items()
     ]
-    witness = None if inspection.terse else _reaching(inspection, subject, translation, run, first, top)
+    witness = None if context.terse else _reaching(context, subject, translation, run, first, top)
     question, reached = subject.declared, f"the witness gets to {first.title} {top}" if witness else None
     assert first.domain
-    return inspection.finding(
+    return context.finding(
         "unreachable",
         process.name,
         first.domain.place,
@@ -111,15 +111,13 @@ def _finding(
         witness,
         detail="levels",
         extent="; ".join(filter(None, (subject.everywhere, reached))) or None,
-        command=inspection.command(question, witness)
-        if witness and isinstance(question, d.Question)
-        else None,
+        command=context.command(question, witness) if witness and isinstance(question, d.Question) else None,
         help="give the rules a way to go higher, or lower the declared range",
     )
 
 
 def _reaching(
-    inspection: Inspection, subject: Subject, translation: Translation, run: Started, state: d.State, top: int
+    context: Context, subject: Subject, translation: Translation, run: Started, state: d.State, top: int
 ) -> Point | None:
     """The inputs nearest the defaults with which the engine, too, gets as far as the bound."""
     cycle, level = run.cycle, run.cycle.numbers()[state.name]
@@ -128,8 +126,8 @@ def _reaching(
         point = Witnesses(translation, subject.parameters).nearest(last_step)
         if point is None:
             return None
-        engine = inspection.engine(REPLAY_SHARE)
-        for started in Audit(subject, inspection.readings, engine.meter).runs(point):
+        engine = context.engine(REPLAY_SHARE)
+        for started in Audit(subject, context.readings, engine.meter).runs(point):
             if started.process is run.process:
                 stepper = processes.stepper_for(engine, started, processes.Slice(frozenset([state.name])))
                 states, names = processes.first_states(engine, started), run.process.state_names

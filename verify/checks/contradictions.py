@@ -14,11 +14,11 @@ from odds.core.subjects import statement_cases, statement_routine
 from odds.errors import OddsError, OverBudget, Refused
 from odds.language import declarations as d
 from odds.language.values import Value, listed
-from verify import grids
-from verify.context import Inspection, proof
+from verify.evidence import grids
+from verify.evidence.grids import Point
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
-from verify.grids import Point
+from verify.ledger.context import Context, proof
 from verify.symbolic.paths import FINE
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, Unsupported, both, implies
@@ -38,11 +38,11 @@ class _Instance(NamedTuple):
     holds: Truth
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    model = inspection.model
+def check(context: Context) -> Iterator[Finding | Proof]:
+    model = context.model
     if not model.statements:
         return
-    translation = inspection.blank_translation(1, FINE)
+    translation = context.blank_translation(1, FINE)
     reported: set[frozenset[d.Claim]] = set()
     instances: dict[d.Claim, list[_Instance]] = {}
     versions: list[d.Declaration | None] = [*model.versions.values()]
@@ -54,16 +54,16 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
             continue
         try:
             instances |= {
-                one: _instances(inspection, translation, one) for one in statements if one not in instances
+                one: _instances(context, translation, one) for one in statements if one not in instances
             }
             conflicts = list(_conflicts(translation, {one: instances[one] for one in statements}))
             for conflict in (c for c in conflicts if frozenset(c) not in reported):
                 reported.add(frozenset(conflict))
-                yield _finding(inspection, translation, {one: instances[one] for one in conflict})
+                yield _finding(context, translation, {one: instances[one] for one in conflict})
         except (Unsupported, Undecidable, OddsError) as error:
             why = getattr(error, "message", None) or str(error) or "the solver ran out of budget"
             first = version or statements[0]
-            yield inspection.unknown(
+            yield context.unknown(
                 "contradiction", first.name, first.place, "whether the statements agree", why
             )
             continue
@@ -78,11 +78,9 @@ def check(inspection: Inspection) -> Iterator[Finding | Proof]:
             )
 
 
-def _instances(inspection: Inspection, translation: Translation, statement: d.Claim) -> list[_Instance]:
+def _instances(context: Context, translation: Translation, statement: d.Claim) -> list[_Instance]:
     program, routine = translation.program, statement_routine(translation.program, statement)
-    cases = cast(
-        tuple[tuple[Value, ...], ...], inspection.engine().value(statement_cases(program, statement))
-    )
+    cases = cast(tuple[tuple[Value, ...], ...], context.engine().value(statement_cases(program, statement)))
     if len(cases) > _MOST_INSTANCES:
         raise Unsupported(f"`{statement.name}` speaks of more than {_MOST_INSTANCES:,} cases")
     instances = []
@@ -134,20 +132,16 @@ def _fewest(translation: Translation, needed: list[_Instance], spare: list[_Inst
     return needed
 
 
-def _finding(
-    inspection: Inspection, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
-) -> Finding:
+def _finding(context: Context, translation: Translation, conflict: dict[d.Claim, list[_Instance]]) -> Finding:
     *earlier, last = conflict
-    conflict = {
-        one: sorted(cases, key=partial(_distance, inspection.model)) for one, cases in conflict.items()
-    }
+    conflict = {one: sorted(cases, key=partial(_distance, context.model)) for one, cases in conflict.items()}
     core = _fewest(translation, [], [instance for instances in conflict.values() for instance in instances])
     witness = {name: value for instance in core for name, value in instance.case.items()}
     quoted = listed([f"“{one.label or one.title}”" for one in conflict])
     verdict = ("cannot hold", "cannot both hold", "cannot all hold")[min(len(earlier), 2)]
-    confirmed = _replayed(inspection, core)
+    confirmed = _replayed(context, core)
     if confirmed is False:
-        return inspection.unknown(
+        return context.unknown(
             "contradiction",
             last.name,
             last.place,
@@ -156,18 +150,18 @@ def _finding(
         )
     message = f"{quoted} {verdict}"
     if witness and earlier:
-        message += f" where {_case_in_words(inspection, witness)}"
+        message += f" where {_case_in_words(context, witness)}"
     if not confirmed:
         message += " (too many cases to replay)"
-    return inspection.finding(
+    return context.finding(
         "contradiction",
         last.name,
         last.place,
         message,
         witness,
-        lambda: _replayed(inspection, core) is not False,
+        lambda: _replayed(context, core) is not False,
         detail=" ".join(sorted(one.name for one in conflict)),
-        extent=_extent(inspection, translation, conflict),
+        extent=_extent(context, translation, conflict),
         witness_told=bool(earlier),
         help="drop or narrow one, or give each edition a `version`",
         related=tuple((one.place, one.label or one.title) for one in earlier),
@@ -182,27 +176,27 @@ def _distance(model: d.Model, instance: _Instance) -> Fraction:
 
 
 def _extent(
-    inspection: Inspection, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
+    context: Context, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
 ) -> str | None:
     """Which of the cases that the last statement speaks of the others rule out."""
     *earlier, last = conflict
     others = both(*(instance.holds for one in earlier for instance in conflict[one]))
-    tests = [used for one in last.binders if one.test for used in inspection.model.uses(one.test)]
-    if inspection.terse or not last.binders or any(isinstance(used, d.Term) for used in tests):
+    tests = [used for one in last.binders if one.test for used in context.model.uses(one.test)]
+    if context.terse or not last.binders or any(isinstance(used, d.Term) for used in tests):
         return None
     says = {tuple(one.case.values()): one.holds for one in conflict[last]}
-    subject = inspection.subject(last)
+    subject = context.subject(last)
 
     def clashes(case: Point) -> bool:
         holds = says.get(tuple(case[binder.name] for binder in last.binders), True)
         return holds is not True and not translation.prover.possible(others, holds)
 
     first = next(filter(clashes, (one.case for one in conflict[last][:_MOST_TRIED])), None)
-    return inspection.extent(subject, first, clashes).words if first else None
+    return context.extent(subject, first, clashes).words if first else None
 
 
-def _case_in_words(inspection: Inspection, case: Point) -> str:
-    model = inspection.model
+def _case_in_words(context: Context, case: Point) -> str:
+    model = context.model
     titles = {name: one.title for name, one in model.inputs.items()}
     return listed([f"{titles.get(name, f'`{name}`')} is {model.say(value)}" for name, value in case.items()])
 
@@ -233,10 +227,10 @@ class _Supposing(Lenient):
         return True
 
 
-def _replayed(inspection: Inspection, core: list[_Instance]) -> bool | None:
+def _replayed(context: Context, core: list[_Instance]) -> bool | None:
     """Whether the engine, trying every value of each term, finds no way for these to hold. None: too many."""
     tries: list[dict[_Fact, Value]] = [{}]
-    engine = _Supposing(Program.of(inspection.model, promises=True), inspection.readings, inspection.meter())
+    engine = _Supposing(Program.of(context.model, promises=True), context.readings, context.meter())
     for _ in range(_MOST_REPLAY_STEPS):
         if not tries:
             return True

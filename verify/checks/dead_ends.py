@@ -10,9 +10,9 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language.waits import Wait
 from verify.checks.wait_replay import WaitReplay
-from verify.context import Inspection, proof
 from verify.evidence.search import Attempt, decide, shows
 from verify.findings import Finding, Proof
+from verify.ledger.context import Context, proof
 from verify.symbolic.paths import FINE, ROUGH
 from verify.symbolic.terms import Truth, both, either
 from verify.symbolic.translation import Goal, Translation
@@ -22,23 +22,23 @@ _HELP = "give it a way to succeed, or rule it out: `require`, `hopeless if`"
 _IF_HAZARD = "; if it is a wait for something bad, mark the result `, hazard`"
 
 
-def check(inspection: Inspection, subject: Subject, hidden: Collection[Place]) -> Iterator[Finding | Proof]:
+def check(context: Context, subject: Subject, hidden: Collection[Place]) -> Iterator[Finding | Proof]:
     """No wait is proved that a fault in another result may have `hidden` from the search."""
     # Several results may rest on one wait, which is reported once.
     results: dict[Place, Finding | Proof | None] = {}
     for wait in subject.goals:
         if wait.place not in results or isinstance(results[wait.place], Proof):
-            result = _wait(inspection, subject, wait)
+            result = _wait(context, subject, wait)
             if wait.place not in results or not isinstance(result, Proof):
                 results[wait.place] = result
     yield from (one for at, one in results.items() if one and not (at in hidden and isinstance(one, Proof)))
 
 
-def _wait(inspection: Inspection, subject: Subject, wait: Wait) -> Finding | Proof | None:
+def _wait(context: Context, subject: Subject, wait: Wait) -> Finding | Proof | None:
     """None if a fault, which its own check reports, stands in the way of a verdict."""
     declared, place = subject.declared, (wait.show if wait.show and wait.is_result else wait.query).place
-    replay, budget = WaitReplay(inspection, subject, wait), max(1, inspection.limits.work // 2)
-    attempts = _attempts(inspection, subject, wait.place)
+    replay, budget = WaitReplay(context, subject, wait), max(1, context.limits.work // 2)
+    attempts = _attempts(context, subject, wait.place)
     decision = decide(subject, attempts, replay.stuck, lambda: replay.meter.spent / budget)
     if decision.witness is None and replay.met_fault:
         return None
@@ -53,7 +53,7 @@ def _wait(inspection: Inspection, subject: Subject, wait: Wait) -> Finding | Pro
         )
     if decision.witness is None or decision.evidence is None:
         why = f"no steady progress could be proved, and {decision.fruitless('dead end')}"
-        return inspection.unknown(
+        return context.unknown(
             "dead-end", declared.name, place, f"whether {wait.title} is always within reach", why, wait.name
         )
     witness, (from_start, why) = decision.witness, decision.evidence
@@ -63,17 +63,17 @@ def _wait(inspection: Inspection, subject: Subject, wait: Wait) -> Finding | Pro
         translation.meter.restart()  # the attempts may have left it nothing
         lead = translation, next(_stalls(translation, translation.goals[wait.place]))
     replay.explains = False
-    extent = inspection.extent(subject, witness, replay.stuck, lead)
-    said = inspection.said(subject.parameters, extent.named)
+    extent = context.extent(subject, witness, replay.stuck, lead)
+    said = context.said(subject.parameters, extent.named)
     fate = "can never happen" if from_start else "can fall out of reach for good"
     start = f"starting it with {said}" if said else "starting it"
 
     def unmended() -> bool:
         """A change that leaves nothing to wait for is no mend."""
-        again = WaitReplay(inspection, subject, wait)
+        again = WaitReplay(context, subject, wait)
         return shows(again.stuck, witness) or again.over_at_once
 
-    return inspection.finding(
+    return context.finding(
         "dead-end",
         declared.name,
         place,
@@ -83,14 +83,14 @@ def _wait(inspection: Inspection, subject: Subject, wait: Wait) -> Finding | Pro
         detail=wait.name,
         extent=extent.words,
         witness_told=True,
-        command=inspection.command(declared, witness) if isinstance(declared, d.Question) else None,
+        command=context.command(declared, witness) if isinstance(declared, d.Question) else None,
         help=_HELP if wait.show is None or wait.show.value is wait.query else _HELP + _IF_HAZARD,
     )
 
 
-def _attempts(inspection: Inspection, subject: Subject, place: Place) -> Iterator[Attempt | None]:
+def _attempts(context: Context, subject: Subject, place: Place) -> Iterator[Attempt | None]:
     for unrolling in (ROUGH, FINE):
-        translation = inspection.translation(subject, unrolling)
+        translation = context.translation(subject, unrolling)
         if translation is None:
             return
         goals = translation.goals.get(place)

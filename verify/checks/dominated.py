@@ -15,8 +15,8 @@ from odds.errors import OddsError
 from odds.exact.engine import Engine
 from odds.language import declarations as d
 from odds.language.values import Rational, Value, listed
-from verify.context import Inspection, proof
 from verify.findings import Finding, Proof, Verdict
+from verify.ledger.context import Context, proof
 
 
 class _Cell(NamedTuple):
@@ -27,19 +27,19 @@ class _Cell(NamedTuple):
     written: str
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    for table in inspection.model.tables.values():
+def check(context: Context) -> Iterator[Finding | Proof]:
+    for table in context.model.tables.values():
         ranked = {at: column for at, column in enumerate(table.columns) if column.better}
         if ranked:
             try:
-                yield from list(_rows(inspection, table, ranked))
+                yield from list(_rows(context, table, ranked))
             except OddsError as error:
                 about = "whether a row of this table is dominated"
-                yield inspection.unknown("dominated-row", table.name, table.place, about, error.message)
+                yield context.unknown("dominated-row", table.name, table.place, about, error.message)
 
 
-def _rows(inspection: Inspection, table: d.Table, ranked: dict[int, d.Column]) -> Iterator[Finding | Proof]:
-    engine = Engine(Program.of(inspection.model), inspection.readings, inspection.meter())
+def _rows(context: Context, table: d.Table, ranked: dict[int, d.Column]) -> Iterator[Finding | Proof]:
+    engine = Engine(Program.of(context.model), context.readings, context.meter())
     cells = {row: [_cell(engine, table, row, at) for at in ranked] for row in table.rows}
     known = {row: cast(list[_Cell], own) for row, own in cells.items() if None not in own}
     at_least, unsure, sound = cache(_at_least), set[d.Row](), True
@@ -61,7 +61,7 @@ def _rows(inspection: Inspection, table: d.Table, ranked: dict[int, d.Column]) -
         rival = next((one for one in rivals if one.place < row.place or not matches(row, one)), None)
         if rival:
             sound = False
-            yield _finding(inspection, table, ranked, row, rival, matches(row, rival))
+            yield _finding(context, table, ranked, row, rival, matches(row, rival))
     if sound:
         left_out = len(table.rows) - len(known) + len(unsure)
         over = f"{len(table.rows)} rows" + f", less {left_out} with a blank or an open-ended roll" * bool(
@@ -107,7 +107,7 @@ def _at_least(one: _Cell, other: _Cell) -> bool | None:
 
 
 def _finding(
-    inspection: Inspection, table: d.Table, ranked: dict[int, d.Column], row: d.Row, rival: d.Row, equal: bool
+    context: Context, table: d.Table, ranked: dict[int, d.Column], row: d.Row, rival: d.Row, equal: bool
 ) -> Finding:
     def compared(at: int) -> str:
         ours, theirs = row.written[at], rival.written[at]
@@ -115,7 +115,7 @@ def _finding(
         return f"the same {name}" if ours == theirs else f"{name} {theirs} against {ours}"
 
     verb, how = "matches" if equal else "matches or beats", listed(list(map(compared, ranked)))
-    return inspection.finding(
+    return context.finding(
         "dominated-row",
         table.name,
         row.place,

@@ -8,27 +8,23 @@ from difflib import get_close_matches
 
 from odds.language import declarations as d
 from odds.language.values import listed
-from verify.context import Inspection, proof
 from verify.findings import Finding, Proof
+from verify.ledger.context import Context, proof
 
 _SENTENCE = 4
 """Words in a cell that says something, rather than naming it."""
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    for table in inspection.model.tables.values():
+def check(context: Context) -> Iterator[Finding | Proof]:
+    for table in context.model.tables.values():
         for index, column in enumerate(table.columns):
-            if column.domain and column.domain.source in inspection.model.tables:
-                yield from _references(
-                    inspection, table, index, inspection.model.tables[column.domain.source]
-                )
-        yield from _repeats(inspection, table)
+            if column.domain and column.domain.source in context.model.tables:
+                yield from _references(context, table, index, context.model.tables[column.domain.source])
+        yield from _repeats(context, table)
 
 
-def _references(
-    inspection: Inspection, table: d.Table, index: int, target: d.Table
-) -> Iterator[Finding | Proof]:
-    column, say = table.columns[index], inspection.model.say
+def _references(context: Context, table: d.Table, index: int, target: d.Table) -> Iterator[Finding | Proof]:
+    column, say = table.columns[index], context.model.say
     strays: dict[str, d.Row] = {}
     for row in table.rows:
         for name in row.items(index):
@@ -52,7 +48,7 @@ def _references(
             continue
         nearest, start = known[close[0]], row.place.source.find(name)
         place = replace(row.place, column=start + 1, width=len(name)) if start >= 0 else row.place
-        yield inspection.finding(
+        yield context.finding(
             "near-duplicate",
             table.name,
             place,
@@ -64,7 +60,7 @@ def _references(
         )
     if far:
         message = f"`{target.name}` has no {listed([f'“{name}”' for name in far], 'or')}, and nothing similar"
-        yield inspection.finding(
+        yield context.finding(
             "near-duplicate",
             table.name,
             strays[far[0]].place,
@@ -75,7 +71,7 @@ def _references(
         )
 
 
-def _repeats(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+def _repeats(context: Context, table: d.Table) -> Iterator[Finding]:
     """Rows that differ only in their key and in short names of their own, and share a sentence."""
     if table.die:
         return  # repeating a result is how a roll table makes it likelier
@@ -98,7 +94,7 @@ def _repeats(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
         ]
         if twin is not row and sentences:
             rows = f"the rows for {twin.written[0]} and {row.written[0]}"
-            yield inspection.finding(
+            yield context.finding(
                 "near-duplicate",
                 table.name,
                 row.place,

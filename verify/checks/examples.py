@@ -12,9 +12,9 @@ from odds.errors import OverBudget, Place, Refused, RulebookError
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed
 from odds.sampling.scripted import Scripted
-from verify.context import Inspection, proof
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
+from verify.ledger.context import Context, proof
 
 
 class _Mismatch(NamedTuple):
@@ -22,44 +22,44 @@ class _Mismatch(NamedTuple):
     related: tuple[tuple[Place, str], ...] = ()
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    for example in inspection.model.examples.values():
+def check(context: Context) -> Iterator[Finding | Proof]:
+    for example in context.model.examples.values():
         sound = True
         for index, line in enumerate(example.lines):
             try:
-                mismatch = _follow(inspection, line)
+                mismatch = _follow(context, line)
             except OverBudget as error:
                 sound = False
-                yield inspection.unknown(
+                yield context.unknown(
                     "example", example.name, line.place, "this example", error.message, str(index)
                 )
                 continue
             if mismatch:
                 sound = False
-                yield _finding(inspection, example, index, mismatch)
+                yield _finding(context, example, index, mismatch)
         if sound:
             agrees = ": ".join(filter(None, ("The example agrees with its rules", example.label)))
             yield proof("example-mismatch", example, agrees)
 
 
-def _finding(inspection: Inspection, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:
-    line, engine = example.lines[index], inspection.engine()
-    rolls = [inspection.model.say(_value(engine, roll)) for roll in line.rolls or ()]
-    return inspection.finding(
+def _finding(context: Context, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:
+    line, engine = example.lines[index], context.engine()
+    rolls = [context.model.say(_value(engine, roll)) for roll in line.rolls or ()]
+    return context.finding(
         "example-mismatch",
         example.name,
         line.place,
         f"{example.title}: {mismatch.message}" if example.label else mismatch.message,
         {"rolling": ", ".join(rolls)} if rolls else {},
-        lambda: _follow(inspection, line) is not None,
+        lambda: _follow(context, line) is not None,
         detail=str(index),
-        help=_agreeable_reading(inspection, line) or "correct the example, or the rule",
+        help=_agreeable_reading(context, line) or "correct the example, or the rule",
         related=mismatch.related,
     )
 
 
-def _agreeable_reading(inspection: Inspection, line: d.Worked) -> str | None:
-    for ruling, reading, other in inspection.other_readings(inspection.model.uses(line)):
+def _agreeable_reading(context: Context, line: d.Worked) -> str | None:
+    for ruling, reading, other in context.other_readings(context.model.uses(line)):
         if _follow(other, line) is None:
             return f"it agrees under --set {ruling.name}={in_words(reading)}; settle which is meant"
     return None
@@ -69,14 +69,14 @@ def _value(engine: Lenient, written: d.Expr) -> Value:
     return engine.value(engine.program.expression(written))
 
 
-def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
-    plain, say = inspection.engine(), inspection.model.say
+def _follow(context: Context, line: d.Worked) -> _Mismatch | None:
+    plain, say = context.engine(), context.model.say
     try:
         expected, routine = _value(plain, line.expected), plain.program.expression(line.subject)
         script = Scripted(plain, (_value(plain, roll) for roll in line.rolls or ()))
         if line.rolls is None and not line.step_names:
             outcomes = decided(
-                plain, lambda engine: engine.run(routine), inspection.model.explodes(line), line.place
+                plain, lambda engine: engine.run(routine), context.model.explodes(line), line.place
             )
         else:
             outcomes = certain(script.play(routine))
@@ -86,7 +86,7 @@ def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
     except Refused as error:
         return _Mismatch(f"the rules forbid it: {error.message}")
     except RulebookError as error:
-        if error.place == line.place and inspection.model.explodes(line):
+        if error.place == line.place and context.model.explodes(line):
             raise OverBudget(error.message) from None  # not wrong, only undecided
         return _Mismatch(error.message, ((error.place, "here"),) if error.place else ())
     if script.rolls:
@@ -100,15 +100,15 @@ def _follow(inspection: Inspection, line: d.Worked) -> _Mismatch | None:
         )
     actual = next(iter(outcomes.weights), None)
     ending = f"the rules give {say(actual)}, but the example has {say(expected)}"
-    differing = _first_difference(inspection, script, steps)
+    differing = _first_difference(context, script, steps)
     if differing and actual != expected:
         return differing._replace(message=f"{differing.message}. In the end {ending}")
     return differing or (_Mismatch(ending) if actual != expected else None)
 
 
-def _first_difference(inspection: Inspection, script: Scripted, stated: dict[str, Value]) -> _Mismatch | None:
+def _first_difference(context: Context, script: Scripted, stated: dict[str, Value]) -> _Mismatch | None:
     """A name may take several values on the way; the example agrees if it has any of them."""
-    say = inspection.model.say
+    say = context.model.say
     agreed = {name for name, value, _ in script.steps if name in stated and value == stated[name]}
     for name, value, place in script.steps:
         if name in stated and name not in agreed:

@@ -16,9 +16,9 @@ from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.sites import case_tests
 from odds.language.values import Value
-from verify.context import Inspection, sentence
+from verify.evidence.grids import Point
 from verify.findings import DOES_NOT_HOLD
-from verify.grids import Point
+from verify.ledger.context import Context, sentence
 
 _LONGEST_QUOTATION = 70
 _HELP = {
@@ -37,12 +37,12 @@ def help_for(model: d.Model, owner: d.Declaration, fault: Fault) -> str:
 
 
 def fault_in_words(
-    inspection: Inspection, subject: Subject, owner: d.Declaration, fault: Fault, witness: Point, named: Point
+    context: Context, subject: Subject, owner: d.Declaration, fault: Fault, witness: Point, named: Point
 ) -> str:
     untold = {name: value for name, value in named.items() if f" {name} is " not in fault.message}
-    whom = inspection.said(subject.parameters, untold)
+    whom = context.said(subject.parameters, untold)
     if fault.check == "broken-claim":
-        how = fault.message or " and ".join(_figures(inspection, subject, witness))
+        how = fault.message or " and ".join(_figures(context, subject, witness))
         case = (": " if fault.message else ", ").join(filter(None, (whom and f"it fails with {whom}", how)))
         claimed = f"{DOES_NOT_HOLD}{owner.label or owner.title}"
         return (
@@ -55,9 +55,9 @@ def fault_in_words(
     return f"{what} (with {whom})" if whom else what
 
 
-def _figures(inspection: Inspection, subject: Subject, witness: Point) -> Iterator[str]:
+def _figures(context: Context, subject: Subject, witness: Point) -> Iterator[str]:
     """How often a claim fails, and what its two sides come to."""
-    engine = inspection.engine()
+    engine = context.engine()
 
     def given(routine: ir.Routine) -> Pmf[Value]:
         return decided(engine, lambda deeper: deeper.run(routine, witness), subject.explodes, None)
@@ -75,6 +75,6 @@ def _figures(inspection: Inspection, subject: Subject, witness: Point) -> Iterat
             if side.measure and isinstance(value, int | Fraction):
                 said = beside((percent if side.measure == "chance" else decimal)(value), value)
             else:
-                said = inspection.model.say(value)
+                said = context.model.say(value)
             if said != side.place.text:
                 yield f"where `{side.place.text}` is {said}"

@@ -10,13 +10,13 @@ from odds.core.faults import Fault
 from odds.core.subjects import Subject
 from odds.language import declarations as d
 from odds.language.sites import Site, promises
-from verify import grids
 from verify.checks.fault_words import fault_in_words, help_for
-from verify.context import REPLAY_SHARE, Inspection
+from verify.evidence import grids
+from verify.evidence.grids import Point
 from verify.evidence.replay import Audit, Wanted
 from verify.evidence.search import Attempt, Decision, Incomplete, decide, shows
 from verify.findings import Finding
-from verify.grids import Point
+from verify.ledger.context import REPLAY_SHARE, Context
 from verify.symbolic.paths import FINE, ROUGH
 
 Found = dict[Site, Fault]
@@ -28,10 +28,8 @@ class Faults:
     A search that is not `thorough` only follows the solver's first leads, and proves nothing.
     """
 
-    def __init__(
-        self, inspection: Inspection, wanted: Wanted = lambda site: True, thorough: bool = True
-    ) -> None:
-        self._inspection, self._wanted = inspection, wanted
+    def __init__(self, context: Context, wanted: Wanted = lambda site: True, thorough: bool = True) -> None:
+        self._context, self._wanted = context, wanted
         self._levels = (ROUGH, FINE) if thorough else (ROUGH,)
         self.found: dict[Site, Finding] = {}
         self.causes: dict[Site, Fault] = {}
@@ -51,7 +49,7 @@ class Faults:
             )
             return itself if rest.verdict == "proved" else rest
         decision = self._search(subject, lambda site: True)
-        if isinstance(declared, d.Question) and not self._inspection.terse:
+        if isinstance(declared, d.Question) and not self._context.terse:
             self._add_commands(subject, declared, earlier)
         return decision
 
@@ -68,22 +66,22 @@ class Faults:
     def _decide(
         self, subject: Subject, wanted: Wanted, levels: tuple[int, ...], verdict_only: bool = False
     ) -> Decision[Found]:
-        inspection = self._inspection
-        meter = inspection.meter(min(REPLAY_SHARE, grids.size_of(subject.parameters) or REPLAY_SHARE))
-        audit = Audit(subject, inspection.readings, meter, wanted)
+        context = self._context
+        meter = context.meter(min(REPLAY_SHARE, grids.size_of(subject.parameters) or REPLAY_SHARE))
+        audit = Audit(subject, context.readings, meter, wanted)
 
         def attempts() -> Iterator[Attempt | None]:
             for unrolling in levels:
                 if unrolling == FINE:
                     yield None
-                if translation := inspection.translation(subject, unrolling):
+                if translation := context.translation(subject, unrolling):
                     yield Attempt(translation, translation.any_fault(wanted))
 
         def replay(point: Point) -> Found:
             meter.restart()
             return _evidence(audit, point, verdict_only)
 
-        budget = max(1, inspection.limits.work // 2)
+        budget = max(1, context.limits.work // 2)
         decision = decide(
             subject, attempts(), replay, lambda: meter.spent / budget if FINE in levels else inf
         )
@@ -92,18 +90,18 @@ class Faults:
         return decision
 
     def _finding(self, subject: Subject, decision: Decision[Found], site: Site, fault: Fault) -> Finding:
-        inspection, declared, witness = self._inspection, subject.declared, decision.witness or {}
-        owner = inspection.owner(site.place)
+        context, declared, witness = self._context, subject.declared, decision.witness or {}
+        owner = context.owner(site.place)
         claims = owner.claims if isinstance(owner, d.Process) and site.check == "broken-claim" else ()
         owner = next((claim for claim in claims if claim.place == site.place), owner)
         translation = decision.attempt and decision.attempt.translation
         lead = (translation, translation.faults[site]) if translation and site in translation.faults else None
         alike = [one.place for one, _ in promises(owner) if one.check == site.check]
 
-        meter, audits = inspection.meter(REPLAY_SHARE), list[Audit]()
+        meter, audits = context.meter(REPLAY_SHARE), list[Audit]()
 
         def replay(point: Point) -> Found:
-            audits[:] = audits or [Audit(subject, inspection.readings, meter, site.__eq__)]
+            audits[:] = audits or [Audit(subject, context.readings, meter, site.__eq__)]
             meter.restart()
             return _evidence(audits[0], point, verdict_only=site == ("broken-claim", declared.place))
 
@@ -111,31 +109,31 @@ class Faults:
             audits.clear()  # the readings, or a number in the rules, have changed
             return shows(replay, witness)
 
-        extent = inspection.extent(subject, witness, replay, lead)
-        return inspection.finding(
+        extent = context.extent(subject, witness, replay, lead)
+        return context.finding(
             site.check,
             owner.name,
             site.place,
-            fault_in_words(inspection, subject, owner, fault, witness, extent.named),
+            fault_in_words(context, subject, owner, fault, witness, extent.named),
             witness,
             persists,
             detail=str(alike.index(site.place)) if site.place in alike else " ".join(site.place.text.split()),
             extent=extent.words,
             witness_told=True,
-            command=inspection.command(declared, witness) if isinstance(declared, d.Question) else None,
-            help=help_for(inspection.model, owner, fault),
+            command=context.command(declared, witness) if isinstance(declared, d.Question) else None,
+            help=help_for(context.model, owner, fault),
             related=((declared.place, f"the witness is for `{declared.name}`"),) * (declared is not owner),
         )
 
     def _add_commands(self, subject: Subject, question: d.Question, sites: list[Site]) -> None:
         """A fault found in a rule's own terms gets a command from the first question that runs into it."""
         for site in sites:
-            translation = self._inspection.translation(subject)
+            translation = self._context.translation(subject)
             if translation and translation.faults.get(site, False) is not False:
                 decision = self._decide(subject, site.__eq__, (ROUGH,))
                 if decision.witness is not None:
                     self.found[site] = replace(
-                        self.found[site], command=self._inspection.command(question, decision.witness)
+                        self.found[site], command=self._context.command(question, decision.witness)
                     )
 
 

@@ -25,10 +25,10 @@ from odds.exact.runtime import Frame, Query, Run
 from odds.language import declarations as d
 from odds.language.polarity import Polarities, polarities_of
 from odds.language.values import Rational, Value, listed, plural
-from verify import grids
-from verify.context import Inspection, proof
+from verify.evidence import grids
 from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
+from verify.ledger.context import Context, proof
 
 _GRID = 30
 _STARTS = 200
@@ -69,15 +69,15 @@ class _Starter(Lenient):
         """Faults have checks of their own."""
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    model, program = inspection.model, Program.of(inspection.model, promises=True)
+def check(context: Context) -> Iterator[Finding | Proof]:
+    model, program = context.model, Program.of(context.model, promises=True)
     for process in model.processes.values():
         chooses = any(
             isinstance(op, ir.Choose) and not op.against for op in walk(*program.process(process).step)
         )
         if chooses and (merits := polarities_of(model, process)).signs:
-            inspection.doing(f"endless gains in {process.name}")
-            yield from _search(inspection, process, merits)
+            context.doing(f"endless gains in {process.name}")
+            yield from _search(context, process, merits)
 
 
 def _runs(engine: _Starter, process: d.Process) -> Iterator[tuple[d.Routine, grids.Point, Run]]:
@@ -97,10 +97,10 @@ def _runs(engine: _Starter, process: d.Process) -> Iterator[tuple[d.Routine, gri
         yield process, point, Run(program.process(process), tuple(point.values()))
 
 
-def _search(inspection: Inspection, process: d.Process, merits: Polarities) -> Iterator[Finding | Proof]:
-    meter, budget = inspection.meter(), inspection.limits.work // _SHARE_OF_WORK
+def _search(context: Context, process: d.Process, merits: Polarities) -> Iterator[Finding | Proof]:
+    meter, budget = context.meter(), context.limits.work // _SHARE_OF_WORK
     engine, tried, starts = (
-        _Starter(Program.of(inspection.model, promises=True), inspection.readings, meter),
+        _Starter(Program.of(context.model, promises=True), context.readings, meter),
         set(),
         0,
     )
@@ -117,7 +117,7 @@ def _search(inspection: Inspection, process: d.Process, merits: Polarities) -> I
             finally:
                 starts += space.starts
             if cycle:
-                yield _finding(inspection, routine, point, space, cycle)
+                yield _finding(context, routine, point, space, cycle)
                 return
     if starts:
         over = (
@@ -277,9 +277,9 @@ class _Space:
 
 
 def _finding(
-    inspection: Inspection, routine: d.Routine, point: grids.Point, space: _Space, cycle: _Cycle
+    context: Context, routine: d.Routine, point: grids.Point, space: _Space, cycle: _Cycle
 ) -> Finding:
-    process, say = space.process.declared, inspection.model.say
+    process, say = space.process.declared, context.model.say
     state = next(one for one in process.states if one.name == cycle.name)
 
     def choices(step: _Step) -> str:
@@ -294,11 +294,11 @@ def _finding(
         for words, group in groupby(cycle.steps, choices)
         for alike in [list(group)]
     ]
-    given = inspection.said(routine.parameters, grids.unusual(routine.parameters, point))
+    given = context.said(routine.parameters, grids.unusual(routine.parameters, point))
     way = "rise" if space.merits.signs[cycle.name] > 0 else "fall"
     how_long = "for ever" if cycle.endless else "round after round"
     places = dict.fromkeys(op.place for step in cycle.steps for op, _ in step.choices)
-    return inspection.finding(
+    return context.finding(
         "endless-gain",
         process.name,
         next(iter(places)),

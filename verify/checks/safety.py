@@ -16,20 +16,20 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language.sites import Site, promises
 from odds.language.values import in_words
-from verify import premises
 from verify.checks.faults import Faults, Found
-from verify.context import UNTRANSLATABLE, Inspection, proof
+from verify.evidence.grids import Point
 from verify.evidence.replay import Audit, Wanted
 from verify.evidence.search import Attempt, Decision, Incomplete, decide
 from verify.findings import Finding, Proof
-from verify.grids import Point
+from verify.ledger import premises
+from verify.ledger.context import UNTRANSLATABLE, Context, proof
 from verify.symbolic.paths import ROUGH, SKETCH
 
 
 class Soundness:
-    def __init__(self, inspection: Inspection) -> None:
-        self._inspection, self._model = inspection, inspection.model
-        self._faults = Faults(inspection)
+    def __init__(self, context: Context) -> None:
+        self._context, self._model = context, context.model
+        self._faults = Faults(context)
         self._others: list[Finding | Proof] = []
         self._covered: dict[d.Declaration, str] = {}
         """What was proved sound, and over which ranges."""
@@ -63,7 +63,7 @@ class Soundness:
             return site.has_no_answer and site not in found
 
         exposed = [one for one in routines if self._is_exposed(one, wanted)]
-        for ruling, reading, other in self._inspection.other_readings(
+        for ruling, reading, other in self._context.other_readings(
             ruling for one in exposed for ruling in self._open_rulings(one)
         ):
             other.doing(under := f"{ruling.name}={in_words(reading)}")
@@ -97,7 +97,7 @@ class Soundness:
 
     @property
     def overlapping(self) -> set[d.Declaration]:
-        return {self._inspection.owner(site.place) for site in self._faults.found if site.check == "overlap"}
+        return {self._context.owner(site.place) for site in self._faults.found if site.check == "overlap"}
 
     def _findings(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding]:
         """A hole in a table is reported at the table, or else at the first rule that falls into it."""
@@ -121,7 +121,7 @@ class Soundness:
             return set()
         places = _places(subject.nodes) - _ranges(subject.nodes)
         stops = [site for site in self._faults.found if site.place in places]
-        if stops and (translation := self._inspection.translation(subject)):
+        if stops and (translation := self._context.translation(subject)):
             stops = [
                 site for site in stops if translation.prover.possible(translation.faults.get(site, False))
             ]
@@ -134,7 +134,7 @@ class Soundness:
 
     def _open_rulings(self, routine: d.Routine) -> list[d.Input]:
         inputs = (used for used in self._model.uses(routine) if isinstance(used, d.Input))
-        return [one for one in inputs if one.kind == "ruling" and one.name not in self._inspection.settled]
+        return [one for one in inputs if one.kind == "ruling" and one.name not in self._context.settled]
 
     def _is_exposed(self, routine: d.Routine, wanted: Wanted) -> bool:
         """Whether another reading may leave it without an answer. One query mostly rules that out for them all."""
@@ -142,12 +142,12 @@ class Soundness:
         rulings = self._open_rulings(routine)
         if isinstance(routine, d.Claim) or not (rulings and any(site.has_no_answer for site in sites)):
             return False
-        self._inspection.doing(f"{routine.name} under other readings")
+        self._context.doing(f"{routine.name} under other readings")
         for unrolling in (SKETCH, ROUGH):
             with suppress(*UNTRANSLATABLE):
-                translation = self._inspection.blank_translation(4, unrolling)
+                translation = self._context.blank_translation(4, unrolling)
                 one_differs = translation.vary(rulings)
-                translation.of(self._inspection.subject(routine))
+                translation.of(self._context.subject(routine))
                 if not translation.prover.possible(one_differs, translation.any_fault(wanted)):
                     return False
         return True
@@ -167,13 +167,13 @@ class Soundness:
             else f"whether `{declared.name}` always has one answer, in range"
         )
         why = f"the solver did not settle it, and {decision.fruitless('fault')}"
-        return self._inspection.unknown("faults", declared.name, declared.place, question, why)
+        return self._context.unknown("faults", declared.name, declared.place, question, why)
 
     def _is_met(self, subject: Subject) -> bool:
         """Whether anything meets a claim's premises. If nothing does, that is reported."""
-        claim, inspection = subject.declared, self._inspection
-        meter = inspection.meter()
-        audit, translation = Audit(subject, inspection.readings, meter), inspection.translation(subject)
+        claim, context = subject.declared, self._context
+        meter = context.meter()
+        audit, translation = Audit(subject, context.readings, meter), context.translation(subject)
 
         def meets(point: Point) -> bool:
             audit.faults(point, verdict_only=True)
@@ -182,7 +182,7 @@ class Soundness:
             return bool(audit.gave.weights)
 
         attempts = [Attempt(translation, translation.ok)] if translation else []
-        decision = decide(subject, attempts, meets, lambda: 10 * meter.spent / inspection.limits.work)
+        decision = decide(subject, attempts, meets, lambda: 10 * meter.spent / context.limits.work)
         if decision.verdict != "proved":
             return True
         # A fault that stops every playing is reported by itself. Leaving a declared range stops none.
@@ -199,7 +199,7 @@ class Soundness:
         if audit.valueless:
             why, help = "a figure in it has no value", "show that figure in a question, to be told why"
         self._others.append(
-            inspection.finding(
+            context.finding(
                 "unreachable",
                 claim.name,
                 claim.place,

@@ -18,27 +18,27 @@ from odds.core.lowering import Program
 from odds.errors import OverBudget, RulebookError
 from odds.language import declarations as d
 from odds.language.values import Rational, Value, listed
-from verify.context import Inspection, proof
 from verify.findings import Finding, Proof
+from verify.ledger.context import Context, proof
 from verify.rows import shared_key
 
 _NAMED = 6
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    for table in inspection.model.tables.values():
-        yield from check_one(inspection, table)
+def check(context: Context) -> Iterator[Finding | Proof]:
+    for table in context.model.tables.values():
+        yield from check_one(context, table)
 
 
-def check_one(inspection: Inspection, table: d.Table) -> Iterator[Finding | Proof]:
+def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
     try:
-        findings = [*_overlaps(inspection, table), *_coverage(inspection, table), *_ranges(inspection, table)]
+        findings = [*_overlaps(context, table), *_coverage(context, table), *_ranges(context, table)]
     except (OverBudget, RulebookError) as error:
         question = "whether this table is complete"
-        findings = [inspection.unknown("table", table.written_name, table.place, question, error.message)]
+        findings = [context.unknown("table", table.written_name, table.place, question, error.message)]
     yield from findings
     keys = table.die.place.text if table.die else table.columns[0].domain
-    if keys and not findings and not _only_refers(inspection, table):
+    if keys and not findings and not _only_refers(context, table):
         complete = f"{table.title} is complete: exactly one {table.noun} for each"
         proved = proof("gap", table, complete, f"{table.columns[0].name} {keys}")
         yield replace(proved, subject=table.written_name)
@@ -49,7 +49,7 @@ def _detail(table: d.Table, detail: str) -> str:
     return "column " * (table.noun == "column") + detail
 
 
-def _overlaps(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+def _overlaps(context: Context, table: d.Table) -> Iterator[Finding]:
     """Each row is set against the one that reaches furthest among those that start before it."""
     spans = sorted(
         ((low is not None, low or 0, high is None, high or 0), index)
@@ -70,11 +70,11 @@ def _overlaps(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
     ]
     for one, other in ((table.rows[a], table.rows[b]) for a, b in dict.fromkeys(pairs)):
         if (key := shared_key(one, other)) is not None:
-            yield inspection.finding(
+            yield context.finding(
                 "overlap",
                 table.written_name,
                 other.place,
-                f"{table.title}: two {table.noun}s cover {inspection.model.say(key)}",
+                f"{table.title}: two {table.noun}s cover {context.model.say(key)}",
                 {table.names[0]: key},
                 detail=_detail(table, f"{one.written[0]} {other.written[0]}"),
                 help=f"change one of them, so that each has one {table.noun}",
@@ -82,15 +82,15 @@ def _overlaps(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
             )
 
 
-def _coverage(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+def _coverage(context: Context, table: d.Table) -> Iterator[Finding]:
     domain, chance = table.columns[0].domain, ""
     if table.die:
-        rolls = _rolled(inspection, Program.of(inspection.model).expression(table.die))
+        rolls = _rolled(context, Program.of(context.model).expression(table.die))
         keys: Sequence[Value] = list(rolls)
-        for row in table.rows if table.name not in inspection.model.modified else ():
+        for row in table.rows if table.name not in context.model.modified else ():
             if not any(map(row.covers, keys)) and not (rolls.rest and row.key > max(rolls)):
                 message = f"{table.title}: {table.die.place.text} never rolls {row.written[0]}"
-                yield inspection.finding(
+                yield context.finding(
                     "unreachable",
                     table.written_name,
                     row.place,
@@ -101,18 +101,18 @@ def _coverage(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
     elif domain and domain.kind == "range":
         keys = _edges(table, *domain.bounds)
     elif domain:
-        keys = () if _only_refers(inspection, table) else domain.options
+        keys = () if _only_refers(context, table) else domain.options
     else:
         keys = _between(table) if _is_chart(table) else ()
     missing = [key for key in keys if not any(row.covers(key) for row in table.rows)]
     if missing:
         if table.die:
             chance = f"{percent(sum(map(rolls.probability, missing)))} of rolls"
-        yield inspection.finding(
+        yield context.finding(
             "gap",
             table.written_name,
             _row_beside(table, missing[0]).place,
-            f"{table.title}: no {table.noun} covers {_in_runs(inspection, table, missing)}",
+            f"{table.title}: no {table.noun} covers {_in_runs(context, table, missing)}",
             {table.names[0]: missing[0]},
             detail=f"{table.noun}s",
             extent=chance or None,
@@ -120,18 +120,18 @@ def _coverage(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
         )
 
 
-def _rolled(inspection: Inspection, dice: ir.Routine) -> Distribution:
-    return Distribution(inspection.engine().run(dice))
+def _rolled(context: Context, dice: ir.Routine) -> Distribution:
+    return Distribution(context.engine().run(dice))
 
 
 def _is_chart(table: d.Table) -> bool:
     return table.chart or table.noun == "column"
 
 
-def _only_refers(inspection: Inspection, table: d.Table) -> bool:
+def _only_refers(context: Context, table: d.Table) -> bool:
     """Whether its keys are some of another table's. A chart has to have them all."""
     source = table.columns[0].domain.source if table.columns[0].domain and not table.die else ""
-    return source in inspection.model.tables and not _is_chart(table)
+    return source in context.model.tables and not _is_chart(table)
 
 
 def _between(table: d.Table) -> list[int]:
@@ -169,7 +169,7 @@ def _edges(table: d.Table, low: Rational | None, high: Rational | None) -> list[
     return sorted(end for end in ends if (low is None or end >= low) and (high is None or end <= high))
 
 
-def _in_runs(inspection: Inspection, table: d.Table, missing: list[Value]) -> str:
+def _in_runs(context: Context, table: d.Table, missing: list[Value]) -> str:
     runs = [[missing[0], missing[0]]]
     for before, key in pairwise(missing):
         if (
@@ -180,20 +180,20 @@ def _in_runs(inspection: Inspection, table: d.Table, missing: list[Value]) -> st
             runs[-1][1] = key
         else:
             runs.append([key, key])
-    said = [inspection.model.say(first) + f" to {last}" * (first != last) for first, last in runs]
+    said = [context.model.say(first) + f" to {last}" * (first != last) for first, last in runs]
     return listed(said[:_NAMED] + ["more"] * (len(said) > _NAMED), "or")
 
 
-def _ranges(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
+def _ranges(context: Context, table: d.Table) -> Iterator[Finding]:
     for column in table.columns:
         if not column.domain or column.domain.kind not in ("range", "chance"):
             continue
         low, high = (0, 1) if column.domain.kind == "chance" else column.domain.bounds
         for row in table.rows:
-            record = Program.of(inspection.model).row(table, row, cast(Value, row.cells[0]))
+            record = Program.of(context.model).row(table, row, cast(Value, row.cells[0]))
             cell = record.values[record.names.index(column.name)]
             values = (
-                _rolled(inspection, cell)
+                _rolled(context, cell)
                 if isinstance(cell, ir.Routine)
                 else cell
                 if isinstance(cell, tuple)
@@ -202,10 +202,10 @@ def _ranges(inspection: Inspection, table: d.Table) -> Iterator[Finding]:
             numbers = (value for value in values if isinstance(value, int | Fraction))
             outside = [n for n in numbers if (low is not None and n < low) or (high is not None and n > high)]
             if outside:
-                value = inspection.model.say(outside[0])
+                value = context.model.say(outside[0])
                 message = f"{table.title}: `{column.name}` can be {value}, outside {column.domain}"
                 witness = {table.names[0]: row.key}
-                yield inspection.finding(
+                yield context.finding(
                     "out-of-range",
                     table.written_name,
                     row.place,

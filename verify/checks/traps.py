@@ -13,10 +13,10 @@ from odds.answers.wording import decimal, percent
 from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
-from verify import grids
-from verify.context import REPLAY_SHARE, Inspection, proof
+from verify.evidence import grids
+from verify.evidence.grids import Point
 from verify.findings import Finding, Proof
-from verify.grids import Point
+from verify.ledger.context import REPLAY_SHARE, Context, proof
 
 _GRID = 200
 _MOST_COSTS = 200
@@ -28,39 +28,39 @@ class _Trap(NamedTuple):
     dearer: Answer
 
 
-def check(inspection: Inspection) -> Iterator[Finding | Proof]:
-    for question in inspection.model.questions.values():
+def check(context: Context) -> Iterator[Finding | Proof]:
+    for question in context.model.questions.values():
         ranked = [show for show in question.shows if show.better]
         for cost in question.parameters if ranked else ():
             if cost.cost and cost.domain and cost.domain.values:
-                inspection.doing(f"traps in {question.name}")
-                yield _search(inspection, question, cost, cost.domain.values, ranked)
+                context.doing(f"traps in {question.name}")
+                yield _search(context, question, cost, cost.domain.values, ranked)
 
 
-def persists(inspection: Inspection, finding: Finding) -> bool:
+def persists(context: Context, finding: Finding) -> bool:
     """Whether some price is still a trap, with the other inputs as in the witness."""
-    question = inspection.model.questions[finding.subject]
+    question = context.model.questions[finding.subject]
     cost = next(one for one in question.parameters if one.name == finding.detail)
     ranked, prices = [show for show in question.shows if show.better], (cost.values or ())[:_MOST_COSTS]
     chances = {one.name for one in question.parameters if grids.domain_of(one).kind == "chance"}
     point: Point = {
         n: Fraction(v) if n in chances and v is not None else v for n, v in finding.witness.items()
     }
-    budget = inspection.limits.work // _SHARE_OF_WORK
-    return _first_trap(_asker(inspection, question), cost, prices, ranked, point, budget)[0] is not None
+    budget = context.limits.work // _SHARE_OF_WORK
+    return _first_trap(_asker(context, question), cost, prices, ranked, point, budget)[0] is not None
 
 
-def _asker(inspection: Inspection, question: d.Question) -> Asker:
-    return inspection.asker(question, inspection.meter(REPLAY_SHARE))
+def _asker(context: Context, question: d.Question) -> Asker:
+    return context.asker(question, context.meter(REPLAY_SHARE))
 
 
 def _search(
-    inspection: Inspection, question: d.Question, cost: d.Input, prices: Sequence[Value], ranked: list[d.Show]
+    context: Context, question: d.Question, cost: d.Input, prices: Sequence[Value], ranked: list[d.Show]
 ) -> Finding | Proof:
-    asker, others = _asker(inspection, question), [one for one in question.parameters if one is not cost]
-    traps, reaches, budget = list[_Trap](), list[int](), inspection.limits.work // _SHARE_OF_WORK
+    asker, others = _asker(context, question), [one for one in question.parameters if one is not cost]
+    traps, reaches, budget = list[_Trap](), list[int](), context.limits.work // _SHARE_OF_WORK
     for point in grids.sample(others, _GRID):
-        if (traps and inspection.terse) or asker.engine.meter.spent > budget * (1 if reaches else 8):
+        if (traps and context.terse) or asker.engine.meter.spent > budget * (1 if reaches else 8):
             break
         trap, reach = _first_trap(
             asker, cost, prices[:_MOST_COSTS], ranked, point, asker.engine.meter.spent + 3 * budget
@@ -76,7 +76,7 @@ def _search(
     elif reach < len(prices):
         over += f", each with at least {costs}"
     if not lines:
-        return inspection.unknown(
+        return context.unknown(
             "trap",
             question.name,
             question.place,
@@ -95,18 +95,18 @@ def _search(
     least = min(traps, key=lambda trap: grids.nearness(question.parameters, dict(trap.dearer.inputs)))
     witness, pair = dict(least.dearer.inputs), [answer.inputs[cost.name] for answer in least]
     extent = f"{len(traps)} of {over}" if others else f"the first such step in {over}"
-    return inspection.finding(
+    return context.finding(
         "trap",
         question.name,
         cost.place,
-        f"Paying more is worse in every way. {_in_words(inspection, others, cost, ranked, least)}",
+        f"Paying more is worse in every way. {_in_words(context, others, cost, ranked, least)}",
         witness,
-        lambda: _first_trap(_asker(inspection, question), cost, pair, ranked, witness, budget)[0] is not None,
+        lambda: _first_trap(_asker(context, question), cost, pair, ranked, witness, budget)[0] is not None,
         detail=cost.name,
         verdict="refuted" if complete else "bounded",
         extent=extent,
         witness_told=True,
-        command=inspection.command(question, witness | {cost.name: ",".join(map(in_words, pair))}),
+        command=context.command(question, witness | {cost.name: ",".join(map(in_words, pair))}),
         help="soften what grows worse with the cost, or warn players that more is not better",
     )
 
@@ -152,7 +152,7 @@ def _is_worse(ranked: list[d.Show], cheaper: Answer, dearer: Answer) -> bool:
 
 
 def _in_words(
-    inspection: Inspection, others: list[d.Input], cost: d.Input, ranked: list[d.Show], trap: _Trap
+    context: Context, others: list[d.Input], cost: d.Input, ranked: list[d.Show], trap: _Trap
 ) -> str:
     def figure(answer: Answer, name: str) -> str:
         value = headline(answer.results.get(name))
@@ -164,7 +164,7 @@ def _in_words(
         before, after = (figure(answer, show.name) for answer in trap)
         return f"“{d.titled(show.name, show.label)}” from {before} to {after}"
 
-    cheaper, dearer = (inspection.model.say(answer.inputs[cost.name]) for answer in trap)
-    said = inspection.said(others, grids.unusual(others, dict(trap.dearer.inputs)))
+    cheaper, dearer = (context.model.say(answer.inputs[cost.name]) for answer in trap)
+    said = context.said(others, grids.unusual(others, dict(trap.dearer.inputs)))
     going = f"With {said}, going" if said else "At the defaults, going" if others else "Going"
     return f"{going} from {cost.title} {cheaper} to {dearer} takes {', and '.join(map(change, ranked))}"

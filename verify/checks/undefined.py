@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from odds.language.values import listed
-from verify.context import Inspection
 from verify.findings import Finding
+from verify.ledger.context import Context
 
 
-def check(inspection: Inspection) -> Iterator[Finding]:
-    model = inspection.model
+def check(context: Context) -> Iterator[Finding]:
+    model = context.model
     users = [
         *model.questions.values(),
         *model.processes.values(),
@@ -27,13 +27,13 @@ def check(inspection: Inspection) -> Iterator[Finding]:
             if used is missing
         ]
         questions = [question for question in model.questions.values() if missing in model.uses(question)]
-        yield inspection.finding(
+        yield context.finding(
             "undefined",
             missing.name,
             missing.place,
             f"The rules never define {missing.label}",
             extent=f"it bears on {listed([question.name for question in questions])}" if questions else None,
-            command=inspection.command(questions[0], {}) if questions else None,
+            command=context.command(questions[0], {}) if questions else None,
             help="write the rule, and remove `missing` and `relies on`",
             term=missing.label,
             related=tuple(direct),

@@ -14,10 +14,10 @@ from odds.language import declarations as d
 from odds.language.sites import case_tests
 from odds.language.values import listed
 from odds.language.waits import look_shown
-from verify import grids
 from verify.checks.ceilings import STRETCH, ceilings
-from verify.context import REPLAY_SHARE, Inspection
+from verify.evidence import grids
 from verify.findings import Finding
+from verify.ledger.context import REPLAY_SHARE, Context
 from verify.symbolic.paths import ROUGH, SKETCH, Part
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Unsupported, either
@@ -27,10 +27,10 @@ from verify.symbolic.translation import Translation
 class Unreachable:
     """Something is unreachable only if no subject at all reaches it."""
 
-    def __init__(self, inspection: Inspection, only: str | None = None, unrolling: int = ROUGH) -> None:
+    def __init__(self, context: Context, only: str | None = None, unrolling: int = ROUGH) -> None:
         """`only` is the detail of the one finding that matters."""
         self._only, self._unrolling = only, unrolling
-        self._inspection, self._model = inspection, inspection.model
+        self._context, self._model = context, context.model
         self._reached: set[Part] = set()
         self._mentioned: dict[Part, Subject] = {}
         self._unseen: set[d.Declaration] = set()
@@ -45,7 +45,7 @@ class Unreachable:
             return
         # Only the widened translation bears on whether levels are still out of reach.
         stretch = STRETCH if self._only == "levels" else 1
-        translation = self._inspection.translation(subject, self._unrolling, stretch)
+        translation = self._context.translation(subject, self._unrolling, stretch)
         with suppress(Unsupported, OverBudget):
             if translation:
                 translation.meter.restart()
@@ -59,7 +59,7 @@ class Unreachable:
             return
         only, shows = self._only, declared.shows if isinstance(declared, d.Question) else []
         for process, ceiling in (
-            ceilings(self._inspection, subject, translation) if only in (None, "levels") else ()
+            ceilings(self._context, subject, translation) if only in (None, "levels") else ()
         ):
             self._ceilings.setdefault(process, []).append(ceiling)
         if only not in ("levels", *(show.name for show in shows)) or only in ("outcomes", "rows"):
@@ -93,7 +93,7 @@ class Unreachable:
                 yield found[0]
         for what, subject in self._mentioned.items():
             if what in self._reached and not isinstance(what, tuple | d.Row | ir.Arm):
-                owner = self._inspection.owner(what.place)
+                owner = self._context.owner(what.place)
                 if owner not in self._unseen and not (what is owner and owner in overlapping):
                     yield from self._parts(what, owner, subject)
 
@@ -101,7 +101,7 @@ class Unreachable:
         """The parts of a rule's outcomes, of some cases or of a table that go unused though the whole is used."""
 
         def finding(place: Place, message: str, detail: str, help: str) -> Finding:
-            return self._inspection.finding(
+            return self._context.finding(
                 "unreachable", owner.name, place, message, extent=subject.everywhere, detail=detail, help=help
             )
 
@@ -135,24 +135,24 @@ class Unreachable:
         declared = subject.declared
         message = f"The rules forbid `{declared.name}`, whatever the inputs"
         help = "check what it and its rules `require`"
-        return self._inspection.finding(
+        return self._context.finding(
             "unreachable", declared.name, declared.place, message, extent=subject.everywhere, help=help
         )
 
     def _goal(self, subject: Subject, show: d.Show) -> Finding:
-        inspection, question = self._inspection, subject.declared
+        context, question = self._context, subject.declared
         assert isinstance(question, d.Question)
-        asker = Asker(self._model, question, inspection.readings, inspection.meter(REPLAY_SHARE))
+        asker = Asker(self._model, question, context.readings, context.meter(REPLAY_SHARE))
         message = f"“{d.titled(show.name, show.label)}” never happens, whatever the inputs and rolls"
         witness, command = None, None
-        for point in grids.sample(subject.parameters, 0 if inspection.terse else 5):
+        for point in grids.sample(subject.parameters, 0 if context.terse else 5):
             with suppress(OddsError):
                 result = asker.answer(point, [show.name]).results.get(show.name)
                 if isinstance(result, Wait | Chance):
-                    witness, command = point, inspection.command(question, point, "--only", show.name)
+                    witness, command = point, context.command(question, point, "--only", show.name)
                     message += f": {result.why}" if result.why else ""
                     break
-        return inspection.finding(
+        return context.finding(
             "unreachable",
             question.name,
             show.place,
@@ -166,12 +166,12 @@ class Unreachable:
         )
 
 
-def persists(inspection: Inspection, finding: Finding, routines: list[d.Routine]) -> bool:
+def persists(context: Context, finding: Finding, routines: list[d.Routine]) -> bool:
     """Whether it can still be proved. A sketch mostly shows that, but a bound on levels is judged by invariants."""
     for unrolling in (ROUGH,) if finding.detail == "levels" else (SKETCH, ROUGH):
-        search = Unreachable(inspection, finding.detail, unrolling)
+        search = Unreachable(context, finding.detail, unrolling)
         for routine in routines:
-            search.check(inspection.subject(routine), set())
+            search.check(context.subject(routine), set())
         if any(one.fingerprint == finding.fingerprint for one in search.results(set())):
             return True
     return False

@@ -25,10 +25,10 @@ from odds.language import declarations as d
 from odds.language.values import Value
 from odds.language.waits import Wait
 from verify.checks.recurrent_sets import Opening
-from verify.context import REPLAY_SHARE, Inspection
+from verify.evidence.grids import Point
 from verify.evidence.replay import DEPTHS, Lenient
 from verify.evidence.search import Incomplete
-from verify.grids import Point
+from verify.ledger.context import REPLAY_SHARE, Context
 from verify.symbolic.terms import Unsupported
 
 
@@ -73,12 +73,12 @@ class _Hopeful(Lenient):
 
 
 class WaitReplay:
-    def __init__(self, inspection: Inspection, subject: Subject, wait: Wait) -> None:
-        self._inspection, self._subject, self._wait = inspection.afresh(), subject, wait
+    def __init__(self, context: Context, subject: Subject, wait: Wait) -> None:
+        self._context, self._subject, self._wait = context.afresh(), subject, wait
         self._endless = False
         """Whether some replay has had more states than the budget allows."""
-        self.meter = inspection.meter(REPLAY_SHARE)
-        model, declared, program = inspection.model, subject.declared, subject.program
+        self.meter = context.meter(REPLAY_SHARE)
+        model, declared, program = context.model, subject.declared, subject.program
         self._guard, self._routine = None, subject.routine
         if isinstance(declared, d.Question) and wait.show:
             program = Program.of(model)
@@ -86,8 +86,8 @@ class WaitReplay:
                 lowered(program, declared).guard,
                 result_of(model, declared, wait.show).routine,
             )
-        self._engine = Lenient(program, inspection.readings, self.meter)
-        self._finder = _Finder(program, inspection.readings, self.meter)
+        self._engine = Lenient(program, context.readings, self.meter)
+        self._finder = _Finder(program, context.readings, self.meter)
         self._finder.wait, self._finder.examine = wait, self._examine
         self._inputs: Point = {}
         self.explains = True
@@ -156,7 +156,7 @@ class WaitReplay:
         return Stuck(not graph.goals, InducedChain(engine, query, free=True).why_not(to_goal=True))
 
     def _recurrent(self, query: Query) -> Stuck | None:
-        translation = self._inspection.translation(self._subject)
+        translation = self._context.translation(self._subject)
         if not translation or len(goals := translation.goals.get(self._wait.place, [])) != 1:
             return None
         opening = Opening(self._engine, query)

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from odds.language import declarations as d
 from odds.language.values import Value
-from verify.grids import Point, number
+from verify.evidence.grids import Point, number
 
 _OVERHEAD = 1_500
 """What a replay costs to set up, in the engine's steps."""

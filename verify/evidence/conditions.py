@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from odds.language import declarations as d
 from odds.language.values import Value, listed
-from verify import grids
-from verify.grids import Point, number
+from verify.evidence import grids
+from verify.evidence.grids import Point, number
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from odds.language import declarations as d
 from odds.language.values import Value
-from verify import grids
+from verify.evidence import grids
 from verify.evidence.cases import Cases, Fate, Spent
 from verify.evidence.conditions import Condition
 from verify.evidence.fitting import MOST_OPTIONS, fitted, is_number
-from verify.grids import Point, number
+from verify.evidence.grids import Point, number
 
 _COUNTED = 600
 """Up to this many cases are all tried."""

@@ -14,10 +14,10 @@ from math import lcm
 
 from odds.language import declarations as d
 from odds.language.values import Value
-from verify import grids
+from verify.evidence import grids
 from verify.evidence.cases import Cases, Fate
 from verify.evidence.conditions import Condition
-from verify.grids import Point, number
+from verify.evidence.grids import Point, number
 
 MOST_OPTIONS = 30
 _MOST_CLAUSES = 4

@@ -28,7 +28,7 @@ from odds.language import declarations as d
 from odds.language.sites import Site
 from odds.language.values import Value
 from odds.limits import Meter
-from verify.grids import Point
+from verify.evidence.grids import Point
 
 Wanted = Callable[[Site], bool]
 DEPTHS = (1, 8, 64, GEOMETRIC)

@@ -10,10 +10,10 @@ from typing import Generic, NamedTuple, TypeVar
 from odds.core.subjects import Subject
 from odds.errors import OverBudget
 from odds.language.values import Value
-from verify import grids
+from verify.evidence import grids
+from verify.evidence.grids import Point
 from verify.evidence.witnesses import Witnesses
 from verify.findings import Verdict
-from verify.grids import Point
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, Unsupported, negated
 from verify.symbolic.translation import Translation

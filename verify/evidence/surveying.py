@@ -11,9 +11,9 @@ from odds.exact.engine import Engine
 from verify.evidence.cases import Cases
 from verify.evidence.conditions import Condition
 from verify.evidence.extent import Extent, extent_of
+from verify.evidence.grids import Point
 from verify.evidence.search import Replay, replayed
 from verify.evidence.witnesses import Witnesses
-from verify.grids import Point
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, both
 from verify.symbolic.translation import Translation

@@ -8,9 +8,9 @@ from fractions import Fraction
 from math import lcm
 
 from odds.language import declarations as d
-from verify import grids
+from verify.evidence import grids
 from verify.evidence.conditions import Condition
-from verify.grids import Point
+from verify.evidence.grids import Point
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import (
     Expr,

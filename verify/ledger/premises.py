@@ -11,10 +11,10 @@ from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from odds.language.markdown import Document, Passage
 from odds.language.values import in_words
-from verify.context import Inspection
 from verify.findings import Finding, Premise
+from verify.ledger.context import Context
 
-Recheck = Callable[[Inspection, Finding], bool]
+Recheck = Callable[[Context, Finding], bool]
 """Whether a check still gives a finding, with any witness."""
 _ABOUT_THE_TEXT = ("undefined", "ambiguity", "near-duplicate", "dominated-row", "unknown")
 
@@ -27,10 +27,10 @@ def assumptions(model: d.Model) -> dict[d.Declaration, Premise]:
     }
 
 
-def grounded(inspection: Inspection, finding: Finding, recheck: Recheck) -> Finding:
-    model, is_formal = inspection.model, finding.book == inspection.book
+def grounded(context: Context, finding: Finding, recheck: Recheck) -> Finding:
+    model, is_formal = context.model, finding.book == context.book
     about_rules = is_formal and finding.check not in _ABOUT_THE_TEXT
-    used = list(dict.fromkeys(_behind(inspection, finding))) if about_rules else []
+    used = list(dict.fromkeys(_behind(context, finding))) if about_rules else []
     places = finding.places if finding.check != "undefined" else [finding.place]
     assumed = assumptions(model)
     premises = [
@@ -39,7 +39,7 @@ def grounded(inspection: Inspection, finding: Finding, recheck: Recheck) -> Find
             or sources(model, *(one.place for one in used if isinstance(one, d.Routine)))[:2]
         ),
         *(assumed[one] for one in used if one in assumed),
-        *_readings(inspection, finding, used, recheck),
+        *_readings(context, finding, used, recheck),
     ]
     return replace(finding, rests_on=tuple(dict.fromkeys([*premises, *finding.rests_on])))
 
@@ -50,17 +50,17 @@ def reading(ruling: d.Input, value: object) -> Premise:
     return Premise(kind="reading", name=f"{ruling.name}={said}", place=ruling.place, message=gloss)
 
 
-def _behind(inspection: Inspection, finding: Finding) -> Sequence[d.Declaration]:
+def _behind(context: Context, finding: Finding) -> Sequence[d.Declaration]:
     """What the declarations that a finding points at depend on. Of a question, only what the wait at fault does."""
-    model = inspection.model
+    model = context.model
     if finding.check == "trap":
         return model.uses(model.questions[finding.subject])
     try:
-        owners = [inspection.owner(place) for place in finding.places]
+        owners = [context.owner(place) for place in finding.places]
     except IndexError:
         return []
     if isinstance(question := owners[0], d.Question) and finding.check == "dead-end":
-        for wait in inspection.subject(question).goals:
+        for wait in context.subject(question).goals:
             if wait.name == finding.detail and wait.show:
                 own = (used for used, _ in model.named_by(question) if isinstance(used, d.Input | d.Note))
                 return [*result_of(model, question, wait.show).uses, *own]
@@ -68,16 +68,16 @@ def _behind(inspection: Inspection, finding: Finding) -> Sequence[d.Declaration]
 
 
 def _readings(
-    inspection: Inspection, finding: Finding, used: list[d.Declaration], recheck: Recheck
+    context: Context, finding: Finding, used: list[d.Declaration], recheck: Recheck
 ) -> Iterator[Premise]:
     """Those of the rulings under some other reading of which the finding goes."""
-    replay, needed = inspection.replays.get(finding.fingerprint), set()
-    for ruling, value, _ in list(inspection.other_readings(used)) if not finding.rests_on else ():
-        with inspection.as_if(ruling, value) as other, suppress(OddsError):
+    replay, needed = context.replays.get(finding.fingerprint), set()
+    for ruling, value, _ in list(context.other_readings(used)) if not finding.rests_on else ():
+        with context.as_if(ruling, value) as other, suppress(OddsError):
             if ruling not in needed and not ((replay and replay()) or recheck(other, finding)):
                 needed.add(ruling)
-    rulings = (one for one in inspection.model.settings.values() if one in needed)
-    return (reading(ruling, inspection.readings[ruling.name]) for ruling in rulings)
+    rulings = (one for one in context.model.settings.values() if one in needed)
+    return (reading(ruling, context.readings[ruling.name]) for ruling in rulings)
 
 
 def sources(model: d.Model, *places: Place) -> list[Premise]:

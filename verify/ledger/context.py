@@ -20,11 +20,11 @@ from odds.language import declarations as d
 from odds.language.values import Value, in_words, name_key
 from odds.limits import Limits, Meter
 from verify.evidence.extent import Extent
+from verify.evidence.grids import Point
 from verify.evidence.replay import Lenient
 from verify.evidence.search import Replay
 from verify.evidence.surveying import survey
 from verify.findings import Finding, Particulars, Proof, Verdict, WitnessValue
-from verify.grids import Point
 from verify.symbolic.paths import ROUGH
 from verify.symbolic.prover import Prover, Undecidable
 from verify.symbolic.terms import Truth, Unsupported
@@ -37,7 +37,7 @@ UNTRANSLATABLE = (Unsupported, Undecidable, OverBudget)
 
 
 @dataclass
-class Inspection:
+class Context:
     model: d.Model
     readings: dict[str, Value]
     limits: Limits
@@ -60,9 +60,9 @@ class Inspection:
     def book(self) -> str:
         return name_key(self.model.title)
 
-    def afresh(self) -> Inspection:
+    def afresh(self) -> Context:
         """Remembering nothing but the work done, for when a number in the model has been changed."""
-        return Inspection(
+        return Context(
             self.model, self.readings, self.limits, terse=True, settled=self.settled, meters=self.meters
         )
 
@@ -136,8 +136,8 @@ class Inspection:
         )
         return self._owners[after - 1]
 
-    def other_readings(self, used: Iterable[d.Declaration]) -> Iterator[tuple[d.Input, Value, Inspection]]:
-        """The same inspection under each other reading of each of the rulings among these."""
+    def other_readings(self, used: Iterable[d.Declaration]) -> Iterator[tuple[d.Input, Value, Context]]:
+        """The same context under each other reading of each of the rulings among these."""
         for ruling in dict.fromkeys(used):
             if isinstance(ruling, d.Input) and ruling.kind == "ruling" and ruling.domain:
                 for reading in ruling.domain.options:
@@ -150,8 +150,8 @@ class Inspection:
                         )
 
     @contextmanager
-    def as_if(self, ruling: d.Input, reading: Value) -> Iterator[Inspection]:
-        """For a while, `replays` run under another reading. It gives a terse inspection under that reading."""
+    def as_if(self, ruling: d.Input, reading: Value) -> Iterator[Context]:
+        """For a while, `replays` run under another reading. It gives a terse context under that reading."""
         usual, self.readings = self.readings, self.readings | {ruling.name: reading}
         try:
             yield replace(self.afresh(), _provers=self._provers)

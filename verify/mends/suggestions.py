@@ -17,9 +17,9 @@ from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from verify.checking import inspect, inspect_one, prose_reports
 from verify.checks import examples
-from verify.context import Inspection
 from verify.findings import Finding, Report
-from verify.numbers import Written, edited, numbers_in, on_line
+from verify.ledger.context import Context
+from verify.mends.numbers import Written, edited, numbers_in, on_line
 
 _STEPS = (1, 2, 3, 5, 10, 30, 100)
 _MOST_RECHECKS = 10
@@ -29,24 +29,24 @@ _NOT_ABOUT_NUMBERS = ("undefined", "unknown", "ambiguity", "near-duplicate")
 Change = tuple[Written, int]
 
 
-def with_suggestions(original: Inspection) -> Report:
-    inspection = edited(original)  # a model of our own, whose numbers can be changed in place
-    report = inspect(inspection)
+def with_suggestions(original: Context) -> Report:
+    context = edited(original)  # a model of our own, whose numbers can be changed in place
+    report = inspect(context)
     findings = []
     for finding in report.findings:
         if finding.check not in _NOT_ABOUT_NUMBERS:
-            inspection.doing(f"a mend for {finding.subject}")
-            finding = replace(finding, suggestion=_suggestion(inspection, report, finding))
+            context.doing(f"a mend for {finding.subject}")
+            finding = replace(finding, suggestion=_suggestion(context, report, finding))
         findings.append(finding)
     return replace(report, findings=tuple(findings))
 
 
-def _suggestion(inspection: Inspection, report: Report, finding: Finding) -> str | None:
+def _suggestion(context: Context, report: Report, finding: Finding) -> str | None:
     before = Counter(one.fingerprint for one in report.findings)
-    search = _by_witness if finding.fingerprint in inspection.replays else _by_rewriting
-    for number, value in islice(search(inspection, finding), _MOST_VERIFICATIONS):
+    search = _by_witness if finding.fingerprint in context.replays else _by_rewriting
+    for number, value in islice(search(context, finding), _MOST_VERIFICATIONS):
         with suppress(OddsError):
-            again = inspect(edited(inspection, number, value))
+            again = inspect(edited(context, number, value))
             after = Counter(one.fingerprint for one in again.findings)
             if after[finding.fingerprint] < before[finding.fingerprint] and after <= before:
                 line = " ".join(number.line_with(value).split())
@@ -54,31 +54,31 @@ def _suggestion(inspection: Inspection, report: Report, finding: Finding) -> str
     return None
 
 
-def _unread(inspection: Inspection) -> int:
+def _unread(context: Context) -> int:
     """A change that only makes a table unreadable mends nothing."""
-    return sum(len(report.skipped) for report in prose_reports(inspection))
+    return sum(len(report.skipped) for report in prose_reports(context))
 
 
-def _still(inspection: Inspection, finding: Finding) -> bool:
-    results = inspect_one(inspection, finding)
+def _still(context: Context, finding: Finding) -> bool:
+    results = inspect_one(context, finding)
     return any(isinstance(one, Finding) and one.fingerprint == finding.fingerprint for one in results)
 
 
-def _by_witness(inspection: Inspection, finding: Finding) -> Iterator[Change]:
+def _by_witness(context: Context, finding: Finding) -> Iterator[Change]:
     """Changes that clear the finding's own check, smallest first. Each that does not yields a new witness."""
-    witnesses, numbers = [inspection.replays[finding.fingerprint]], _numbers_behind(inspection, finding)
-    already_broken = _broken_examples(inspection.afresh())
+    witnesses, numbers = [context.replays[finding.fingerprint]], _numbers_behind(context, finding)
+    already_broken = _broken_examples(context.afresh())
     # Each entry is a size of change, a number, a direction, and how many witnesses it has been screened by.
     waiting = [(0, index, sign, 0) for index in range(len(numbers)) for sign in (-1, 1)]
-    rechecks, last_step = 0, inspection.spent + inspection.limits.work // 2
-    while waiting and rechecks < _MOST_RECHECKS and inspection.spent < last_step:
+    rechecks, last_step = 0, context.spent + context.limits.work // 2
+    while waiting and rechecks < _MOST_RECHECKS and context.spent < last_step:
         size, index, sign, screened_by = heapq.heappop(waiting)
         number = numbers[index]
         if screened_by < len(witnesses):
             if larger := _least_change(number, sign, size, witnesses):
                 heapq.heappush(waiting, (larger, index, sign, len(witnesses)))
             continue
-        trial, value = inspection.afresh(), number.value + sign * size
+        trial, value = context.afresh(), number.value + sign * size
         with number.as_if(value):
             if _broken_examples(trial) - already_broken:
                 continue
@@ -90,8 +90,8 @@ def _by_witness(inspection: Inspection, finding: Finding) -> Iterator[Change]:
             heapq.heappush(waiting, (size + 1, index, sign, 0))
 
 
-def _broken_examples(inspection: Inspection) -> set[str]:
-    return {one.fingerprint for one in examples.check(inspection) if isinstance(one, Finding)}
+def _broken_examples(context: Context) -> set[str]:
+    return {one.fingerprint for one in examples.check(context) if isinstance(one, Finding)}
 
 
 def _least_change(
@@ -114,14 +114,14 @@ def _least_change(
     return None
 
 
-def _numbers_behind(inspection: Inspection, finding: Finding) -> list[Written]:
+def _numbers_behind(context: Context, finding: Finding) -> list[Written]:
     """Those in the declarations that a finding points at, and in whatever they use."""
-    model = inspection.model
-    owners: list[d.Declaration] = [inspection.owner(place) for place in finding.places]
+    model = context.model
+    owners: list[d.Declaration] = [context.owner(place) for place in finding.places]
     if finding.check == "trap":
         owners = [model.questions[finding.subject]]
     bearing = dict.fromkeys(one for owner in owners for one in (owner, *model.uses(owner)))
-    return list({number.place: number for one in bearing for number in numbers_in(inspection, one)}.values())
+    return list({number.place: number for one in bearing for number in numbers_in(context, one)}.values())
 
 
 def _table_around(model: d.Model, place: Place) -> list[Place]:
@@ -132,15 +132,15 @@ def _table_around(model: d.Model, place: Place) -> list[Place]:
     return [document.place(line) for line in lines if line != place.line]
 
 
-def _by_rewriting(inspection: Inspection, finding: Finding) -> Iterator[Change]:
+def _by_rewriting(context: Context, finding: Finding) -> Iterator[Change]:
     """With no witness to screen by, only small steps are tried, and the numbers that the finding names."""
-    model, places = inspection.model, list(finding.places)
+    model, places = context.model, list(finding.places)
     if finding.check == "gap":
         places += _table_around(model, finding.place)
-    if finding.subject in model.tables or finding.book != inspection.book:
+    if finding.subject in model.tables or finding.book != context.book:
         numbers = [number for place in places for number in on_line(place)]
     else:
-        numbers = _numbers_behind(inspection, finding)
+        numbers = _numbers_behind(context, finding)
     named = {number.value for number in on_line(replace(finding.place, source=finding.message))}
     changes = [
         (number, value)
@@ -151,6 +151,6 @@ def _by_rewriting(inspection: Inspection, finding: Finding) -> Iterator[Change]:
     changes.sort(key=lambda change: (abs(change[1] - change[0].value), change[1] not in named))
     for number, value in changes[:_MOST_REWRITES]:
         with suppress(OddsError):
-            trial = edited(inspection, number, value)
-            if not _still(trial, finding) and _unread(trial) <= _unread(inspection):
+            trial = edited(context, number, value)
+            if not _still(trial, finding) and _unread(trial) <= _unread(context):
                 yield number, value

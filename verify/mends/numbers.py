@@ -14,7 +14,7 @@ from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
 from odds.language.sites import StatedNumber, stated_numbers
 from odds.language.values import Value
-from verify.context import Inspection
+from verify.ledger.context import Context
 
 _WHOLE = re.compile(r"(?<![\w./])\d{1,9}(?![\w/]|\.\d)")
 
@@ -49,13 +49,13 @@ def on_line(place: Place, start: int = 0, end: int | None = None) -> list[Writte
     return [Written(replace(place, column=match.start() + 1, width=len(match[0]))) for match in matches]
 
 
-def numbers_in(inspection: Inspection, declared: d.Declaration) -> Iterator[Written]:
+def numbers_in(context: Context, declared: d.Declaration) -> Iterator[Written]:
     """Those that state a rule. Declared ranges are left out: narrowing one hides a fault without mending it."""
     if isinstance(declared, d.Input):
-        if declared.kind == "setting" and inspection.readings[declared.name] == declared.default:
+        if declared.kind == "setting" and context.readings[declared.name] == declared.default:
             default = on_line(declared.place, declared.place.source.find("="))[:1]
             yield from (
-                replace(n, put=lambda v: inspection.readings.update({declared.name: v}))
+                replace(n, put=lambda v: context.readings.update({declared.name: v}))
                 for n in default
                 if n.value == declared.default
             )
@@ -79,7 +79,7 @@ def numbers_in(inspection: Inspection, declared: d.Declaration) -> Iterator[Writ
                 and spots[0].value == abs(stated.value)
                 and not re.search("(?i)[a-z%]", stated.place.text)
             ):
-                yield replace(spots[0], put=_literal_setter(inspection.model, stated))
+                yield replace(spots[0], put=_literal_setter(context.model, stated))
 
 
 def _cell_setter(row: d.Row, index: int) -> Callable[[int], None]:
@@ -99,25 +99,25 @@ def _literal_setter(model: d.Model, stated: StatedNumber) -> Callable[[int], Non
     return put
 
 
-def edited(inspection: Inspection, number: Written | None = None, value: int = 0) -> Inspection:
-    """The same inspection of the rulebook read afresh, with one number rewritten."""
-    model, documents = inspection.model, list(inspection.model.documents)
+def edited(context: Context, number: Written | None = None, value: int = 0) -> Context:
+    """The same context of the rulebook read afresh, with one number rewritten."""
+    model, documents = context.model, list(context.model.documents)
     for index, document in enumerate(documents):
         if number and document.file == number.place.file:
             lines = list(document.lines)
             lines[number.place.line - 1] = number.line_with(value)
-            documents[index] = read_markdown("\n".join(lines), document.file, inspection.limits)
-    changed = build_model(model.name, documents, inspection.limits)
+            documents[index] = read_markdown("\n".join(lines), document.file, context.limits)
+    changed = build_model(model.name, documents, context.limits)
     chosen: dict[str, Value] = {
-        name: v for name, v in inspection.readings.items() if v != model.settings[name].default
+        name: v for name, v in context.readings.items() if v != model.settings[name].default
     }
     readings = {name: one.default for name, one in changed.settings.items()} | chosen
-    return Inspection(
+    return Context(
         changed,
         readings,
-        inspection.limits,
-        inspection.book_option,
-        inspection.progress,
+        context.limits,
+        context.book_option,
+        context.progress,
         terse=bool(number),
-        settled=inspection.settled,
+        settled=context.settled,
     )
