@@ -337,7 +337,9 @@ def ceil(term: Number) -> Number:
 def modulo(top: Number, bottom: Number) -> Number:
     rest = top - bottom * floor(divide(top, bottom))
     low, high = bounds(bottom)
-    return narrowed(rest, 0, high - (sort_of(rest) == "int")) if low > 0 else rest
+    if sort_of(rest) == "int" and not isinstance(high, float):
+        high = math.ceil(high) - 1  # the divisor may be a fraction all the same, as in `n mod 0.5`
+    return narrowed(rest, 0, high) if low > 0 else rest
 
 
 def greater(first: Number, second: Number) -> Number:
