@@ -46,6 +46,7 @@ def test_all_that_is_assumed_or_missing_is_listed_with_its_commands():
             note.name: sorted(
                 name for name, question in model.questions.items() if note in model.uses(question)
             )
+            or ["verify"]
             for model in MODELS
             for note in model.missing.values()
             if note.kind == kind

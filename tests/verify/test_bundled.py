@@ -35,6 +35,8 @@ FOUND = [
     ("out-of-range", "task_minutes", "can be 0"),
     ("broken-claim", "twelve_domains", "Annulment"),
     ("broken-claim", "enough_domains", "is 6"),
+    ("broken-claim", "any_spell_can_last", "Technique and Form"),
+    ("broken-claim", "copying_serves_study", "can still learn"),
     ("near-duplicate", "spell_lists", "Expluvation"),
     ("near-duplicate", "spell_lists", "Vulconomy"),
     ("near-duplicate", "side_table", "Runik"),
@@ -56,6 +58,7 @@ PROVED = [
     ("broken-claim", "two_specialists"),
     ("broken-claim", "elements_pair_off"),
     ("broken-claim", "eight_colours"),
+    ("broken-claim", "never_free"),
     ("contradiction", "older_draft"),
     ("example-mismatch", "safe_routine"),
 ]
@@ -134,7 +137,8 @@ def test_findings_follow_the_readings():
         ("unreachable", "scholarship"),
     }
     assert ("dead-end", "study") in found
-    assert ("unreachable", "corruption") not in faults("sancturi", aberration="gathers")
+    found = faults("sancturi", aberration="gathers", channelling="pays")
+    assert ("unreachable", "corruption") not in found and ("broken-claim", "never_free") in found
 
 
 def test_editing_a_number_changes_both_the_odds_and_the_findings(report, tmp_path):
