@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Self
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 110
@@ -43,6 +44,32 @@ class Place:
         carets = "^" * max(1, min(self.width, len(shown) - indent))
         gutter = " " * len(str(self.line))
         return f"{gutter} |\n{self.line} | {shown}\n{gutter} | {' ' * indent}{carets}"
+
+
+class Message(str):
+    """Words that cite places. It reads as text, and keeps its `parts`, so that it can follow lines that move."""
+
+    parts: tuple[str | Place, ...]
+
+    def __new__(cls, *parts: str | Place) -> Self:
+        flat = tuple(
+            piece for part in parts for piece in (part.parts if isinstance(part, Message) else [part])
+        )
+        words = (
+            part if isinstance(part, str) else f"{part.file.rpartition('/')[2]}:{part.line}" for part in flat
+        )
+        message = super().__new__(cls, "".join(words))
+        message.parts = flat
+        return message
+
+    def __add__(self, other: str) -> Message:
+        return Message(self, other)
+
+    def __radd__(self, other: str) -> Message:
+        return Message(other, self)
+
+    def join(self, items: Iterable[str | Place]) -> Message:
+        return Message(*[part for item in items for part in (self, item)][1:])
 
 
 class OddsError(Exception):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,7 +13,7 @@ from typing import Literal, NamedTuple, TypedDict
 from odds.errors import Place
 
 Severity = Literal["error", "warning", "note"]
-Verdict = Literal["proved", "refuted", "vacuous", "unknown", "bounded"]
+Verdict = Literal["proved", "refuted", "vacuous", "unknown", "bounded", "blocked", "skipped"]
 WitnessValue = int | bool | str | None
 
 DOES_NOT_HOLD = "This does not hold: "
@@ -59,6 +61,41 @@ class Contrast(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Reproduction:
+    """The question that shows a fault, with the inputs and readings that are off their defaults."""
+
+    question: str
+    inputs: Mapping[str, str | bool] = field(default_factory=dict)
+    readings: Mapping[str, str] = field(default_factory=dict)
+    only: tuple[str, ...] = ()
+    """The results to show."""
+    compares_readings: bool = False
+    dice: str = ""
+    """What is rolled, where the question is `roll`."""
+
+    def command(self, book: str | None = None) -> str:
+        words = ["odds", *(["--book", book] if book else []), self.question, *filter(None, [self.dice])]
+        for name, value in self.inputs.items():
+            option = name.replace("_", "-")
+            words += (
+                [f"--{option}", value]
+                if isinstance(value, str)
+                else [f"--{option}" if value else f"--no-{option}"]
+            )
+        words += [word for name, value in self.readings.items() for word in ("--set", f"{name}={value}")]
+        words += [word for name in self.only for word in ("--only", name)]
+        return shlex.join([*words, "--readings"] if self.compares_readings else words)
+
+
+class Struck(NamedTuple):
+    """An exact count of the cases that a fault strikes, by which a baseline tells that it has spread."""
+
+    cases: int
+    among: str
+    """The ranges that were counted over."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One fault in a rulebook."""
 
@@ -88,6 +125,15 @@ class Finding:
     contrast: Contrast | None = None
     term: str = ""
     """For an undefined term, what it is."""
+    reproduction: Reproduction | None = None
+    """The `command`, as data."""
+    story: tuple[str, ...] = ()
+    """For a fault in a process, the shortest trace found that leads to it: a line for each step."""
+    gist: str = ""
+    """What to say where there is room for only a few words, if not the start of the message."""
+    at_defaults: bool | None = None
+    """Whether it strikes with every input at its default. None where there are no inputs."""
+    struck: Struck | None = None
 
     @property
     def severity(self) -> Severity:
@@ -117,6 +163,11 @@ class Particulars(TypedDict, total=False):
     witness_told: bool
     contrast: Contrast
     term: str
+    reproduction: Reproduction | None
+    story: tuple[str, ...]
+    gist: str
+    struck: Struck | None
+    rests_on: tuple[Premise, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,6 +181,8 @@ class Proof:
     over: str = ""
     """The ranges or the grid."""
     verdict: Verdict = "proved"
+    routine: bool = False
+    """Whether nobody asked for it, as that a look-up has an entry. Such proofs are only counted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -138,6 +191,8 @@ class Remark:
 
     place: Place
     message: str
+    subject: str = ""
+    """As that of a finding there would be."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -158,12 +213,27 @@ class Report:
     assumptions: tuple[Premise, ...] = ()
     checked: tuple[tuple[str, str], ...] = ()
     """Each file that was read, with each `book` that it was checked as part of."""
+    obligations: Mapping[str, int] = field(default_factory=dict)
+    """How many obligations got each verdict."""
+    held: tuple[str, ...] = ()
+    """The rulings and settings that were checked at one value only: they were set, or have no range."""
 
 
 def merged(reports: Sequence[Report]) -> Report:
-    lists = ("findings", "proved", "bounded", "skipped", "informal", "unreadable", "assumptions", "checked")
+    lists = (
+        "findings",
+        "proved",
+        "bounded",
+        "skipped",
+        "informal",
+        "unreadable",
+        "assumptions",
+        "checked",
+        "held",
+    )
     return Report(
         **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},
+        obligations=dict(sum((Counter(report.obligations) for report in reports), Counter[str]())),
         files=sum(report.files for report in reports),
         readings={name: value for report in reports for name, value in report.readings.items()},
     )

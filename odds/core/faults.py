@@ -15,21 +15,37 @@ class Fault(RulebookError):
 
     place: Place
 
-    def __init__(self, check: str, place: Place, message: str, help: str | None = None) -> None:
+    def __init__(
+        self, check: str, place: Place, message: str, help: str | None = None, quoted: tuple[str, ...] = ()
+    ) -> None:
         super().__init__(message, place, help)
-        self.check = check
+        self.check, self.quoted = check, quoted
+        """`quoted` are the variables whose values the message gives."""
 
 
 class RowFault(Fault):
     """A table has no row for a key, or several."""
 
     def __init__(self, check: str, place: Place, message: str, table: Table, key: Value) -> None:
-        super().__init__(check, place, f"the table `{table.name.split()[0]}` has {message}")
+        super().__init__(check, place, f"the table `{table.name.split()[0]}` has " + message)
         self.table, self.key = table, key
 
 
 class NoValue(RulebookError):
     """What was asked for does not exist, such as the mean of a wait that may never end."""
+
+
+class EndlessMean(NoValue):
+    """A mean that is beyond any number: that of a wait, or else that of the run's aim."""
+
+
+class NeverHolds(NoValue):
+    """The condition of a `given`, at `place`, is met by no roll."""
+
+    place: Place
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(f"`{place.text}` never holds", place)
 
 
 def placed(error: RulebookError | OverBudget, place: Place) -> Exception:

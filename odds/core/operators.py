@@ -17,7 +17,7 @@ from odds.core.lowering import Program
 from odds.dice.costs import FRACTION_STEPS, bits_of, handling, size_of
 from odds.dice.rolls import whole_number
 from odds.dice.unbounded import Open, Sealed, Tail, Undecided, greater, lesser
-from odds.errors import OverBudget, Place, Refused, RulebookError
+from odds.errors import Message, OverBudget, Place, Refused, RulebookError
 from odds.language import declarations as d
 from odds.language.values import Rational, Record, Value, in_words, whole
 from odds.limits import Meter
@@ -172,7 +172,7 @@ class Operators:
         self.hopeless: dict[Place, str] = {}
         """The reason of each hopeless case that was met."""
 
-    # What the verifier answers differently
+    # What a runtime leaves to its observer
 
     def broken(self, fault: Fault) -> None:
         """A value is outside its declared range. Only a program with promises looks."""
@@ -207,8 +207,8 @@ class Operators:
         if both := " and ".join(
             f"`{arm.place.text}`" for arm, on in zip(branch.arms, holds, strict=True) if on
         ):
-            raise Fault("overlap", branch.place, f"several cases apply{when}: {both}")
-        raise Fault("gap", branch.place, f"no case applies{when}")
+            raise Fault("overlap", branch.place, f"several cases apply{when}: {both}", quoted=branch.quoted)
+        raise Fault("gap", branch.place, f"no case applies{when}", quoted=branch.quoted)
 
     # Operators
 
@@ -221,6 +221,7 @@ class Operators:
             "planned": lambda policy, situation: policy.choice(place, situation),
             "first": partial(first_option, place),
             "within": self._within,
+            "claimed": partial(self._claimed, place),
             "field": partial(self._field, place),
             "lookup": partial(self._lookup, place, {}),
             "out of range": partial(self._out_of_range, place),
@@ -305,6 +306,12 @@ class Operators:
     def _out_of_range(self, place: Place, template: str, names: tuple[str, ...], *values: Value) -> NoReturn:
         raise Fault("out-of-range", place, self.said(ir.Text(template, names), values))
 
+    def _claimed(
+        self, place: Place, holds: bool, template: str, names: tuple[str, ...], *values: Value
+    ) -> None:
+        if not holds:
+            self.broken(Fault("broken-claim", place, self.said(ir.Text(template, names), values)))
+
     def _within(
         self, value: Rational, promise: ir.Promise, low: Rational | None, high: Rational | None
     ) -> Value:
@@ -354,9 +361,10 @@ class Operators:
         if not rows:
             raise RowFault("gap", place, f"no {table.noun} for {said}", table, key)
         if len(rows) > 1:
-            which = "lines " + " and ".join(str(row.place.line) for row in rows)
-            which = " and ".join(row.written[0] for row in rows) if table.noun == "column" else which
-            raise RowFault("overlap", place, f"several {table.noun}s for {said} ({which})", table, key)
+            which = Message(" and ").join(
+                row.written[0] if table.noun == "column" else row.place for row in rows
+            )
+            raise RowFault("overlap", place, f"several {table.noun}s for {said} (" + which + ")", table, key)
         self.rows_read.add(rows[0])
         record = self.program.row(table, rows[0], key)
         if not column:

@@ -22,7 +22,7 @@ from odds.core.analysis import (
     with_blocks,
 )
 from odds.core.expressions import listing
-from odds.core.faults import NoValue
+from odds.core.faults import NeverHolds
 from odds.core.operators import Function
 from odds.core.slicing import sliced
 from odds.dice.costs import WEIGH_EVERY, averaging, weigh
@@ -74,6 +74,16 @@ class Engine(Runtime):
     def forget_processes(self) -> None:
         self.processes.clear()
         self.notes.clear()
+        if self.drops_paths:
+            self.whole.forget_processes()
+
+    @property
+    def whole(self) -> Engine:
+        """For work that needs every path: this engine, or a twin of it if its observer drops paths."""
+        if not self.drops_paths:
+            return self
+        twin = partial(Engine, self.program, self.readings, self.meter, self.depth, self.observer.whole)
+        return self.bound("whole", twin)
 
     def strict(self) -> Runtime:
         def sibling() -> Engine:
@@ -143,6 +153,8 @@ class Engine(Runtime):
             return next(iter(plain))
         if len(open_) == 1 and loose is arguments and not plain:
             return unseal(next(iter(open_)))
+        if self.drops_paths:  # its one path may have been dropped, which must stop its caller too
+            return self.whole.function(routine)(*arguments)
         raise Undecided
 
     def _straight(self, routine: ir.Routine) -> Function | None:
@@ -166,7 +178,7 @@ class Engine(Runtime):
         rejected = both.weights.pop(())
         if rejected == both.total:
             (first, *_) = (op for op in walk(*routine.body) if isinstance(op, ir.Observe))
-            raise NoValue(f"`{first.place.text}` never holds", first.place)
+            raise NeverHolds(first.place)
         return both.map(lambda value: cast(Frame, value)[0]).without(rejected).reduced()
 
     def _machine(self, routine: ir.Routine) -> Machine:
@@ -205,6 +217,8 @@ class Engine(Runtime):
             raise Undecided
         averaging(pmf.weights, self.meter)
         bounds = bounds_of(kind, pmf)
+        if bounds.mean is None and self.drops_paths:  # a dropped path takes the whole measure with it
+            self.whole.measurer(kind, routine)(*arguments)
         self.undecided |= bounds.mean is None
         result = bounds.drawn() if bounds.mean is None else bounds.mean
         return known.keep(arguments, result) if loose is arguments else result
@@ -219,12 +233,13 @@ class Engine(Runtime):
         from odds.exact.processes import fixed
 
         fixed(self, run := Run(process, arguments))
+        self.observer.started(run)
         return run
 
     def look(self, query: Query) -> Pmf[Value]:
         from odds.exact.queries import look_at
 
-        result = look_at(self, query)
+        result = self.observer.asked(query, partial(look_at, self.whole, query))
         if not query.look.aim and not isinstance(query.look, ir.FromWhen | ir.With):
             self.last_query = query
         return result

@@ -13,12 +13,12 @@ from odds.chains.graph import Graph, Move, Space
 from odds.chains.linear import ONE, ZERO
 from odds.core import ir
 from odds.core.analysis import NONE, Names, uses
-from odds.core.faults import NoValue
+from odds.core.faults import EndlessMean, Fault, NeverHolds, NoValue
 from odds.dice.exploding import GEOMETRIC
 from odds.dice.pmf import Pmf, lost
 from odds.dice.rationals import chances, fmpq, to_field
 from odds.dice.unbounded import Sealed, Undecided, seal, tail_of, unseal
-from odds.errors import OverBudget, RulebookError
+from odds.errors import OverBudget
 from odds.exact import processes
 from odds.exact.flowgraph import ENDED
 from odds.exact.processes import POLICY, Policy, Slice, stepper_for
@@ -92,7 +92,7 @@ class InducedChain:
             stepper.explain(error)
             raise
         if space.opening is None:
-            raise NoValue(f"`{given.look.place.text}` never holds", given.look.place)
+            raise NeverHolds(given.look.place)
         self.space, self.opening, self.state = space, space.opening, space.state
 
     def observer(self, query: Query | None = None) -> Callable[[Value], Value]:
@@ -147,15 +147,17 @@ class InducedChain:
 
 def count_of_steps(runtime: Runtime, query: Query) -> int:
     if type(query.steps) is not int or query.steps < 0:
-        raise RulebookError(f"there cannot be {runtime.model.say(query.steps)} steps", query.look.place)
+        raise Fault(
+            "out-of-range", query.look.place, f"there cannot be {runtime.model.say(query.steps)} steps"
+        )
     return query.steps
 
 
-def no_aim(query: Query) -> RulebookError:
+def no_aim(query: Query) -> Fault:
     name = query.look.run.name if isinstance(query.look.run, ir.Var) else "it"
     help = f"say how it is played first, as in `aim for greatest chance(ever {name}. ...)`"
     message = f"`{query.run.name}` has choices, so its odds depend on how it is played"
-    return RulebookError(message, query.look.place, help)
+    return Fault("gap", query.look.place, message, help)
 
 
 def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
@@ -169,7 +171,7 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     if isinstance(origin.look, ir.FromWhen):
         graph = before.graph(to_goal=True)
         if not graph.goals:
-            raise NoValue(f"it never gets there: {before.why_not(to_goal=True)}", origin.look.place)
+            raise NoValue("it never gets there: " + before.why_not(to_goal=True), origin.look.place)
         stops = graph.absorbed()
         reached = Pmf({n: weight for n, weight in stops.weights.items() if n in graph.goals}, stops.total)
         reached = reached.without(lost(reached)).reduced()
@@ -222,11 +224,16 @@ class SolvedGame:
         try:
             return best_play.for_mean(graph, finals, self._gain, self._opposed)
         except best_play.Unbounded:
-            raise NoValue("no plan is best: going round once more always does better", look.place) from None
+            raise EndlessMean(
+                "no plan is best: going round once more always does better", look.place
+            ) from None
         except best_play.Stalling:
             help = "aim for a chance instead, or make sure that every way of playing ends"
-            raise RulebookError(
-                "the players can keep it from ever happening, so this mean has no value", look.place, help
+            raise Fault(
+                "dead-end",
+                look.place,
+                "the players can keep it from ever happening, so this mean has no value",
+                help,
             ) from None
 
     def _final(self, number: int) -> fmpq:

@@ -13,7 +13,7 @@ from odds.dice.costs import WEIGH_EVERY, weigh
 from odds.dice.pmf import Pmf, certain, gather
 from odds.dice.unbounded import Form, Open, Sealed, Tail, Undecided, seal, unseal
 from odds.exact.flowgraph import ENDED, BasicBlock, FlowGraph
-from odds.exact.runtime import FAILURES, STOPS, Frame, OpenCall, Runtime
+from odds.exact.runtime import FAILURES, Frame, OpenCall, Runtime
 from odds.language.values import Rational, Record, Value, whole
 
 Frames = Pmf[Value]
@@ -107,7 +107,7 @@ class Machine:
             except Undecided:
                 unsettled[frame] = weight
                 continue
-            except STOPS as error:
+            except FAILURES as error:
                 runtime.stop(error)
                 continue
             plain, open_ = drawn.parts
@@ -122,7 +122,7 @@ class Machine:
                     into[key] = into.get(key, 0) + weight * share
                 except Undecided:
                     open_ = open_ | {value: share}
-                except STOPS as error:
+                except FAILURES as error:
                     runtime.stop(error)
             if open_:
                 spend(40 * len(open_))

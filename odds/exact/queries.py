@@ -13,7 +13,7 @@ from odds.chains.lumping import Lumped, lumped
 from odds.chains.waits import Waiting
 from odds.core import ir
 from odds.core.analysis import operations
-from odds.core.faults import NoValue
+from odds.core.faults import EndlessMean, NoValue
 from odds.dice.pmf import Pmf, bounds_of, certain
 from odds.dice.rationals import over_one_total, to_field
 from odds.dice.unbounded import Undecided, seal
@@ -48,7 +48,7 @@ def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
         case ir.Wait():
             wait = waiting(runtime, query)
             if look.mean and wait.mean is None:
-                raise NoValue(f"it may never happen: {why_not(runtime, query)}", look.place)
+                raise EndlessMean("it may never happen: " + why_not(runtime, query), look.place)
             return certain(whole(wait.mean) if look.mean else wait)
         case ir.Ever() if look.steps is None:
             chance = to_field(waiting(runtime, query).chance)
@@ -90,7 +90,7 @@ def why_not(runtime: Runtime, query: Query) -> str:
     if len(played(runtime, aim).graph.moves) <= _FEW_STATES:
         with suppress(Undecided):  # another plan may lead where an open-ended roll settles nothing
             return InducedChain(runtime, query, free=True).why_not(to_goal=True)
-    return f"with best play, {playing.why_not(to_goal=True)}"
+    return "with best play, " + playing.why_not(to_goal=True)
 
 
 def graph_of(runtime: Runtime, query: Query) -> Graph:
@@ -119,7 +119,7 @@ def _at_end(runtime: Runtime, query: Query) -> Pmf[Value]:
     playing, look = InducedChain(runtime, query, states_read(query), vanishing=True), query.look
     graph, earned = playing.graph(to_goal=False), playing.stepper.rewards
     if len(graph.leading_to(graph.ends)) < len(graph.moves):
-        raise NoValue(f"it may never end: {playing.why_not(to_goal=False)}", look.place)
+        raise NoValue("it may never end: " + playing.why_not(to_goal=False), look.place)
     if look.mean and isinstance(look.subject, ir.Var) and earned:
         return certain(whole(rewards.mean_reward(graph)))
     found = playing.observed(playing.stepper.earned(graph, _REST))
@@ -150,7 +150,7 @@ def _extreme(runtime: Runtime, query: Query) -> Rational:
                 note = (
                     f"The range of {declared.title} ({declared.domain}), not a rule, stops this at {extreme}"
                 )
-                runtime.notes[f"{note} ({cited(op.place)})."] = None
+                runtime.notes[cited(note, op.place) + "."] = None
             break
     return extreme
 

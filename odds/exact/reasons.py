@@ -12,7 +12,7 @@ from odds.core.analysis import NONE, definitions, live_before, walk, walk_calls
 from odds.core.slicing import sliced
 from odds.dice.pmf import Pmf
 from odds.dice.unbounded import Sealed, seal
-from odds.errors import Place
+from odds.errors import Message, Place
 from odds.exact.processes import ProcessStepper
 from odds.exact.runtime import Runtime
 from odds.language import declarations as d
@@ -23,8 +23,8 @@ _NAMED = 3
 _Taken = dict[d.State, list[Value]]
 
 
-def cited(place: Place) -> str:
-    return f"{place.file.rpartition('/')[2]}:{place.line}"
+def cited(words: str, place: Place) -> Message:
+    return Message(words, " (", place, ")")
 
 
 def why_stuck(graph: Graph, hopeless: set[int], stepper: ProcessStepper, twin: ProcessStepper) -> str:
@@ -44,7 +44,7 @@ def why_stuck(graph: Graph, hopeless: set[int], stepper: ProcessStepper, twin: P
         taken = {state: values for state, values in _values_in(stepper, ends).items() if not _is_flag(values)}
         reason = f"it ends at {_listed(stepper, taken)}" if taken else "it ends first"
         causes = causes or "no roll or choice gets there" * (from_start and len(ends) > 1)
-    return f"{causes}; {reason} ({cited(ending.place)})" if causes else f"{reason} ({cited(ending.place)})"
+    return cited(Message(causes, "; ", reason) if causes else reason, ending.place)
 
 
 def _why_stalled(graph: Graph, trap: list[int], stepper: ProcessStepper, watched: ProcessStepper) -> str:
@@ -64,7 +64,8 @@ def _why_stalled(graph: Graph, trap: list[int], stepper: ProcessStepper, watched
     where += [f"goes round for ever among {_listed(stepper, moving)}"] * bool(moving)
     if causes and (not where or watched.runtime.hopeless):
         return causes
-    return f"it {' and '.join(where)}" + f": {causes}" * bool(causes)
+    stalled = f"it {' and '.join(where)}"
+    return Message(stalled, ": ", causes) if causes else stalled
 
 
 def _values_in(stepper: ProcessStepper, numbers: Iterable[int]) -> _Taken:
@@ -110,7 +111,7 @@ def _failing_test(stepper: ProcessStepper, trap: list[int]) -> str:
             if len(body) > 1 and states[0].keys() - definitions(*step[:index]) >= set(read):
                 test = stepper.runtime.roller(ir.Routine(read, body, True, arm.place))
                 if all(list(test(*map(state.get, read)).weights) == [False] for state in states):
-                    return f"no roll gives `{arm.place.text}` ({cited(op.place)})"
+                    return cited(f"no roll gives `{arm.place.text}`", op.place)
     return ""
 
 
@@ -155,7 +156,7 @@ def why_always(runtime: Runtime, failures_only: bool = False) -> str:
     ]
     for place, reason in runtime.hopeless.items():
         if not any(_got_past(place, routines[rule], given[rule], figures) for rule in given):
-            return f"{reason} ({cited(place)})"
+            return cited(reason, place)
     if failures_only and not roll:
         return ""
     behind = [rule for rule in figures if roll and rule in model.uses(roll)]
@@ -163,7 +164,7 @@ def why_always(runtime: Runtime, failures_only: bool = False) -> str:
     parts = {part for rule in behind or figures for part in model.uses(rule)}
     telling = sorted(behind or figures, key=lambda rule: (rule not in parts, len(given[rule]) == 1))[-1:]
     said = [_always(model, roll, next(iter(given[roll])))] if roll else []
-    return "; ".join([*said, *(_amount(rule, cast("set[int]", given[rule])) for rule in telling)])
+    return Message("; ").join([*said, *(_amount(rule, cast("set[int]", given[rule])) for rule in telling)])
 
 
 def _given_by(runtime: Runtime, routine: ir.Routine) -> set[Value]:
@@ -186,11 +187,13 @@ def _got_past(hopeless: Place, routine: ir.Routine, values: set[Value], figures:
 
 def _always(model: d.Model, rule: d.Routine, value: Value) -> str:
     verdict = {True: "always succeeds", False: "never succeeds"}[value] if isinstance(value, bool) else None
-    return f"{_lowered(rule.title)} {verdict or f'is always {model.say(value)}'} ({cited(rule.place)})"
+    return cited(f"{_lowered(rule.title)} {verdict or f'is always {model.say(value)}'}", rule.place)
 
 
 def _amount(rule: d.Routine, values: set[int]) -> str:
-    return f"{_lowered(rule.title)} is {max(values)}{' at most' * (len(values) > 1)} ({cited(rule.place)})"
+    return cited(
+        f"{_lowered(rule.title)} is {max(values)}{' at most' if len(values) > 1 else ''}", rule.place
+    )
 
 
 def _lowered(title: str) -> str:

@@ -15,6 +15,8 @@ from odds.dice.costs import WEIGH_EVERY, weigh
 from odds.dice.pmf import Memo, Pmf, certain, gather, mix
 from odds.dice.unbounded import Split, Undecided, cases_of, seal, unseal
 from odds.errors import Place, Refused
+from odds.exact.observer import Observer, Stop
+from odds.language import declarations as d
 from odds.language.values import Value
 from odds.limits import Meter
 
@@ -22,9 +24,8 @@ Frame = tuple[Value, ...]
 """The values of the live variables."""
 Roller = Callable[..., Pmf[Value]]
 Made = TypeVar("Made")
-STOPS = (Fault, Refused)
-FAILURES = (*STOPS, NoValue)
-"""Work that is done ahead of need holds these back, since the rules may never get there."""
+FAILURES = (Fault, Refused, NoValue)
+"""What stops a path. Work that is done ahead of need holds these back, since the rules may never get there."""
 
 
 class OpenCall(Undecided):
@@ -68,9 +69,16 @@ class Query:
 class Runtime(Operators, ABC):
     """`depth` says how far open-ended rolls are listed."""
 
-    def __init__(self, program: Program, readings: Mapping[str, Value], meter: Meter, depth: int = 1) -> None:
+    def __init__(
+        self,
+        program: Program,
+        readings: Mapping[str, Value],
+        meter: Meter,
+        depth: int = 1,
+        observer: Observer | None = None,
+    ) -> None:
         super().__init__(program, readings, meter)
-        self.depth = depth
+        self.depth, self.observer = depth, observer or Observer()
         self.undecided = False
         """Whether some path was given up because an open-ended number left it open."""
         self.notes: dict[str, None] = {}
@@ -83,7 +91,8 @@ class Runtime(Operators, ABC):
 
     def fresh(self, depth: int | None = None) -> Self:
         """For the same rules and budget, remembering nothing."""
-        return type(self)(self.program, self.readings, self.meter, self.depth if depth is None else depth)
+        depth = self.depth if depth is None else depth
+        return type(self)(self.program, self.readings, self.meter, depth, self.observer)
 
     def compiled(self, key: Hashable, make: Callable[[], Made]) -> Made:
         """Kept with the program."""
@@ -93,13 +102,24 @@ class Runtime(Operators, ABC):
         """Kept with this runtime."""
         return remembered(self._bound, key, make)
 
-    def stop(self, error: Fault | Refused) -> None:
+    def broken(self, fault: Fault) -> None:
+        self.observer.broken(fault)
+
+    def term(self, term: d.Term, *arguments: Value) -> Value:
+        return self.observer.term(term, arguments)
+
+    def stop(self, error: Stop) -> None:
         """One path has no answer, or is forbidden. If this returns, the other paths go on without it."""
-        raise error
+        self.observer.stopped(error)
+
+    @property
+    def drops_paths(self) -> bool:
+        return self.observer.whole is not self.observer
 
     def incomplete(self) -> None:
         """A step of a process has lost some of its chance to an open-ended number, so its chain cannot be solved."""
-        raise Undecided
+        if not self.drops_paths:
+            raise Undecided
 
     @abstractmethod
     def function(self, routine: ir.Routine) -> Function:
@@ -162,7 +182,7 @@ class Runtime(Operators, ABC):
                     later.append((weight, Pmf(*cases_of(value, split))))
                 except Undecided:
                     self.undecided = True
-                except STOPS as error:
+                except FAILURES as error:
                     self.stop(error)
             done.append(mix(parts, pmf.total))
             pmf = mix(later, pmf.total).reduced()

@@ -19,7 +19,7 @@ from odds.dice.unbounded import Open, Sealed, seal, unseal
 from odds.errors import OverBudget, Place
 from odds.exact.flowgraph import RETURNED, BasicBlock
 from odds.exact.machine import Exits, Frames, Machine
-from odds.exact.runtime import STOPS, Frame
+from odds.exact.runtime import FAILURES, Frame
 from odds.language.values import Value
 
 _SAMPLED = 4000
@@ -134,7 +134,7 @@ class Stepper:
         try:
             options = cast(Frame, self.machine.functions[block.source](unseal(self.frames[number])))
             first_option(choose.place, options, choose.binder.name)
-        except STOPS as error:
+        except FAILURES as error:
             self.runtime.stop(error)
             return ()
         self.meter.spend(8 * len(options))
