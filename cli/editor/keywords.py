@@ -35,6 +35,10 @@ FUNCTION_HELP = {
     "bag": "bag(a, list, ...): items and lists together, as a deck",
     "highest": "highest(2, list): that many of the highest",
     "lowest": "lowest(2, list): that many of the lowest",
+    "without": "without(list, others): the list less one match for each of the others",
+    "unpaired": "unpaired(dice, others): what is left once each of the others cancels a die that is no higher",
+    "selections": "selections(dice), selections(2, hand): every way to take some of them, or so many",
+    "rows": "rows(table): its rows in order, so that rows(table)[2] is the second",
 }
 _PHRASES = (
     *(

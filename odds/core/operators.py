@@ -100,6 +100,43 @@ def _best(count: Value, items: Items, highest: bool) -> Items:
     return descending(items)[:count] if highest else descending(items)[max(0, len(items) - count) :]
 
 
+def _without(items: Items, others: Items) -> Items:
+    if len(others) > _FEW and is_plain(items + others):
+        return descending((Counter(items) - Counter(others)).elements())
+    left = list(items)
+    for other in others:
+        if other in left:
+            left.remove(other)
+    return descending(left)
+
+
+def _unpaired(items: Items, others: Items) -> Items:
+    """Each of the others, from the highest, cancels the highest item that is no higher than itself."""
+    waiting, left = cast("list[Rational]", list(descending(others)[::-1])), []
+    for item in cast("tuple[Rational, ...]", descending(items)):
+        if waiting and waiting[-1] >= item:
+            waiting.pop()
+        else:
+            left.append(item)
+    return tuple(left)
+
+
+def _replaced(place: Place, holder: Items, key: Value, value: Value) -> Value:
+    if isinstance(holder, Record):
+        return Record(holder.names, tuple(value if n == key else old for n, old in zip(*holder, strict=True)))
+    at = _index(place, holder, cast(int, key))
+    return (*holder[:at], value, *holder[at + 1 :])
+
+
+def _index(place: Place, items: Items, position: int) -> int:
+    if not 1 <= position <= len(items) or type(position) is not int:
+        if isinstance(position, Open) and 1 <= position <= len(items):
+            raise Undecided
+        floor(position)  # a symbol first sets apart the values at which it is whole
+        raise Fault("out-of-range", place, f"a list of {len(items)} has no item {in_words(position)}")
+    return position - 1
+
+
 def first_option(place: Place, options: Sequence[Value], name: str) -> Value:
     if not options:
         raise Fault("gap", place, f"there is no `{name}` to choose from")
@@ -155,6 +192,8 @@ _OVER_LISTS: dict[str, Function] = {
     "sorted": descending,
     "sets": lambda items: descending(size for _, size in _counted(items)),
     "distinct": lambda items: tuple(item for item, _ in _counted(items)),
+    "without": _without,
+    "unpaired": _unpaired,
     "join": lambda *lists: sum(lists, ()),
     "bag": lambda *lists: descending(sum(lists, ())),
     "highest": partial(_best, highest=True),
@@ -222,6 +261,7 @@ class Operators:
             "first": partial(first_option, place),
             "within": self._within,
             "claimed": partial(self._claimed, place),
+            "replaced": partial(_replaced, place),
             "field": partial(self._field, place),
             "lookup": partial(self._lookup, place, {}),
             "out of range": partial(self._out_of_range, place),
@@ -230,7 +270,7 @@ class Operators:
             return special[name]
         function = _OVER_LISTS.get(name) or getattr(self, _ARITHMETIC[name])
         spend, over_lists = self.meter.spend, name in _OVER_LISTS or name == "sum"
-        first_list = 0 if name in ("join", "bag") else -1
+        first_list = 0 if name in ("join", "bag", "without", "unpaired") else -1
 
         def guarded(*operands: Items) -> Value:
             try:
@@ -299,6 +339,33 @@ class Operators:
         self.meter.spend(count // 8 + count * handling(high) + 2 * max(0, count - _SHORT))
         return tuple(range(ceil(low), floor(high) + 1))
 
+    @staticmethod
+    def _how_many(count: Rational) -> int:
+        if count < 0:
+            raise RulebookError(f"this asks for {in_words(count)} of something, which is fewer than none")
+        if type(count) is Fraction:
+            help = "say which way to round: divide with `//`, or use floor, ceil or round"
+            raise RulebookError(
+                f"this asks for {in_words(count)} of something, which is not whole", help=help
+            )
+        return whole_number(count, "this count")
+
+    def _selections(self, *operands: Value) -> Items:
+        """Every way to take some of a list, or so many of it. Like items make one way, and the highest come first."""
+        *wanted, items = cast("tuple[Items, ...]", operands)
+        least, most = cast("list[int]", wanted * 2) or (0, len(items))
+        ways, later = [cast(Items, ())], len(items)
+        for item, copies in _counted(descending(items)):
+            later -= copies
+            self.meter.spend(len(ways) * (copies + 1) * (1 + min(most, len(items)) // _FEW))
+            ways = [
+                way + (item,) * count
+                for way in ways
+                for count in range(min(copies, most - len(way)), max(0, least - later - len(way)) - 1, -1)
+            ]
+            self.meter.limits.enforce("outcomes", len(ways), "this list has")
+        return tuple(way for way in ways if len(way) >= least)
+
     def _reading(self, name: str) -> Value:
         self.consulted[name] = None
         return self.readings[name]
@@ -341,12 +408,7 @@ class Operators:
         column: str | None,
     ) -> Value:
         if isinstance(holder, tuple):
-            if not 1 <= key <= len(holder) or type(key) is not int:
-                if isinstance(key, Open) and 1 <= key <= len(holder):
-                    raise Undecided
-                floor(key)  # a symbol first sets apart the values at which it is whole
-                raise Fault("out-of-range", place, f"a list of {len(holder)} has no item {in_words(key)}")
-            return holder[key - 1]
+            return holder[_index(place, holder, key)]
         assert isinstance(holder, d.Table)
         if isinstance(key, Open):
             return self._entry(place, holder, key, column)
@@ -380,4 +442,5 @@ class Operators:
 _ARITHMETIC = {
     **{"+": "_add", "-": "_subtract", "*": "_multiply", "/": "_divide", "//": "_floor_divide"},
     **{"mod": "_modulo", "^": "_power", "..": "_range", "sum": "_sum"},
+    **{"how many": "_how_many", "selections": "_selections"},
 }

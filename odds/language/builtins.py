@@ -19,6 +19,8 @@ SIGNATURES: dict[str, tuple[str, str]] = {
     **dict.fromkeys(("highest", "lowest"), ("nN", "N")),
     "sets": ("l", "N"),
     "distinct": ("l", "l"),
+    "unpaired": ("NN", "N"),
+    "how many": ("n", "n"),
     "happens": ("n", "t"),
 }
 
@@ -46,6 +48,10 @@ FUNCTIONS = frozenset(
         "bag",
         "highest",
         "lowest",
+        "without",
+        "unpaired",
+        "selections",
+        "rows",
     ]
 )
 

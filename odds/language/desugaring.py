@@ -6,6 +6,7 @@ A rulebook's own names are read in lower case, so a variable with a capital lett
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from odds.errors import Place
 from odds.language import declarations as d
@@ -47,19 +48,16 @@ def _mapped(items: s.Expr, role: str, change: Callable[[s.Word], s.Expr]) -> s.E
 
 
 def how_many(count: s.Expr) -> s.Expr:
-    """A count of things, which may not be negative."""
+    """A count of things, which is a fault unless it is a whole number from 0 up."""
     if isinstance(count, s.Literal) and type(count.value) is int and count.value >= 0:
         return count
-    fault = "this asks for {} of something, which is fewer than none"
-    return _once(count, "Count", lambda n: _guarded(n, _apply(n.place, ">=", n, 0), n, fault))
+    return _apply(count.place, "how many", count)
 
 
 def copies(count: s.Expr) -> s.Binder:
-    """Goes round once for each copy. The resolver puts `how_many` in place of the operation of that name."""
+    """Goes round once for each copy."""
     place = count.place
-    return s.Binder(
-        place, temporary("Copy", place).name, _apply(place, "..", 1, _apply(place, "how many", count))
-    )
+    return s.Binder(place, temporary("Copy", place).name, _apply(place, "..", 1, how_many(count)))
 
 
 def as_list(part: s.Expr, depth: int) -> s.Expr:
@@ -71,24 +69,40 @@ def as_list(part: s.Expr, depth: int) -> s.Expr:
     return s.Each(part.place, binders, item)
 
 
-def without(place: Place, card: s.Expr, deck: s.Expr) -> s.Expr:
-    """The deck less one copy of the card."""
+def taken(place: Place, deck: s.Expr, cards: s.Expr, depth: int) -> s.Expr:
+    """The deck less one card (depth 0) or a list of them, which it must have."""
 
     def rest(wanted: s.Expr) -> s.Expr:
-        item = temporary("Card", deck.place)
-        same, others = (
-            s.Each(place, (s.Binder(place, item.name, deck, _apply(place, sign, item, wanted)),), item)
-            for sign in ("==", "!=")
-        )
-        spare = s.Binder(
-            place, temporary("Copy", place).name, _apply(place, "..", 2, _apply(place, "count", same))
-        )
-        left = _apply(place, "bag", others, s.Each(place, (spare,), wanted))
-        return _guarded(
-            left, _apply(place, "in", wanted, deck), wanted, f"`{deck.place.text}` has no {{}} to take"
-        )
+        listed = as_list(wanted, depth)
+        lacking = _apply(place, "count", _apply(place, "without", listed, deck))
+        has = _apply(place, "==", lacking, 0) if depth else _apply(place, "in", wanted, deck)
+        left = _apply(place, "without", deck, listed)
+        return _guarded(left, has, wanted, f"`{deck.place.text}` has no {{}} to take")
 
-    return _once(card, "Taken", rest)
+    return _once(cards, "Taken", rest)
+
+
+def with_part_set(target: s.Expr, sign: str, value: s.Expr) -> s.Expr:
+    """The whole variable, once an item or part of it has been set (`=`) or changed (`+`, `-`, `*`)."""
+
+    def rewritten(part: s.Expr, new: Callable[[s.Expr], s.Expr]) -> s.Expr:
+        """`new` is given the part as it stands. Each position is worked out only once."""
+        place = part.place
+        if isinstance(part, s.Field):
+            name = s.Literal(place, part.name)
+            return rewritten(
+                part.record,
+                lambda old: _apply(place, "replaced", old, name, new(s.Field(place, old, part.name))),
+            )
+        if not isinstance(part, s.Lookup):
+            return new(part)
+
+        def item_set(old: s.Expr, key: s.Expr) -> s.Expr:
+            return _apply(place, "replaced", old, key, new(s.Lookup(place, old, key)))
+
+        return rewritten(part.holder, lambda old: _once(part.key, "Position", partial(item_set, old)))
+
+    return rewritten(target, lambda old: value if sign == "=" else _apply(value.place, sign, old, value))
 
 
 # Ordered outcomes
@@ -155,6 +169,16 @@ def symbols_left(node: s.Field, symbol: d.Symbol) -> s.Expr:
 
 def _table(table: d.Table, place: Place) -> s.Expr:
     return s.Call(place, table.name, (), "table")
+
+
+def row_at(place: Place, table: d.Table, position: s.Expr) -> s.Expr:
+    keys = s.Literal(place, tuple(row.key for row in table.rows))
+    return s.Lookup(place, _table(table, place), s.Lookup(place, keys, position))
+
+
+def all_rows(place: Place, table: d.Table) -> s.Expr:
+    keys = s.Literal(place, tuple(row.key for row in table.rows))
+    return _mapped(keys, "Key", lambda key: s.Lookup(place, _table(table, place), key))
 
 
 def chart_cell(place: Place, chart: d.Table, headings: d.Table, row: s.Expr, column: s.Expr) -> s.Expr:

@@ -13,7 +13,7 @@ from odds.core.faults import Fault
 from odds.errors import Place
 from odds.language import declarations as d
 from verify.rows import shared_key
-from verify.symbolic import lists
+from verify.symbolic import lists, multisets
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
 from verify.symbolic.paths import Entry, Paths
@@ -49,6 +49,7 @@ _OF_VALUES: dict[str, Callable[..., Symbolic]] = {
 }
 _OF_LISTS: dict[str, Callable[..., Symbolic]] = {
     **{"sorted": lists.ranked, "sets": lists.sets, "distinct": lists.distinct},
+    **{"without": multisets.without, "unpaired": multisets.unpaired},
     "count": operator.attrgetter("size"),
     "join": lambda *parts: lists.joined(parts),
     "bag": lambda *parts: lists.ranked(as_list(lists.joined(parts))),
@@ -89,6 +90,16 @@ def applied(paths: Paths, name: str, place: Place, *operands: Symbolic) -> Symbo
             count = as_number(first)
             paths.fault("out-of-range", place, either(count < 0, negated(t.is_whole(count))))
             return lists.best(as_list(last), t.floor(count), name == "highest")
+        case "how many", _:
+            count = as_number(first)
+            paths.fault("out-of-range", place, either(count < 0, negated(t.is_whole(count))))
+            return t.floor(count)
+        case "selections", _:
+            return multisets.selections(as_number(first) if operands[1:] else None, as_list(last))
+        case "replaced", (_, str(part), _):
+            return v.record(v.fields_of(first) | {part: last})
+        case "replaced", (_, key, _):
+            return multisets.replaced(as_list(first), _position(paths, place, as_list(first), key), last)
         case "^", _:
             return paths.by_cases(paths.listed(last), lambda exponent: _power(paths, place, first, exponent))
         case "field", (_, str(column)):
@@ -147,11 +158,15 @@ def _blanks(value: Symbolic) -> Iterator[tuple[Truth, Place]]:
         yield from ((both(guard, inner), place) for guard, part in parts for inner, place in _blanks(part))
 
 
+def _position(paths: Paths, place: Place, items: lists.List, key: Symbolic) -> Number:
+    at = as_number(key)
+    paths.fault("out-of-range", place, negated(both(t.is_whole(at), at >= 1, at <= items.size)))
+    return at
+
+
 def _lookup(paths: Paths, place: Place, holder: Symbolic, key: Symbolic, column: str | None) -> Symbolic:
     if not isinstance(holder, d.Table):
-        items, at = as_list(holder), as_number(key)
-        paths.fault("out-of-range", place, negated(both(t.is_whole(at), at >= 1, at <= items.size)))
-        return lists.item_at(paths, items, at)
+        return lists.item_at(paths, items := as_list(holder), _position(paths, place, items, key))
     if (holder, key, column) not in paths.entries:
         paths.entries[holder, key, column] = _entry(paths, holder, key, column)
     rows, clash, entry = paths.entries[holder, key, column]

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
+from odds.language import desugaring
 from odds.language import syntax as s
 from odds.language.checking.elaboration import Elaboration
 from odds.language.checking.expression_checker import Environment, ExpressionChecker
@@ -27,6 +28,14 @@ class CollectionChecker(ExpressionChecker):
     def _operation(self, node: s.Operation, known: Environment) -> Kind:
         if node.name in ("bag", "pool"):
             return self._gathered(node, known)
+        if node.name in ("without", "take"):
+            return self._without(node, known)
+        if node.name == "replaced":
+            return self._replaced(node, known)
+        if node.name == "selections":
+            for count in node.operands[:-1]:
+                self.expect(count, NUMBER, known)
+            return list_of(list_of(self.expect(node.operands[-1], list_of(ANY), known).item, "bag"))
         if not self._orders or node.name not in (*_COMPARISONS, *_PICKS):
             return super()._operation(node, known)
         found = [self.kind(operand, known) for operand in node.operands]
@@ -85,12 +94,51 @@ class CollectionChecker(ExpressionChecker):
                 raise RulebookError(f"{kind} cannot be one item of a {node.name}", part.place, help)
             item = self.fit(part, kind, item)
             depths.append(depth)
+        if node.name == "pool" and depths == [0] and item == NUMBER and not self.model.rolls(node):
+            help = f"for that many dice, write pool(({node.operands[0].place.text[:40]})d6)"
+            raise RulebookError("`pool` takes dice, and this is one plain number", node.place, help)
 
         def gathered() -> s.Expr:
             return replace(node, operands=tuple(map(as_list, node.operands, depths)))
 
         self.elaboration.note(node, tuple(depths), gathered, certain)
         return list_of(item, node.name)
+
+    def _without(self, node: s.Operation, known: Environment) -> Kind:
+        """What is taken out is one item, or a list of them."""
+        items, others = node.operands
+        held, taken = self.expect(items, list_of(ANY), known), self.kind(others, known)
+        depth = int(taken.name == "list" and held.item.name != "list")
+        self.fit(others, taken.item if depth else taken, held.item.opened())
+
+        def written_out() -> s.Expr:
+            items, others = node.operands
+            if node.name == "take":
+                return desugaring.taken(node.place, items, others, depth)
+            return replace(node, operands=(items, as_list(others, depth)))
+
+        self.elaboration.note(node, depth, written_out, certain=taken != ANY)
+        return list_of(held.item, "bag" if node.name == "take" else held.gathered or "pool")
+
+    def _replaced(self, node: s.Operation, known: Environment) -> Kind:
+        """A list with one item set, or a record with one part. A hand or deck stays in its standard order."""
+        holder, key, value = node.operands
+        before, new = self.kind(holder, known), self.kind(value, known)
+        if isinstance(key, s.Literal) and key.place == node.place:
+            old = ExpressionChecker.part(self, before, str(key.value), node)
+            both = self.fit(value, new, old.opened())
+            return before._replace(fields=tuple((n, both if n == key.value else k) for n, k in before.fields))
+        self.fit(holder, before, list_of(ANY))
+        self.expect(key, NUMBER, known)
+        order, is_bag = self._order_within(holder, before), before.gathered == "bag"
+
+        def kept_in_order() -> s.Expr:
+            holder, key, value = node.operands
+            changed = replace(node, operands=(_ranked(holder, order) if order else holder, key, value))
+            return s.Operation(node.place, "bag", (changed,)) if is_bag else changed
+
+        self.elaboration.note(node, (order, is_bag), kept_in_order, certain=before.item != ANY)
+        return list_of(self.fit(value, new, before.item.opened()), "bag" if is_bag else "")
 
     def compared(self, node: s.Operation, left: Kind, right: Kind) -> None:
         """A hand equals any list of the same cards."""
@@ -105,17 +153,20 @@ class CollectionChecker(ExpressionChecker):
         self.elaboration.note(node, mixed, as_bags if mixed else None, certain=ANY not in (left, right))
 
     def item(self, node: s.Lookup, holder: Kind) -> Kind:
-        """Outcomes in a pool or hand stand highest first, as numbers do."""
-        names = holder.item.names or holder.item.like if holder.gathered else frozenset()
-        orders = [order for order in self._orders if names and names.issubset(order.options)]
-        order = self._order(node, {node.holder: holder.item}) if orders else None
+        order = self._order_within(node.holder, holder)
 
         def ranked() -> s.Expr:
             assert order
-            return replace(node, holder=by_position(s.Operation(node.place, "sorted", (node.holder,)), order))
+            return replace(node, holder=_ranked(node.holder, order))
 
         self.elaboration.note(node, order, ranked if order else None, certain=holder.item != ANY)
         return holder.item
+
+    def _order_within(self, node: s.Expr, holder: Kind) -> d.Note | None:
+        """Outcomes in a pool or hand stand highest first, as numbers do."""
+        names = holder.item.names or holder.item.like if holder.gathered else frozenset()
+        has_order = any(names and names.issubset(order.options) for order in self._orders)
+        return self._order(node, {node: holder.item}) if has_order else None
 
     def part(self, record: Kind, name: str, node: s.Expr) -> Kind:
         symbols = self.model.symbols
@@ -132,3 +183,7 @@ class CollectionChecker(ExpressionChecker):
             raise RulebookError(f"there is no symbol `{name}`", node.place, suggest(name, symbols))
         self.elaboration.note(node, "pool", lambda: symbols_left(node, symbols[name]))
         return NUMBER
+
+
+def _ranked(outcomes: s.Expr, order: d.Note) -> s.Expr:
+    return by_position(s.Operation(outcomes.place, "sorted", (outcomes,)), order)

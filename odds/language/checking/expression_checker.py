@@ -7,6 +7,7 @@ from functools import cache
 
 from odds.errors import OverBudget, RulebookError, suggest
 from odds.language import declarations as d
+from odds.language import slips
 from odds.language import syntax as s
 from odds.language.builtins import SIGNATURES
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
@@ -191,6 +192,7 @@ class ExpressionChecker(ABC):
 
     def _operation(self, node: s.Operation, known: Environment) -> Kind:
         name, operands = node.name, node.operands
+        slips.refuse_range(node)
         if name == "given":
             kind = self.any_kind(operands[0], known)
             self.give_up_on(kind)
@@ -229,7 +231,10 @@ class ExpressionChecker(ABC):
         takes, gives = SIGNATURES[node.name]
         for operand, kind, letter in zip(node.operands, found, takes, strict=True):
             self.fit(operand, kind, _LETTERS[letter])
-        if node.name == "count" and found[0].item == TRUTH:
+        if node.name == "sets" and found[0].item.name == "list" and node.operands[0].place == node.place:
+            help = "put them together first: sets(pool(first, second))"
+            raise RulebookError("`sets` takes one list, or several single values", node.place, help)
+        if node.name == "count" and found[0].item == TRUTH and not slips.counts_what_passes(node.operands[0]):
             help = "to count what passes a test, write count(x for x in ... where test)"
             raise RulebookError("this would count every item, whether yes or no", node.place, help)
         return found[0] if gives == "l" else _LETTERS[gives]
@@ -287,7 +292,14 @@ class ExpressionChecker(ABC):
             own = self._row_of(table)
             read = self._columns_read.setdefault((node.place.file, node.place.line), [])
             read += [(table, name) for name in (table.names[0], node.column) if name and name in table.names]
-            self.fit(node.key, key, dict(own.fields)[table.names[0]])
+            wanted = dict(own.fields)[table.names[0]]
+            if key == NUMBER and wanted.name == "name" and not table.chart and table.noun == "row":
+                help = (
+                    meant_numbers(table, table.names[0])
+                    or f"to read a row by its position, write rows({table.name})[...]"
+                )
+                raise RulebookError(f"expected {wanted}, but this is {key}", node.key.place, help)
+            self.fit(node.key, key, wanted)
             row = own if row == ANY else self.fit(node, own, row)
         return self.part(row, node.column, node) if node.column else row
 

@@ -11,6 +11,7 @@ from lark import Token
 from odds.errors import Place, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.desugaring import how_many
 from odds.language.hints import meant_range
 from odds.language.parsing.expression_builder import ExpressionBuilder
 from odds.language.values import Value, in_words, name_key
@@ -310,6 +311,27 @@ class BlockBuilder(ExpressionBuilder):
             value = s.Operation(self._at(name, value), sign[0], (self.word(name), value))
         return s.Assign(self._at(name), str(name), value)
 
+    def set_item(
+        self, holder: s.Expr, opening: Token, key: s.Expr, closing: Token, sign: Token, value: s.Expr
+    ) -> s.Line:
+        return self._set(self.lookup(holder, opening, key, closing), sign, value)
+
+    def set_part(self, record: s.Expr, name: Token, sign: Token, value: s.Expr) -> s.Line:
+        return self._set(self.field_of(record, name), sign, value)
+
+    def _set(self, target: s.Expr, sign: Token, value: s.Expr) -> s.Line:
+        """The resolver writes out the operation `set`, as a new value for the whole variable."""
+        whole = target
+        while isinstance(whole, s.Lookup | s.Field):
+            whole = whole.holder if isinstance(whole, s.Lookup) else whole.record
+        if not isinstance(whole, s.Word):
+            help = "give it a name first; to compare, write `==`"
+            raise RulebookError("only part of a named value can be changed", target.place, help)
+        change = s.Operation(
+            self._at(target, value), "set", (target, s.Literal(self._at(sign), sign[0]), value)
+        )
+        return s.Assign(whole.place, whole.name, change)
+
     def give(self, value: s.Expr) -> s.Line:
         return s.Give(value.place, value)
 
@@ -333,7 +355,7 @@ class BlockBuilder(ExpressionBuilder):
 
     def repeat_times(self, keyword: Token, times: s.Expr, body: s.Block) -> s.Line:
         place = self._at(keyword)
-        rounds = s.Operation(times.place, "..", (s.Literal(place, 1), times))
+        rounds = s.Operation(times.place, "..", (s.Literal(place, 1), how_many(times)))
         return s.For(place, s.Binder(place, f"round {place.line}", rounds), body)
 
     def for_each(self, binders: tuple[s.Binder, ...], body: s.Block) -> s.Line:

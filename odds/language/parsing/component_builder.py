@@ -92,7 +92,7 @@ class ComponentBuilder(BlockBuilder):
 
     def take(self, keyword: Token, card: s.Expr, deck: Token) -> s.Line:
         place = self._at(keyword, deck)
-        return s.Assign(place, str(deck), s.Operation(place, "without", (card, self.word(deck))))
+        return s.Assign(place, str(deck), s.Operation(place, "take", (self.word(deck), card)))
 
     def shuffle(self, keyword: Token, pile: Token, deck: Token) -> s.Block:
         if pile == deck:

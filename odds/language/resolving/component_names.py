@@ -6,12 +6,20 @@ from dataclasses import replace
 
 from odds.errors import Place, RulebookError, suggest
 from odds.language import declarations as d
-from odds.language import desugaring
+from odds.language import desugaring, slips
 from odds.language import syntax as s
-from odds.language.diagnostics import Diagnostics, FollowOn
+from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
 from odds.language.resolving.names import Resolver, Scope
 
 _BLANKS = ("blank", "none")
+_TAKE_TWO = {
+    "highest": ("how many, and a list", "write highest(2, list); for just one, write max(list)"),
+    "lowest": ("how many, and a list", "write lowest(2, list); for just one, write min(list)"),
+    "selections": ("a list, or how many and a list", "write selections(dice), or selections(2, hand)"),
+    "without": ("a list, and what to take out of it", "write without(hand, cards)"),
+    "unpaired": ("two lists", "write unpaired(attack, defence)"),
+}
+"""What each of these functions takes, and how to write it."""
 
 
 class ComponentResolver(Resolver):
@@ -59,10 +67,15 @@ class ComponentResolver(Resolver):
 
     def _operation(self, node: s.Operation, scope: Scope) -> s.Expr:
         match node.name, node.operands:
-            case "how many", (count,):
-                return desugaring.how_many(self.resolve(count, scope))
-            case "without", (card, s.Word() as deck):
-                return desugaring.without(node.place, self.resolve(card, scope), self.resolve(deck, scope))
+            case "set", (target, s.Literal(value=str(sign)), value):
+                (whole, *_) = (part for part in s.walk(target) if isinstance(part, s.Word))
+                if whole.name not in scope:
+                    if is_stand_in(self.resolve(whole, scope)):
+                        raise FollowOn
+                    help = "keep a copy under a new name, and change that"
+                    message = f"`{whole.name}` is declared elsewhere, so it cannot be changed"
+                    raise RulebookError(message, whole.place, help)
+                return desugaring.with_part_set(self.resolve(target, scope), sign, self.resolve(value, scope))
             case "whole deck", (s.Word(name=name),):
                 if not self._is_deck(name):
                     help = f"to start a pile afresh, write `{name} = ...`; or `shuffle discards into {name}`"
@@ -117,20 +130,39 @@ class ComponentResolver(Resolver):
         return self.model.tables[node.name] if isinstance(node, s.Call) and node.kind == "table" else None
 
     def _function(self, node: s.Call, scope: Scope) -> s.Expr:
+        slips.refuse_arguments(node)
         if node.name == "roll":
             return self._roll(node, scope)
-        if node.name not in ("pool", "bag", "highest", "lowest"):
+        if node.name == "rows":
+            return desugaring.all_rows(node.place, self._table_of_rows(node, scope))
+        if node.name not in ("pool", "bag", *_TAKE_TWO):
             return super()._function(node, scope)
         parts = [self._listed(self.resolve(argument, scope)) for argument in node.arguments]
         if node.name == "pool":
             return _pool(node.place, parts)
-        if node.name != "bag":
-            if len(parts) != 2:
-                one = "max" if node.name == "highest" else "min"
-                help = f"write {node.name}(2, list); for just one, write {one}(list)"
-                raise RulebookError(f"`{node.name}` takes how many, and a list", node.place, help)
+        if node.name != "bag" and len(parts) != 2 and (node.name, len(parts)) != ("selections", 1):
+            wanted, help = _TAKE_TWO[node.name]
+            raise RulebookError(f"`{node.name}` takes {wanted}", node.place, help)
+        if node.name in ("highest", "lowest", "selections") and len(parts) == 2:
             parts[0] = desugaring.how_many(parts[0])
         return s.Operation(node.place, node.name, tuple(parts))
+
+    def _table_of_rows(self, call: s.Call, scope: Scope) -> d.Table:
+        table = self._table(self.resolve(call.arguments[0], scope)) if len(call.arguments) == 1 else None
+        if not table or table.chart:
+            raise RulebookError(
+                "`rows` takes the name of a table", call.place, "for example: rows(weapons)[2]"
+            )
+        return table
+
+    def _lookup(self, node: s.Lookup, scope: Scope) -> s.Expr:
+        """A row that is picked by its position is the only one that is read."""
+        holder = node.holder
+        replaced = any("rows" in self.model.namespace(kind) for kind in ("rule", "process", "term"))
+        if isinstance(holder, s.Call) and holder.name == "rows" and not replaced:
+            table = self._table_of_rows(holder, scope)
+            return desugaring.row_at(node.place, table, self.resolve(node.key, scope))
+        return self._parts(node, scope)
 
     def _roll(self, node: s.Call, scope: Scope) -> s.Expr:
         """`roll(table)`, `roll(table + modifier)` or `roll(table + modifier, capped)`."""

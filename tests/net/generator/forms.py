@@ -58,6 +58,11 @@ FORMS = {
             sum(@n, @n, 1)
             count(distinct([@r, @r]))
             @r.size
+            count($a for $a in [@t, @t] where $a)
+            count(selections(«¦¦2, ¦@s, »@P))
+            «sum¦max»(«sum¦count»($a) for $a in selections(«¦1, ¦2, »@P))
+            with_one_set(@P, «1¦2¦@s», @n)[«1¦2»]
+            with_size(@r, @n).size
             8: sum(«$a for $a in 1..3 where d2 == 1¦$a + $b for $a in 1..d2, $b in 1..d2¦$a * d2 for $a in 1..d3»)
         """,
         "pools": f"""
@@ -86,6 +91,10 @@ FORMS = {
             count($a {_EACH}, $b in &Q where $a {SIGN} $b)
             score(«&P¦&P¦@P»)
             score(&P)
+            «sum¦count»(«without¦unpaired»(&P, «&Q¦&Q¦@L~¦[$a - 1 for $a in &Q]»))
+            paired_off(&P, «&Q¦&Q¦@P»)
+            paired_off(&P, &Q)
+            count($a for $a in 1..count(&P), $b in «1¦$a + 1¦$a»..count(&P) where «$a < $b and ¦$a != $b and ¦»&P[$a] «== &P[$b]¦+ &P[$b] == 4¦> &P[$b]»)
             3: «max¦sum»(«sets¦sorted»(pool(highest(«1¦2», &P), (&P[«1¦2»] mod 3)d2))) «¦+ @n~»
             4: gamble(&P)
             first_over(«&P¦&P¦@P», «1¦2¦@n~»)
@@ -104,6 +113,8 @@ FORMS = {
             [gear[&g].light, gear[&g].heavy][2 if gear[&g].sturdy else 1]
             bands[@n].bonus
             read_from(bands, @n)
+            rows(gear)[«1¦3¦1 + @n mod 3¦@s»].hit
+            sum($a.bonus for $a in rows(bands))
             sum(«gear[$a].hit for $a in gear¦$a for $a in bands»)
             3: roll(omens).«gain¦roll»
             6: roll(omens).extra
@@ -164,6 +175,7 @@ FORMS = {
             gear[@g].heavy
             6: (@s - 1)d2
             3: d(@s)
+            count(«(@s / 2)¦(@s - 1)» of 1)
         """,
     },
     "O": {
@@ -303,6 +315,7 @@ FORMS = {
             («1¦0¦@s»..@s)
             [$a for $a in @P where @t~$a]
             «distinct¦sets¦sorted»(@L)
+            without(@L, «@L¦@n»)
             10: pool((@s)d3)
         """,
         "pools": f"""
@@ -344,6 +357,16 @@ DECLARATIONS = {
     "    for face in faces where face «>¦==» 2: won += «d2¦face * d2»\n    won",
     "first_over": "rule first_over(faces, bar):\n    for face in «faces¦faces¦1..4»:\n"
     "        if face «>¦<=¦==» bar and face in faces: give «face¦count(faces) + face»\n    0",
+    "with_one_set": "rule with_one_set(items, at, amount):\n    «¦¦items = bag(items)\n    »"
+    "items[«at¦at¦1 + at mod 2»] «=¦+=¦-=¦*=» amount\n    items",
+    "with_size": "rule with_size(thing, amount):\n    «thing.size += amount\n    thing¦"
+    "both = [thing, thing]\n    both[2].size «=¦-=» amount\n    both[2]»",
+    "paired_off": "rule paired_off(mine, theirs):\n    left = bag(mine)\n    won = 0\n"
+    "    for other in «theirs¦theirs¦sorted(theirs)»:\n"
+    "        targets = [one for one in left where one «<=¦<¦>¦>=¦==¦!=» other]\n"
+    "        if count(targets) > «0¦0¦0¦1»:\n            «won += 1¦won += other¦won += min(targets)¦won = 1»\n"
+    "            take «max¦min»(targets) from left\n«¦        else: won -= 2\n»"
+    "    «won¦count(left)¦sum(left)¦won + max(bag(left, 0))»",
     "two_cards": "rule two_cards:\n    «held = draw 2 from pack\n    held¦draw 2 from pack»",
     "one_card": "rule one_card: draw from pack",
     "two_tokens": "rule two_tokens: draw 2 from tokens",

@@ -68,6 +68,7 @@ class LineWriter(ExpressionWriter):
             f"if count(&D) > 0:\n    $a = draw from &D\n    {use}",
             f"$b = draw «2¦@s~» from &D\n$a = sum($b)\n{use}\nshuffle $b into &D",
             "if «1¦2¦3» in &D: take max(&D) from &D",
+            "if count(&D) > 2: take «lowest(2, &D)¦[1, 2]» from &D",
         ]
         if count:
             forms += [f"{count} += draw from &D"] * 2
@@ -125,6 +126,7 @@ class LineWriter(ExpressionWriter):
     def _for(self, sight, changes, depth, gives):
         name = self.new_name()
         loops = [("f", 3, "«1..3¦@L¦[3, 1]»"), ("i", 2, "1..2"), (None, 2, "«2¦@s»")]
+        loops += [(None, 2, "«@s / 2¦@s - 1»")] if "faults" in self.families else []
         if sight.of("P"):
             loops += [
                 ("f", 4, "«1..4¦1..4¦0..3¦[4, 3, 2, 1]¦sorted(1..3)»"),

@@ -3,8 +3,9 @@
 import math
 import operator
 from fractions import Fraction
+from itertools import combinations
 
-from .values import CUT, TooBig, between, ends_of, leaves, tidy
+from .values import CUT, Record, TooBig, between, ends_of, leaves, tidy
 
 COMPARISONS = {
     "<": operator.lt,
@@ -46,6 +47,31 @@ def _at(position, items):
     return _falling(items)[position]
 
 
+def _less(items, others, cancels):
+    """Each of the others, from the highest, takes out the highest item that it cancels."""
+    left = list(_falling(items))
+    for other in _falling(others):
+        if targets := [item for item in left if cancels(other, item)]:
+            left.remove(targets[0])
+    return tuple(left)
+
+
+def _selections(*given):
+    *count, items = given
+    if len(items) > 8:
+        raise TooBig
+    sizes = count or range(len(items) + 1)
+    return _falling({some for size in sizes for some in combinations(_falling(items), size)})
+
+
+def _replaced(holder, key, value):
+    if type(holder) is Record:
+        return Record(tuple((name, value if name == key else part) for name, part in holder.fields))
+    if type(key) is not int or not 1 <= key <= len(holder):
+        raise ArithmeticError
+    return tuple(value if at == key else item for at, item in enumerate(holder, 1))
+
+
 OPERATORS = {
     **COMPARISONS,
     "+": operator.add,
@@ -78,6 +104,11 @@ OPERATORS = {
     "pool": lambda *lists: _falling(item for items in lists for item in items),
     "highest": lambda count, items: _falling(items)[: _count(count)],
     "lowest": lambda count, items: _falling(sorted(items)[: _count(count)]),
+    "how many": _count,
+    "without": lambda items, others: _less(items, others, operator.eq),
+    "unpaired": lambda items, others: _less(items, others, operator.ge),
+    "selections": _selections,
+    "replaced": _replaced,
     "distinct": lambda items: tuple(dict.fromkeys(items)),
     "sets": lambda items: _falling(items.count(item) for item in set(items)),
 }
