@@ -16,10 +16,8 @@ def refuse_arguments(call: s.Call) -> None:
         raise RulebookError(f"`count` takes one list, not {len(call.arguments)} values", call.place, help)
     if call.name == "bag" and several:
         sums = [dice for dice in sums if isinstance(dice, s.Dice) and not isinstance(dice.count, s.Literal)]
-    if sums and (call.name == "bag" or (call.name == "sets" and several)):
-        help = (
-            f"for the separate dice, write pool({written}); for their total as one item, sum(pool({written}))"
-        )
+    if sums and (call.name == "bag" or (call.name == "sets" and len(call.arguments) == 2)):
+        help = "for the separate dice, write pool(...) around them; for their total as one item, write [...]"
         raise RulebookError(f"`{call.name}` would take the total of these dice", sums[0].place, help)
 
 

@@ -15,6 +15,7 @@ _EACH = "for $a in &P"
 _AGAIN = "«($a if $a > 1 else d3)¦$a + d2¦d2¦d($a + 1)¦@n$a»"
 _COUNT = "count($b for $b in &P where $b == $a)"
 _THEIRS = "count($b for $b in &Q where $b == $a)"
+_PAIRS = "$a in 1..count(&P), $b in «1¦$a + 1¦$a»..count(&P) where «$a < $b and ¦$a != $b and ¦»"
 
 FORMS = {
     "n": {
@@ -94,7 +95,7 @@ FORMS = {
             «sum¦count»(«without¦unpaired»(&P, «&Q¦&Q¦@L~¦[$a - 1 for $a in &Q]»))
             paired_off(&P, «&Q¦&Q¦@P»)
             paired_off(&P, &Q)
-            count($a for $a in 1..count(&P), $b in «1¦$a + 1¦$a»..count(&P) where «$a < $b and ¦$a != $b and ¦»&P[$a] «== &P[$b]¦+ &P[$b] == 4¦> &P[$b]»)
+            «count¦count¦sum»(«$a¦1¦&P[$b]» for {_PAIRS}&P[$a] «== &P[$b]¦+ &P[$b] == 4¦> &P[$b]¦> &Q[$b]»)
             3: «max¦sum»(«sets¦sorted»(pool(highest(«1¦2», &P), (&P[«1¦2»] mod 3)d2))) «¦+ @n~»
             4: gamble(&P)
             first_over(«&P¦&P¦@P», «1¦2¦@n~»)
