@@ -80,11 +80,13 @@ class Execution(Paths, ABC):
             self.reach(rule)
             for option in rule.result.options if rule.result.kind == "options" else ():
                 self.reach((rule, option), v.equal(value, option))
-        if any(isinstance(op, ir.Observe) for op in operations(routine.body)):
+        if conditions := [op for op in operations(routine.body) if isinstance(op, ir.Observe)]:
             # Where its condition never holds it has no value, but the results that do not need it go on.
             never = both(outer, ok, self.no_roll(since, self.ok))
             if self.prover.possible(never):
                 self.ok = either(self.ok, both(never, t.variable("bool")))
+                for condition in conditions:
+                    self.doubt("no-value", condition.place, never)
         return value
 
     def _items(self, source: ir.Term, env: Env, plain: bool = False) -> lists.List:
@@ -265,9 +267,10 @@ class Execution(Paths, ABC):
             low, high = t.ceil(low), t.floor(high)
             high += (self.stretch_choices - 1) * t.greater(t.absolute(high), 1) * choose.from_input
             env[binder.name] = picked = self.die("int", t.bounds(low)[0], t.bounds(high)[1])
-            offered = both(low <= picked, picked <= high)
+            offered, empty = both(low <= picked, picked <= high), low > high
         else:
-            options = lists.some(as_list(self.value(source, env)))
+            items = as_list(self.value(source, env))
+            options, empty = lists.some(items), items.size <= 0
             low, high, picked = 0, len(options) - 1, self.die("int", 0, len(options) - 1)
             options = [(both(there, t.same(picked, at)), item) for at, (there, item) in enumerate(options)]
             offered, env[binder.name] = either(*(guard for guard, _ in options)), merged(options)
@@ -281,7 +284,8 @@ class Execution(Paths, ABC):
             ):
                 high = t.lesser(high, t.floor(atom.operands[1]))
         self.dice.insert(since.dice, Die(picked, True, (low, high)))
-        self.fault("gap", choose.place, self.no_roll(since, both(offered, test)), stops=False)
+        gap = self.no_roll(since, both(offered, test)) if binder.test else empty
+        self.fault("gap", choose.place, gap, stops=False)
         self.insist(both(offered, test))
 
     def _for(self, loop: ir.For, env: Env, given: Cases) -> None:

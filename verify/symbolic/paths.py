@@ -59,6 +59,8 @@ class Paths:
     unrolling: int
     stretch_choices: int = 1
     """How many times its range a choice over an input's range is given."""
+    doubting: bool = False
+    """Whether `doubt` notes anything."""
 
     def __post_init__(self) -> None:
         self.operators = Operators(self.program, {}, self.meter)  # `applied` looks up the readings itself
@@ -87,6 +89,10 @@ class Paths:
             site = Site(check, place)
             self.faults[site] = either(self.faults.get(site, False), both(self.ok, self.path, when))
             self.insist(negated(when) if stops else True)
+
+    def doubt(self, check: str, place: Place, when: Truth = True) -> None:
+        """Notes a fault that the translation can seldom rule out, and leaves to the engine."""
+        self.fault(check, place, self.doubting and when, stops=False)
 
     def reach(self, part: Part, when: Truth = True) -> None:
         self.reached[part] = either(self.reached.get(part, False), both(self.ok, self.path, when))

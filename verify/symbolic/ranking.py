@@ -33,6 +33,12 @@ def _distance(test: Number, cycle: Cycle, wanted: bool = True, depth: int = 0) -
     return t.pick(test, int(not wanted), int(wanted))
 
 
+def nearer(cycle: Cycle, goal: Truth) -> Truth:
+    """That the round gets nearer to the `goal`, a test of the state `before`."""
+    far = _distance(goal, cycle) if t.looseness([goal]) < cycle.since.time else None
+    return far is not None and _is_a_step(far - cycle.next(far))
+
+
 def stalls(paths: Paths, cycle: Cycle, done: Truth, going: Truth, goal: Truth) -> Iterator[Truth]:
     """For each ranking, that the state `before` can make no progress. If for one no state is like that, then
     every state can get to `done`.

@@ -235,14 +235,27 @@ def same(first: Number, second: Number) -> Truth:
 
 
 def _compared(sign: str, first: Number, second: Number) -> Truth:
+    if (settled := _settled(sign, first, second)) is not None:
+        return settled
+    for term in (first, second):
+        if isinstance(term, Expr) and term.operator == "if":
+            # So `(1 if test else 0) >= 1` is just the test, whose parts a ranking function can see.
+            test, *sides = term.operands
+            pairs = ((side, second) if term is first else (first, side) for side in sides)
+            then, otherwise = (_settled(sign, *pair) for pair in pairs)
+            if then is not None and otherwise is not None:
+                return truth(pick(truth(test), then, otherwise))
+    return Expr(sign, (first, second), "bool")
+
+
+def _settled(sign: str, first: Number, second: Number) -> bool | None:
+    """A comparison, if the bounds alone decide it."""
     if not (isinstance(first, Expr) or isinstance(second, Expr)):
         return first == second if sign == "==" else first <= second
     (low, high), (other_low, other_high) = bounds(first), bounds(second)
     if first is second or (sign == "<=" and high <= other_low):
         return True
-    if low > other_high or high < other_low:
-        return False
-    return Expr(sign, (first, second), "bool")
+    return False if low > other_high or high < other_low else None
 
 
 def is_whole(term: Number) -> Truth:

@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from odds.core import ir
-from odds.core.analysis import definitions, uses
+from odds.core.analysis import definitions, operations, uses
 from odds.core.subjects import Subject
 from odds.errors import Place
 from odds.language import declarations as d
@@ -36,6 +36,7 @@ class Started:
     """That its step meets a case called hopeless."""
     start: Env
     begins: Truth
+    aimed: bool = False
 
     @property
     def name(self) -> str:
@@ -120,6 +121,9 @@ class Translation(Execution):
     def started(self, process: ir.Process, arguments: list[Symbolic]) -> Symbolic:
         start = dict(zip(process.parameters, arguments, strict=True))
         self.block((*process.setup, *process.start), start, [])
+        if process.rate and self.path is not False:
+            with self.aside():
+                self.value(process.rate, start)
         return v.NOTHING if self.path is False else self._run(process, start, True)
 
     def _run(self, process: ir.Process, start: Env, begins: Truth) -> Started:
@@ -197,7 +201,9 @@ class Translation(Execution):
         process, cycle = run.process, run.cycle
         goal = Goal(look, run, {name: self.value(term, env) for name, term in look.captured}, self.here)
         if look.steps:
-            self.value(look.steps, env)
+            steps = v.as_number(self.value(look.steps, env))
+            self.doubt("out-of-range", look.place, either(steps < 0, negated(t.is_whole(steps))))
+        self._doubt(goal)
         if look.given:
             self._look_at(run, look.given, env)
         if isinstance(look, ir.With):
@@ -206,7 +212,7 @@ class Translation(Execution):
                 self.values([state.held for state in process.states if state.held], start)
             if self.unrolling <= ROUGH and cycle.covers(self.prover, start, begins):
                 return replace(run, start=start, begins=begins)
-            return self._run(process, start, begins)
+            return replace(self._run(process, start, begins), aimed=run.aimed)
         totals: Env = {name: t.variable("real") for name in sorted(process.totals)}
         with self.aside(cycle.invariant):
             value = self._seen(goal, cycle.before | totals)
@@ -215,8 +221,24 @@ class Translation(Execution):
         if isinstance(look, ir.FromWhen):  # every state from there on is one of the same cycle
             return replace(run, start=cycle.before, begins=both(cycle.inside, as_truth(value)))
         if look.aim:
-            return run
+            return replace(run, aimed=True)
         return t.variable("real") if look.mean or isinstance(look, ir.Wait) else v.any_like(value)
+
+    def _doubt(self, goal: Goal) -> None:
+        """The ways in which a query itself may have no answer."""
+        look, run, cycle = goal.look, goal.run, goal.run.cycle
+        choices = [op for op in operations(run.process.step) if isinstance(op, ir.Choose)]
+        needs_plan = choices and not (look.aim or isinstance(look, ir.Highest | ir.Lowest | ir.With))
+        if not run.aimed and (needs_plan or isinstance(look, ir.PlanOf)):
+            self.doubt("gap", look.place)
+        if look.aim and not isinstance(look, ir.Ever) and any(choice.against for choice in choices):
+            self.doubt("dead-end", look.place)
+        if look.given or isinstance(look, ir.FromWhen | ir.Wait):
+            self.doubt("no-value", look.place)
+        elif isinstance(look, ir.AtEnd):
+            ended = self.ended(run.process, cycle.before)
+            going = both(cycle.again, negated(self.ended(run.process, cycle.after)))
+            self.doubt("no-value", look.place, both(going, negated(ranking.nearer(cycle, ended))))
 
     def dead_ends(self, goal: Goal, standstill: bool = False) -> Iterator[Truth]:
         """Conditions that every dead end of this wait meets. If any one cannot hold, there is none.
