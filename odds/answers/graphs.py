@@ -11,7 +11,9 @@ from odds.answers.options import named
 from odds.answers.processes import chain_of
 from odds.answers.results import Chain
 from odds.core import ir
+from odds.core.analysis import walk_calls
 from odds.core.operators import sort_key
+from odds.core.questions import Result
 from odds.dice.unbounded import Undecided
 from odds.errors import InputError
 from odds.exact import export, queries
@@ -24,7 +26,10 @@ FORMATS = {"dot": export.as_dot, "prism": export.as_prism}
 
 def exported(request: Request, format: str) -> str:
     write = named(format, FORMATS, "format")
-    query = _query(request)
+    query = _query(request, ir.Wait)
+    if query.given and write is export.as_prism:
+        message = f"`{query.given.look.place.text}` is a condition, which the PRISM model would leave out"
+        raise InputError(message, help="export a result with no `given`, and name it with --only")
     with _listed():
         return write(queries.graph_of(request.asker.deepest, query))
 
@@ -80,11 +85,16 @@ def _listed() -> Iterator[None]:
         raise InputError(message, help="cap the roll, as in min(d6!, 100)") from None
 
 
-def _query(request: Request) -> Query:
+def _query(request: Request, preferred: type[ir.Query] = ir.Query) -> Query:
+    """That of the first result with a query of the preferred kind, or else of the first with any."""
+
+    def lacks_it(result: Result) -> bool:
+        return not any(isinstance(node, preferred) for node in walk_calls(*result.routine.body))
+
     asker = request.asker
     asker.begin(request.inputs)
-    for one in asker.lowered.results:
-        if one.processes and (not request.only or one.name in request.only):
-            if query := asker.look_behind(one, request.inputs):
+    for result in sorted(asker.lowered.results, key=lacks_it):
+        if result.processes and (not request.only or result.name in request.only):
+            if query := asker.look_behind(result, request.inputs):
                 return query
     raise InputError(f"`{asker.question.name}` follows no process with these inputs, so it has no graph")

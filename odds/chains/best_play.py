@@ -31,16 +31,18 @@ class Stalling(Exception):
     """Two players can keep the game from ending, and a mean says nothing of who gains by that."""
 
 
-def for_chance(graph: Graph, opposed: Collection[int]) -> tuple[Plan, Values]:
-    """The plan for the greatest chance of the goal. Going on for ever is missing it."""
-    region = _attractor(graph, graph.goals, _all_moves(graph, graph.moves), opposed).keys() | graph.goals
-    values = dict.fromkeys(graph.moves.keys() - region, ZERO) | dict.fromkeys(graph.goals, ONE)
+def for_chance(graph: Graph, opposed: Collection[int], goals: set[int]) -> tuple[Plan, Values]:
+    """The plan for the greatest chance of these goals. Going on for ever is missing them."""
+    allowed = _all_moves(graph, graph.moves.keys() - goals)
+    region = _attractor(graph, goals, allowed, opposed).keys() | goals
+    values = dict.fromkeys(graph.moves.keys() - region, ZERO) | dict.fromkeys(goals, ONE)
     plan = {
         number: next(i for i, move in enumerate(graph.moves[number]) if region.isdisjoint(move.to.weights))
         for number in opposed
         if number not in region and graph.moves[number]
     }
-    return plan | _improved(graph, _all_moves(graph, region), values, lambda n, move: ZERO, opposed), values
+    allowed = _all_moves(graph, region - goals)
+    return plan | _improved(graph, allowed, values, lambda n, move: ZERO, opposed), values
 
 
 def for_mean(graph: Graph, finals: Values, gain: Gain, opposed: Collection[int]) -> tuple[Plan, Values]:
@@ -51,28 +53,41 @@ def for_mean(graph: Graph, finals: Values, gain: Gain, opposed: Collection[int])
         if len(_attractor(graph, finals, allowed, allowed)) < len(graph.moves) - len(finals):
             raise Stalling
         return _improved(graph, allowed, values, gain, opposed), values
-    allowed = surely_reaching(graph, set(finals))
-    plan = _improved(graph, allowed, values, gain)
-    sure = allowed.keys() | finals.keys()
-    if not sure.issuperset(graph.start.weights):
-        unsure = _attractor(graph, sure, _all_moves(graph, graph.moves.keys() - sure))
-        known = dict.fromkeys(graph.moves.keys() - unsure.keys(), ZERO) | dict.fromkeys(sure, ONE)
-        plan |= _improved(graph, _all_moves(graph, unsure), known, lambda number, move: ZERO)
+    return _finishing(graph, values, gain, ())
+
+
+def for_wait(graph: Graph, cost: Gain, delayers: Collection[int]) -> tuple[Plan, Values]:
+    """The plan for the least mean wait, against the `delayers`. A step costs -1, so the values are negative.
+
+    A wait that may not end is longer than any other, and has no value. There the play is for the chance that it ends.
+    """
+    return _finishing(graph, dict.fromkeys(graph.goals, ZERO), cost, delayers)
+
+
+def _finishing(graph: Graph, values: Values, gain: Gain, opposed: Collection[int]) -> tuple[Plan, Values]:
+    """`values` starts with those of the final states."""
+    allowed = surely_reaching(graph, set(values), opposed)
+    plan = _improved(graph, allowed, values, gain, opposed)
+    if not values.keys() >= graph.start.weights.keys() or (opposed and len(values) < len(graph.moves)):
+        plan |= for_chance(graph, opposed, set(values))[0]
     return plan, values
 
 
-def surely_reaching(graph: Graph, targets: set[int]) -> Allowed:
-    """Where some plan is sure to reach a target, and the moves that keep it so."""
+def surely_reaching(graph: Graph, targets: set[int], opposed: Collection[int] = ()) -> Allowed:
+    """Where some plan is sure to reach a target whatever the opposed states do, and the moves that keep it so."""
     allowed = _all_moves(graph, graph.moves.keys() - targets)
-    if len(graph.leading_to(targets)) == len(graph.moves):
+    if not opposed and len(graph.leading_to(targets)) == len(graph.moves):
         return allowed
     while True:
-        region = _attractor(graph, targets, allowed).keys() | targets
+        region = _attractor(graph, targets, allowed, opposed).keys() | targets
         narrower = {
             number: [i for i in positions if region.issuperset(graph.moves[number][i].to.weights)]
             for number, positions in allowed.items()
             if number in region
         }
+        for number in opposed:
+            if narrower.get(number) != allowed.get(number):
+                narrower.pop(number, None)
         if narrower == allowed:
             return allowed
         allowed = narrower

@@ -55,14 +55,17 @@ def as_dot(graph: Graph) -> str:
 
 
 def as_prism(graph: Graph) -> str:
-    """One variable numbers the situations. The reward `steps` counts steps; the label `goal` marks the goal."""
+    """One variable numbers the situations. The reward `steps` counts steps; the label `goal` marks the goal.
+
+    With an opponent it is a stochastic game, whose players are `chooser` and `opponent`.
+    """
     stepper = _stepper(graph)
     index = {number: position for position, number in enumerate(graph.moves)}
     rolled_start = len(graph.start.weights) > 1
 
-    def command(source: int, to: Pmf[int]) -> str:
+    def command(source: int, to: Pmf[int], action: str = "") -> str:
         return (
-            f"  [] s={source} -> "
+            f"  [{action}] s={source} -> "
             + " + ".join(f"{_for_storm(chance)}:(s'={index[n]})" for n, chance in _chances(to))
             + ";"
         )
@@ -70,12 +73,15 @@ def as_prism(graph: Graph) -> str:
     def label(name: str, numbers: set[int]) -> str:
         return f'label "{name}" = {_any_of(sorted(index[number] for number in numbers))};'
 
-    lines = ["mdp" if stepper.has_choices else "dtmc", "module process"]
+    opposed = {n for n, moves in graph.moves.items() if moves and (op := stepper.choice_at(n)) and op.against}
+    game = ["smg", "player chooser process endplayer", "player opponent [opposes] endplayer"]
+    lines = [*(game if opposed else ["mdp" if stepper.has_choices else "dtmc"]), "module process"]
     lines.append(f"  s : [0..{len(index) - 1 + rolled_start}] init {len(index) if rolled_start else 0};")
-    lines += [command(len(index), graph.start)] * rolled_start
+    lines += [command(len(index), graph.start)] if rolled_start else []
     for number, moves in graph.moves.items():
         lines.append(f"  // {_quoted(stepper.in_words(number))}")
-        lines += [command(index[number], to) for to in [m.to for m in moves] or [Pmf({number: 1}, 1)]]
+        onward = [move.to for move in moves] or [Pmf({number: 1}, 1)]
+        lines += [command(index[number], to, "opposes" if number in opposed else "") for to in onward]
     stepping = [index[n] for n, moves in graph.moves.items() if moves and not stepper.choice_at(n)]
     lines += ["endmodule", label("goal", graph.goals), label("ended", graph.ends)]
     return "\n".join([*lines, 'rewards "steps"', f"  {_any_of(stepping)} : 1;", "endrewards", ""])

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator
+from fractions import Fraction
+from functools import cached_property, partial
 from itertools import compress
 from typing import cast
 
@@ -16,10 +17,11 @@ from odds.core.analysis import NONE, Names, uses
 from odds.core.faults import EndlessMean, Fault, NeverHolds, NoValue
 from odds.dice.exploding import GEOMETRIC
 from odds.dice.pmf import Pmf, lost
-from odds.dice.rationals import chances, fmpq, to_field
+from odds.dice.rationals import chances, fmpq, from_field, to_field
 from odds.dice.unbounded import Sealed, Undecided, seal, tail_of, unseal
 from odds.errors import OverBudget
 from odds.exact import processes
+from odds.exact.decisions import Decision
 from odds.exact.flowgraph import ENDED
 from odds.exact.processes import POLICY, Policy, Slice, stepper_for
 from odds.exact.reasons import why_stuck
@@ -201,26 +203,57 @@ class SolvedGame:
         choices = {
             n: choose for n, moves in graph.moves.items() if moves and (choose := self.stepper.choice_at(n))
         }
-        # The solver maximises. For a chance, whoever wants the goal is the first player, since stalling misses it.
-        flipped = isinstance(look, ir.Ever) and look.aim < 0
+        # The solver maximises. Whoever wants a goal to come is its first player, since stalling misses it.
+        flipped = not isinstance(look, ir.AtEnd) and look.aim == (1 if isinstance(look, ir.Wait) else -1)
         self._opposed = {number for number, choose in choices.items() if choose.against != flipped}
-        self.plan, values = self._solved()
+        self.plan, self._values = self._solved()
         hopeful = graph.leading_to(graph.ends if isinstance(look, ir.AtEnd) else graph.goals)
         self.advised = [n for n in choices if n in hopeful or flipped]
         """The choices that can arise and are not yet lost."""
         unsettled = [number for number in choices if type(self.stepper.frames[number]) is Sealed]
         for number in unsettled:
-            self._confirm(number, values)
+            self._confirm(number, self._values)
         self.policy: Policy = self._policy(choices, bool(unsettled))
+        self.process, self.size = aim.run.process, len(self.advised)
+        self.is_contest = any(
+            isinstance(block.op, ir.Choose) and block.op.against for block in self.stepper.machine.blocks
+        )
+
+    def decisions(self) -> Iterator[Decision]:
+        stepper = self.stepper
+        for number in self.advised:
+            situation = stepper.describe(number)
+            yield Decision(
+                cast(ir.Choose, stepper.choice_at(number)),
+                situation,
+                stepper.values(number) | situation,
+                tuple([move.choice for move in self.graph.moves[number]]),
+                self.plan.get(number, 0),
+                partial(self._worths, number),
+            )
+
+    def _worths(self, number: int) -> tuple[Fraction | None, ...]:
+        sign = (
+            self._look.aim
+            if isinstance(self._look, ir.AtEnd)
+            else -1
+            if isinstance(self._look, ir.Wait)
+            else 1
+        )
+        return tuple(
+            sign * from_field(self._worth(number, move, self._values))
+            if self._values.keys() >= move.to.weights.keys()
+            else None
+            for move in self.graph.moves[number]
+        )
 
     def _solved(self) -> tuple[best_play.Plan, best_play.Values]:
         graph, look = self.graph, self._look
         if isinstance(look, ir.Ever):
-            return best_play.for_chance(graph, self._opposed)
-        finals = {
-            number: self._final(number)
-            for number in (graph.goals if isinstance(look, ir.Wait) else graph.ends)
-        }
+            return best_play.for_chance(graph, self._opposed, graph.goals)
+        if isinstance(look, ir.Wait):
+            return best_play.for_wait(graph, self._gain, self._opposed)
+        finals = {number: self._final(number) for number in graph.ends}
         try:
             return best_play.for_mean(graph, finals, self._gain, self._opposed)
         except best_play.Unbounded:
@@ -232,23 +265,19 @@ class SolvedGame:
             raise Fault(
                 "dead-end",
                 look.place,
-                "the players can keep it from ever happening, so this mean has no value",
+                "the players can keep it from ever ending, so this mean has no value",
                 help,
             ) from None
 
     def _final(self, number: int) -> fmpq:
-        mean = (
-            tail_of(cast(Rational, self._playing.seen(number))).mean
-            if isinstance(self._look, ir.AtEnd)
-            else 0
-        )
+        mean = tail_of(cast(Rational, self._playing.seen(number))).mean
         if mean is None:
             raise Undecided
         return to_field(mean) * self._look.aim
 
     def _gain(self, number: int, move: Move) -> fmpq:
         if isinstance(self._look, ir.Wait):
-            return ONE * self._look.aim if self.stepper.sites[number] == ENDED else ZERO
+            return -ONE if self.stepper.sites[number] == ENDED else ZERO
         return rewards.mean_gain(move) * self._look.aim if move.ways else ZERO
 
     def _confirm(self, number: int, values: best_play.Values) -> None:

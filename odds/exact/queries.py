@@ -85,6 +85,8 @@ def why_not(runtime: Runtime, query: Query) -> str:
     where that is cheap.
     """
     aim, playing = query.run.aim, InducedChain(runtime, query, vanishing=True)
+    if aim and isinstance(aim.look, ir.Wait) and aim.look.aim > 0 and not query.given:
+        return "with best play, " + playing.why_not(to_goal=True)
     if not aim or query.given or waiting(runtime, query).chance != 0:
         return playing.why_not(to_goal=True)
     if len(played(runtime, aim).graph.moves) <= _FEW_STATES:

@@ -33,9 +33,36 @@ def test_a_tie_goes_to_the_earliest_option_that_gets_anywhere(options, choice):
     assert [row.choice for row in answer["plan"].rows] == [choice]
 
 
+@pytest.mark.parametrize(("options", "choice", "chance"), [([GAMBLE, DAWDLE], 2, 0), (["1", SAME], 2, 0.5)])
+def test_the_longest_wait_is_the_one_least_likely_to_end(options, choice, chance):
+    aim = "aim for greatest mean(wait until run.place == 1)"
+    answer = asked(options, aim, "show plan = plan of run", "show life = wait until run.place == 1")
+    assert [row.choice for row in answer["plan"].rows] == [choice]
+    assert (answer["life"].chance, answer["life"].mean) == (chance, None)
+    assert answer["life"].why.startswith("with best play, ")
+
+
+def test_a_wait_that_must_end_is_drawn_out():
+    aim = "aim for greatest mean(wait until run.ended)"
+    assert asked([GAMBLE, SAME], aim, "show life = wait until run.ended")["life"].mean == 1.5
+
+
 def test_no_plan_is_best_where_going_round_again_always_pays():
-    answer = asked([DAWDLE, GAMBLE], "aim for greatest mean(wait until run.ended)", "show plan = plan of run")
-    assert "no plan is best" in answer["plan"].why
+    book = book_from("""
+        process farming:
+            state done = no
+            total gold
+            each turn:
+                choose move in farm | stop
+                if move is farm: gold += 1
+                else: done = yes
+            until done
+        question ask:
+            run = farming()
+            aim for greatest mean(run.gold at end)
+            show plan = plan of run
+    """)
+    assert "no plan is best" in book.ask("ask")["plan"].why
 
 
 def test_a_process_with_choices_needs_an_aim():

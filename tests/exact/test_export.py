@@ -73,6 +73,29 @@ def test_storm_agrees_on_the_bundled_processes(storm):
     assert storm(mages.export("plan", "prism", **asked), 'Pmax=? [F "goal"]') == reach
 
 
+def test_the_first_wait_is_exported_though_a_chance_comes_before_it(storm):
+    book = odds.load("cli/commands/starter.md")
+    assert storm(book.export("pick", "prism"), 'R=? [F "goal"]') == book.ask("pick")["minutes"].mean
+
+
+def test_a_game_of_two_keeps_its_opponent(tmp_path):
+    book = odds.load("examples/pig-duel.md")
+    (file := tmp_path / "pig.prism").write_text(book.export("duel", "prism", goal=6), encoding="utf-8")
+    stormpy = pytest.importorskip("stormpy", reason="stormpy (the `storm` extra) is not installed")
+    program = stormpy.parse_prism_program(str(file))
+    model = stormpy.build_model(program)
+    # stormpy builds a game but does not solve one, so its states, players and chances are iterated here.
+    moves = [
+        [[(t.column, t.value) for t in action.transitions] for action in s.actions] for s in model.states
+    ]
+    values = [float("goal" in state.labels) for state in model.states]
+    for _ in range(100):
+        for state, actions in enumerate(moves):
+            best = min if model.get_player_of_state(state) else max
+            values[state] = best(sum(p * values[to] for to, p in action) for action in actions)
+    assert values[model.initial_states[0]] == pytest.approx(book.ask("duel", goal=6)["first_wins"].exact)
+
+
 def test_the_diagram_of_stages_only_goes_up():
     diagram = odds.load("sancturi").diagram("corruption", "stage")
     assert list(diagram) == [f"Stage {n}" for n in range(1, 7)]

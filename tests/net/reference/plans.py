@@ -47,10 +47,8 @@ class BestPlay:
         self._theirs = {
             n for n in self._moves if type(n[0]) is Deciding and getattr(n[0].choose, "against", False)
         }
-        if self._theirs and query.kind != "ever" and self._may_not_finish():
-            self.interpreter.may_lack_value = True
-            if query.kind == "end" or aim.greatest:
-                raise TooBig  # such a mean has no plain meaning
+        if self._theirs and query.kind == "end" and self._may_not_finish():
+            raise TooBig  # such a mean has no plain meaning
         self._worths = self._best(self._ends, self._merit, self._theirs)
         self.blur = self._blur() if CUT in graph else 0
         self._options = {node: self._as_good(node) for node in self._moves}
@@ -67,6 +65,10 @@ class BestPlay:
 
     def _merit(self, worth):
         chance, mean = worth
+        if (
+            self._kind == "wait"
+        ):  # one that may not end is the longest, and the more so the less likely it is to
+            return -self._sign * chance, self._sign * mean
         return (0, self._sign * chance) if self._kind == "ever" else (chance, self._sign * mean)
 
     def _blur(self):

@@ -1,0 +1,40 @@
+"""What a solver of best play hands over, whether it works in fractions or in proved bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+from odds.core import ir
+from odds.dice.bounds import Figure
+from odds.language.values import Value
+
+
+class Decision(NamedTuple):
+    """One situation in which a player chooses."""
+
+    choose: ir.Choose
+    situation: dict[str, Value]
+    """The states, and the rolls that bear on the choice."""
+    values: dict[str, Value]
+    """The same, with every other variable that the choice's own words may name."""
+    options: tuple[Value, ...]
+    chosen: int
+    worths: Callable[[], tuple[Figure | None, ...]]
+    """The aim's figure from here on, for each option followed by best play. None where that mean has no value."""
+    close: tuple[int, ...] = ()
+    """The other options that proved bounds cannot tell from the chosen one."""
+
+
+class Game(Protocol):
+    """A process solved for its aim."""
+
+    name: str
+    process: ir.Process
+    is_contest: bool
+    """Whether an opponent chooses too."""
+    size: int
+    """The number of decisions."""
+
+    def decisions(self) -> Iterator[Decision]:
+        """Those that can arise and are not yet lost, nearest the start first."""
