@@ -6,9 +6,9 @@ from odds.answers.estimates import Estimate, EstimatedSweep, Estimates
 from odds.answers.explaining import Step
 from odds.answers.goals import Goal, Measure, Trial
 from odds.answers.options import Heading, Option, Question
+from odds.answers.plans import Advice, Plan
 from odds.answers.provenance import Origin, Provenance
 from odds.answers.results import (
-    Advice,
     Answer,
     Chain,
     Chance,
@@ -17,7 +17,6 @@ from odds.answers.results import (
     Move,
     NoResult,
     Number,
-    Plan,
     Result,
     Stage,
     Wait,
@@ -26,6 +25,7 @@ from odds.answers.stories import Event, Story
 from odds.answers.tuning import Lever, Levers, Search
 from odds.answers.variations import OtherReading, Sweep
 from odds.book import Rulebook, bundled, load, starter_sheet
+from odds.dice.bounds import Bounds
 from odds.errors import InputError, OddsError, OverBudget, Place, Refused, RulebookError
 from odds.formulas.results import Formula, FormulaAnswer, Piece
 from odds.limits import Limits
@@ -35,6 +35,7 @@ from odds.sampling.intervals import Interval
 __all__ = [
     "Advice",
     "Answer",
+    "Bounds",
     "Chain",
     "Chance",
     "Distribution",

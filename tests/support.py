@@ -45,4 +45,4 @@ def assert_refused_or_adds_up(text, limits):
     except odds.OddsError as error:
         assert error.message
     else:
-        assert sum(chance for _, chance in rolled.items()) + rolled.rest == 1
+        assert sum(getattr(chance, "low", chance) for _, chance in rolled.items()) + rolled.rest == 1

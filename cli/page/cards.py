@@ -16,6 +16,7 @@ from cli.present.answers import AnswerView, Entry, Gauge
 from cli.present.bars import Bar, Bars
 from cli.present.ladders import Ladder
 from cli.present.plans import Plans, Table
+from odds.dice.bounds import middle
 
 _BARS, DICE_BARS, _BARS_IN_FULL = 16, 60, 400
 _PLAN_ROWS = 5000
@@ -95,7 +96,7 @@ def card_of(entry: Entry, bars: int = _BARS, link: str = "") -> Card:
     )
     match chart := entry.chart:
         case Gauge():
-            card.chance = chart.chance
+            card.chance = middle(chart.chance)
         case Bars():
             card.bars = tuple(chart.rows(bars))
             card.cumulative = bars > _BARS and card.bars[0].at_least is not None

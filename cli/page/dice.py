@@ -13,8 +13,7 @@ from cli.page.address import DICE, ROLL, TARGET, question_link
 from cli.page.rendering import Page
 from cli.page.visit import Shown, Visit
 from cli.present import rolls, words
-from cli.present.bars import known
-from odds.answers.wording import decimal, percent, short_fraction
+from odds.answers.wording import decimal, short_fraction
 from odds.language.dice_words import dice_in_words
 
 _MOST_ROLLS = 6
@@ -87,19 +86,12 @@ def _shown(rolled: Sequence[rolls.Rolled], target: Fraction | None) -> Shown:
 
 
 def _fractions(outcomes: odds.Distribution, table: rolls.RollTable) -> list[str]:
-    return [
-        "" if outcomes.partial else short_fraction(outcomes.between(row.low, row.high)) for row in table.rows
-    ]
+    return [short_fraction(outcomes.between(row.low, row.high)) for row in table.rows]
 
 
 def _hits(outcomes: odds.Distribution, target: Fraction) -> list[str]:
     """Exactly, at least and at most."""
-    if outcomes.partial:
-        listed = list(outcomes)
-        spans = (target, target), (target, max(target, listed[-1])), (min(target, listed[0]), target)
-        return [f"at least {percent(outcomes.between(*span))}" for span in spans]
-    least, most = known(outcomes.at_least, target), known(outcomes.at_most, target)
-    chances = None if least is None or most is None else least + most - 1, least, most
+    chances = rolls.chances_of(outcomes, target, target)
     return ["beyond the listing" if one is None else words.said(odds.Chance(one)).sentence for one in chances]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 from itertools import cycle, pairwise
 
@@ -17,6 +16,7 @@ from cli.present.curves import Curve
 from cli.present.ladders import Ladder
 from cli.present.rolls import Rolled
 from odds.answers.wording import percent
+from odds.dice.bounds import Figure, middle
 
 _MOST_BARS = 120
 _MOST_NAMES = 14
@@ -25,13 +25,13 @@ _MOST_NAMES = 14
 def panels(view: AnswerView) -> list[Panel]:
     """Chances share a panel, and so do waits in the same unit."""
     drawn: list[Panel] = []
-    chances: list[tuple[str, Fraction]] = []
+    chances: list[tuple[str, Figure]] = []
     waits: dict[str, list[tuple[str, Curve]]] = {}
     for entry in view.entries:
         match chart := entry.chart:
             case Gauge():
                 drawn += [partial(_chances, "Chances", "Result", chances)] * (not chances)
-                chances.append((entry.title + " (at least)" * chart.bound, chart.chance))
+                chances.append((entry.title, chart.chance))
             case Curve():
                 together = waits.setdefault(chart.unit, [])
                 drawn += [partial(_curves, together)] * (not together)
@@ -58,7 +58,7 @@ def _distribution(title: str, measure: str, chart: Bars) -> Panel:
     return partial(_chances, title, "Outcome", [(bar.label, bar.chance) for bar in chart.rows(_MOST_NAMES)])
 
 
-def _chances(title: str, kind: str, bands: Sequence[tuple[str, Fraction]], axes: Axes) -> None:
+def _chances(title: str, kind: str, bands: Sequence[tuple[str, Figure]], axes: Axes) -> None:
     places = range(len(bands))
     bars = axes.barh(places, [float(chance) for _, chance in bands], height=0.6, color=COLOURS[0])
     axes.bar_label(bars, [percent(chance) for _, chance in bands], padding=4)
@@ -82,10 +82,12 @@ def _numbers(title: str, measure: str, results: Sequence[tuple[str, Bars]], axes
             (mark,) = axes.plot(values, chances, color=colour, marker=marker, markersize=3.5)
         else:
             axes.bar(values, chances, width=gap * 0.8, color=colour, edgecolor=colour, linewidth=0.5)
-        if len(results) == 1 and result.mean is not None:
-            mark = axes.axvline(drawable(result.mean), color=COLOURS[1], linestyle="--", linewidth=1.2)
+        if len(results) == 1 and result.figure is not None:
+            mark = axes.axvline(
+                drawable(middle(result.figure)), color=COLOURS[1], linestyle="--", linewidth=1.2
+            )
         about = [text(name, 30, 1)] * (len(results) > 1) + remarks
-        if len(results) > 1 or result.mean is not None:
+        if len(results) > 1 or result.figure is not None:
             marks.append(mark)
             labels.append(", ".join(about))
         elif about:

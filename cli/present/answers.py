@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from fractions import Fraction
 from typing import NamedTuple
 
 import odds
@@ -12,12 +11,11 @@ from cli.present.context import Context, context, title_of
 from cli.present.curves import Curve, curve
 from cli.present.ladders import Ladder, ladder
 from cli.present.plans import Plans
+from odds.dice.bounds import Figure
 
 
 class Gauge(NamedTuple):
-    chance: Fraction
-    bound: bool
-    """Whether the true chance may be higher."""
+    chance: Figure
 
 
 Chart = Gauge | Bars | Curve | Plans | Ladder
@@ -62,7 +60,7 @@ def view(book: odds.Rulebook, found: odds.Answer, grouped: bool = True) -> Answe
     def entry(name: str, title: str = "") -> Entry:
         nonlocal last
         heading, result = headings[name], found.results[name]
-        why = words.reason(result)
+        why = result.why or ""
         again = bool(why and last) and (last.endswith(why) or why.endswith(last))
         last = why or last
         help = heading.help.removeprefix(heading.title).lstrip(": ")
@@ -92,7 +90,7 @@ def chain_entry(chain: odds.Chain) -> Entry:
 def chart_of(result: odds.Result) -> Chart | None:
     match result:
         case odds.Chance():
-            return Gauge(result.exact, bool(result.rest))
+            return Gauge(result.figure)
         case odds.Distribution() if len(Bars(result)) > 1:
             return Bars(result)
         case odds.Wait():

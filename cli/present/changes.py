@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 import odds
 import verify
 from cli.present import words
 from cli.present.context import context, heading_of, title_of
-from odds.answers.results import headline
+from odds.answers.results import differing_parts, headline
 from odds.answers.wording import decimal, percent
-from odds.language.values import in_words, listed
+from odds.dice.bounds import magnitude, order
+from odds.language.values import listed
 
 _OUTCOMES_SHOWN = 3
 
@@ -140,72 +139,19 @@ def _figures(found: verify.Diff, moved: verify.Movement, shift: verify.Shift) ->
     heading = question.results[moved.result]
     first, second = (one.results.get(moved.result) for one in answers)
     title, with_unit = title_of(heading, *answers), heading_of(heading, *answers)
-    finer = list(_finer(title, first, second))
     before, after = _cell(first), _cell(second)
-    is_named = isinstance(second, odds.Distribution) and not second.numeric
-    if finer and (is_named or (before == after and headline(first) == headline(second))):
-        return finer[: _OUTCOMES_SHOWN if is_named else 1]
+    parts = differing_parts(first, second) if first is not None and second is not None else []
+    finer = [Figure(f"{title} ({old.label})", old.text, new.text) for old, new in parts if old.label]
+    low, high = headline(first), headline(second)
+    if finer and isinstance(second, odds.Distribution) and not second.numeric:
+        return finer[:_OUTCOMES_SHOWN]
     if before != after:
         return [Figure(with_unit, before, after)]
-    low, high = headline(first), headline(second)
-    if low is None or high is None or low == high:
-        return [Figure(with_unit, before, "differs in detail")]
-    by = (percent if isinstance(second, odds.Chance) else decimal)(abs(high - low))
-    return [Figure(with_unit, before, f"{after} ({'up' if high > low else 'down'} {by})")]
+    if low is None or high is None or not (sign := order(high, low)):
+        return finer[:1] or [Figure(with_unit, before, "differs in detail")]
+    by = (percent if isinstance(second, odds.Chance) else decimal)(magnitude(high - low))
+    return [Figure(with_unit, before, f"{after} ({'up' if sign > 0 else 'down'} {by})")]
 
 
 def _cell(result: odds.Result | None) -> str:
-    return (
-        "not shown" if result is None else "none" if isinstance(result, odds.NoResult) else words.cell(result)
-    )
-
-
-def _finer(title: str, first: odds.Result | None, second: odds.Result | None) -> Iterator[Figure]:
-    """The parts that moved, largest first."""
-    if isinstance(first, odds.Distribution) and isinstance(second, odds.Distribution):
-        ours, theirs = dict(first.items()), dict(second.items())
-        values = [
-            one
-            for one in {**theirs, **ours}
-            if (one in ours or not first.rest) and (one in theirs or not second.rest)
-        ]
-        pairs = {one: (ours.get(one, Fraction(0)), theirs.get(one, Fraction(0))) for one in values}
-        yield from _chances(
-            title, {(second if one in theirs else first).name_of(one): pair for one, pair in pairs.items()}
-        )
-    elif isinstance(first, odds.Chain) and isinstance(second, odds.Chain):
-        reached = {one.value: one.reached for one in first.stages}
-        yield from _chances(
-            title,
-            {
-                f"reaching {one.text}": (reached.get(one.value, Fraction(0)), one.reached)
-                for one in second.stages
-            },
-        )
-    elif isinstance(first, odds.Wait) and isinstance(second, odds.Wait):
-        for label, a, b in (
-            ("even odds by", first.median, second.median),
-            ("nine in ten by", first.p90, second.p90),
-        ):
-            if a != b and a is not None and b is not None:
-                yield Figure(f"{title} ({label})", str(a), str(b))
-    elif isinstance(first, odds.Plan) and isinstance(second, odds.Plan):
-        yield from _advice(title, first.rows, second.rows, second)
-
-
-def _chances(title: str, pairs: dict[str, tuple[Fraction, Fraction]]) -> Iterator[Figure]:
-    for name, (before, after) in sorted(pairs.items(), key=lambda item: -abs(item[1][0] - item[1][1])):
-        if before != after:
-            yield Figure(f"{title} ({name})", percent(before), percent(after))
-
-
-def _advice(
-    title: str, old: Sequence[odds.Advice], new: Sequence[odds.Advice], plan: odds.Plan
-) -> Iterator[Figure]:
-    earlier = {(row.choose, *row.situation.items()): row.choice for row in old}
-    for row in new:
-        if (before := earlier.get((row.choose, *row.situation.items()), row.choice)) != row.choice:
-            at = ", ".join(
-                f"{plan.titles.get(name, name)} {in_words(v)}" for name, v in row.situation.items()
-            )
-            yield Figure(f"{title} (at {at or 'the start'})", in_words(before), in_words(row.choice))
+    return "not shown" if result is None else "none" if result.kind == "none" else words.cell(result)

@@ -58,7 +58,8 @@ def _notes(answers: Sequence[odds.Answer]) -> list[str]:
         f"{lead}: " + "; ".join(note.text for note in led if note.lead == lead)
         for lead in sorted({note.lead for note in led}, reverse=True)
     )
-    return [*(note for note in notes if note not in led), *together]
+    bounded = any(result.is_bounded for answer in answers for result in answer.results.values())
+    return [*([words.BOUNDED] if bounded else []), *(note for note in notes if note not in led), *together]
 
 
 def option_for(book: odds.Rulebook, question: str, key: str) -> odds.Option:
@@ -78,7 +79,8 @@ def title_of(heading: odds.Heading, *answers: odds.Answer) -> str:
 
 
 def unit_of(name: str, *answers: odds.Answer) -> str:
-    return next(filter(None, (words.cell_unit(answer.results.get(name)) for answer in answers)), "")
+    units = (answer.results[name].cell_unit for answer in answers if name in answer.results)
+    return next(filter(None, units), "")
 
 
 def heading_of(heading: odds.Heading, *answers: odds.Answer) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import odds
 from odds.answers.wording import decimal, percent
+from odds.dice.bounds import Figure, middle
 
 _LONGEST_LABEL = 24
 
@@ -15,7 +16,7 @@ _LONGEST_LABEL = 24
 class Arrow(NamedTuple):
     to: int
     """The position of the rung that it leads to."""
-    chance: Fraction
+    chance: Figure
 
     @property
     def figure(self) -> str:
@@ -27,9 +28,10 @@ class Rung(NamedTuple):
     label: str
     """The value and its name."""
     present: bool
-    reached: Fraction
+    reached: Figure
     stays: bool
     mean: Fraction | None
+    """To draw."""
     stay: str
     """The mean stay with its unit, or why there is none."""
     arrows: list[Arrow]
@@ -41,7 +43,7 @@ class Rung(NamedTuple):
     @property
     def reach(self) -> str:
         """The chance of getting here, where it is in doubt."""
-        return f"{percent(self.reached)} reach it" if 0 < self.reached < 1 else ""
+        return f"{percent(self.reached)} reach it" if self.reached not in (0, 1) else ""
 
     @property
     def figures(self) -> str:
@@ -69,9 +71,8 @@ def ladder(chain: odds.Chain) -> Ladder:
         label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
         arrows = sorted(Arrow(places[to], move["chance"]) for to, move in graph[value].items())
         stay = _stay(stage, graph.graph)
-        rungs.append(
-            Rung(stage.text, label, stage.present, stage.reached, stage.stays, stage.mean, stay, arrows)
-        )
+        mean = None if stage.mean is None else middle(stage.mean)
+        rungs.append(Rung(stage.text, label, stage.present, stage.reached, stage.stays, mean, stay, arrows))
     return Ladder(graph.graph["title"], graph.graph["unit"], rungs)
 
 

@@ -11,7 +11,8 @@ import odds
 from cli.present import words
 from cli.present.answers import Entry, chart_of
 from cli.present.bars import Bars, Rational, Span, known, spans
-from odds.answers.wording import beside, decimal, percent, sliver
+from odds.answers.wording import beside, decimal, percent
+from odds.dice.bounds import Figure, middle
 
 MEASURES = ("Exactly", "At least", "At most")
 FIGURES = ("Mean", "Standard deviation", "Median")
@@ -30,7 +31,7 @@ class Rolled(NamedTuple):
         """A comparison is a chance."""
         if not isinstance(next(iter(self.outcomes), None), bool):
             return self.outcomes
-        return odds.Chance(dict(self.outcomes.items()).get(True, Fraction(0)), rest=self.outcomes.rest)
+        return odds.Chance(self.outcomes.probability(True))
 
     @property
     def is_number(self) -> bool:
@@ -67,20 +68,20 @@ def table(numbers: Sequence[Rolled], listed: int = LISTED) -> RollTable:
     every = [one.outcomes for one in numbers]
     values = sorted({value for outcomes in every for value in _worth_rows(outcomes)})
     rows = spans(every, values, listed if len(values) <= listed else GROUPS)
-    chances = [[_chances(outcomes, row) for row in rows] for outcomes in every]
-    tallest = max(row[0] or Fraction(0) for column in chances for row in column) or 1
+    chances = [[chances_of(outcomes, row.low, row.high) for row in rows] for outcomes in every]
+    tallest = max(middle(row[0] or 0) for column in chances for row in column) or 1
     columns = [
         Column(
             one,
             _figures(one.outcomes),
-            [_cells(row, one.outcomes.partial) for row in column],
-            [(row[0] or Fraction(0)) / tallest for row in column],
+            list(map(_cells, column)),
+            [middle(row[0] or 0) / tallest for row in column],
         )
         for one, column in zip(numbers, chances, strict=True)
     ]
-    return RollTable(
-        rows, columns, [_rest(one, rows, len(numbers) > 1) for one in numbers if one.outcomes.rest]
-    )
+    notes = [_rest(rolled, rows, len(numbers) > 1) for rolled in numbers if rolled.outcomes.is_open]
+    bounded = any(outcomes.is_bounded for outcomes in every)
+    return RollTable(rows, columns, [*notes, words.BOUNDED] if bounded else notes)
 
 
 def _worth_rows(outcomes: odds.Distribution) -> list[Rational]:
@@ -92,22 +93,20 @@ def _worth_rows(outcomes: odds.Distribution) -> list[Rational]:
     return list(outcomes)
 
 
-def _chances(outcomes: odds.Distribution, span: Span) -> list[Fraction | None]:
-    """Exactly, at least and at most; None where the listing does not settle it."""
-    if outcomes.partial:
-        return [outcomes.between(span.low, span.high) or None, None, None]
-    least, most = known(outcomes.at_least, span.low), known(outcomes.at_most, span.high)
-    return [None if least is None or most is None else least + most - 1, least, most]
+def chances_of(outcomes: odds.Distribution, low: Rational, high: Rational) -> list[Figure | None]:
+    """Exactly, at least and at most; None where it lies beyond the listing."""
+    least, most = known(outcomes.at_least, low), known(outcomes.at_most, high)
+    return [None if least is None or most is None else outcomes.between(low, high), least, most]
 
 
-def _cells(chances: list[Fraction | None], bounds: bool) -> list[str]:
-    return ["?" if one is None else "≥" * bounds + percent(one) if one else words.NOTHING for one in chances]
+def _cells(chances: list[Figure | None]) -> list[str]:
+    return ["?" if chance is None else percent(chance) if chance else words.NOTHING for chance in chances]
 
 
 def _figures(outcomes: odds.Distribution) -> list[str]:
-    mean, variance, median = words.mean_of(outcomes), outcomes.least_variance, outcomes.median
+    mean, variance, median = outcomes.figure, outcomes.least_variance, outcomes.median
     return [
-        "unknown" if mean is None else words.said(mean).sentence,
+        "unknown" if mean is None else words.said(odds.Number(mean)).sentence,
         "unknown" if variance is None else "at least " * bool(outcomes.rest) + _root(variance),
         "unknown" if median is None else decimal(median),
     ]
@@ -123,13 +122,13 @@ def _root(square: Fraction) -> str:
 def _rest(one: Rolled, rows: list[Span], named: bool) -> str:
     outcomes, whose = one.outcomes, f" of {one.expression}" * named
     if outcomes.partial:
-        return f"The chances{whose} are lower bounds: exploding dice leave {sliver(outcomes.rest)} undecided."
+        return f"The chance of a roll{whose} that is not listed is {percent(outcomes.unlisted)}."
     if outcomes.rest_is_below:
         side, last = "less", max(min(outcomes), rows[0].low)
-        rest = 1 - outcomes.at_least(last)
+        rest = 1 - middle(outcomes.at_least(last))
     else:
         side, last = "more", min(max(outcomes), rows[-1].high)
-        rest = 1 - outcomes.at_most(last)
+        rest = 1 - middle(outcomes.at_most(last))
     spelt_out = rest.numerator == 1 and rest.denominator > 10_000
     said = percent(rest) if spelt_out else beside(percent(rest), rest)
     return f"The listing{whose} stops at {decimal(last)}; the chance of {side} is {said}."

@@ -4,27 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import product
-from typing import assert_never
+from itertools import compress, product
 
 import odds
 from cli.present.bars import known
 from cli.present.rolls import Rolled
 from odds.answers.distribution import figure
+from odds.dice.bounds import Bounds, Figure
 from odds.language.values import in_words
 
 Row = list[object]
-_TRIAL = ("exact", "approx", "remark")
+_ENDS = ("low", "high")
+_TRIAL = ("exact", "approx", "remark", *_ENDS)
 _CHANCES = ("exactly", "at_least", "at_most")
 
 
 def answer_rows(found: odds.Answer) -> list[Row]:
     """A row for each figure."""
-    parts = ((name, *part) for name, result in found.results.items() for part in _parts(result, listing=True))
-    return [
-        ["result", "part", "exact", "approx"],
-        *([name, part, *_cells(value)] for name, part, value in parts),
-    ]
+    rows: list[Row] = [["result", "part", "exact", "approx", *_ENDS]]
+    for name, result in found.results.items():
+        for part in result.parts():
+            rows.append([name, part.key, *_cells(part.value)])
+            if (
+                isinstance(result, odds.Distribution)
+                and part.key == "mean"
+                and isinstance(part.value, Bounds)
+            ):
+                rows += [[name, f"mean.{end}", *_cells(getattr(part.value, end))] for end in _ENDS]
+    return _trimmed(rows)
+
+
+def _trimmed(rows: list[Row]) -> list[Row]:
+    """Without the columns for the ends of bounds, if every figure is exact."""
+    is_end = [str(heading).rpartition(".")[2] in _ENDS and at > 1 for at, heading in enumerate(rows[0])]
+    if any(cell is not None for row in rows[1:] for cell in compress(row, is_end)):
+        return rows
+    return [[cell for cell, end in zip(row, is_end, strict=True) if not end] for row in rows]
 
 
 def sweep_rows(found: odds.Sweep) -> list[Row]:
@@ -42,8 +57,11 @@ def reading_rows(found: odds.Answer, others: Sequence[odds.OtherReading]) -> lis
 
 def search_rows(found: odds.Search) -> list[Row]:
     verdicts = {True: "yes", False: "no", None: "undecided"}
-    rows = ([*_trial(one), verdicts[found.goal.met_by(one)]] for one in found.trials)
-    return [[found.name, *_TRIAL, "meets"], *rows]
+    rows: list[Row] = [[found.name, *_TRIAL[:3], "meets", *_ENDS]]
+    for trial in found.trials:
+        cells = _trial(trial)
+        rows.append([*cells[:4], verdicts[found.goal.met_by(trial)], *cells[4:]])
+    return _trimmed(rows)
 
 
 def lever_rows(found: odds.Levers) -> list[Row]:
@@ -52,66 +70,39 @@ def lever_rows(found: odds.Levers) -> list[Row]:
         rows += [
             [lever.name, way, *_trial(one)] for way, one in (("down", lever.down), ("up", lever.up)) if one
         ]
-    return rows
+    return _trimmed(rows)
 
 
-def _trial(one: odds.Trial) -> Row:
-    remark = "may never end" if one.endless else one.why or "a lower bound" * (one.rest != 0)
-    return [in_words(one.value), *_cells(one.exact), remark]
+def _trial(trial: odds.Trial) -> Row:
+    exact, approx, low, high = _cells(trial.figure)
+    if trial.or_more:
+        return [in_words(trial.value), None, approx, "a lower bound", exact, None]
+    return [in_words(trial.value), exact, approx, "may never end" if trial.endless else trial.why, low, high]
 
 
-def roll_rows(rolled: Sequence[Rolled]) -> list[Row]:
-    def row(one: Rolled, label: str, *chances: Fraction | None) -> Row:
-        figures = [figure(chance) or {} for chance in (*chances, None, None)[: len(_CHANCES)]]
-        return [one.expression, label, *(cell.get(part) for part in ("approx", "exact") for cell in figures)]
+def roll_rows(rolls: Sequence[Rolled]) -> list[Row]:
+    def row(rolled: Rolled, label: str, *chances: Figure | None) -> Row:
+        exact, approx, low, high = zip(*map(_cells, (*chances, None, None)[: len(_CHANCES)]), strict=True)
+        return [rolled.expression, label, *approx, *exact, *low, *high]
 
-    rows: list[Row] = [["expression", "roll", *_CHANCES, *(f"{column}.exact" for column in _CHANCES)]]
-    for one in rolled:
-        outcomes = one.outcomes
-        sums = (outcomes.at_least, outcomes.at_most) if one.is_number else ()
+    headings = (f"{column}.{part}" for part in ("exact", *_ENDS) for column in _CHANCES)
+    rows: list[Row] = [["expression", "roll", *_CHANCES, *headings]]
+    for rolled in rolls:
+        outcomes = rolled.outcomes
+        sums = (outcomes.at_least, outcomes.at_most) if rolled.is_number else ()
         rows += [
-            row(one, in_words(value), chance, *(known(chance_of, value) for chance_of in sums))
+            row(rolled, in_words(value), chance, *(known(chance_of, value) for chance_of in sums))
             for value, chance in outcomes.items()
         ]
-        if outcomes.rest:
-            rows.append(row(one, "undecided" if outcomes.partial else "rest", outcomes.rest))
-    return rows
+        if outcomes.rest and not outcomes.partial:
+            rows.append(row(rolled, "rest", outcomes.rest))
+    return _trimmed(rows)
 
 
 def _cells(value: object) -> Row:
-    return list((figure(value) or {}).values()) if isinstance(value, int | Fraction) else [value, None]
-
-
-def _parts(result: odds.Result, listing: bool) -> Iterator[tuple[str, object]]:
-    match result:
-        case odds.Chance() | odds.Number():
-            yield "", result.exact
-            yield from [("rest", result.rest)] if result.rest else ()
-        case odds.Fact():
-            yield "", result.text
-        case odds.NoResult():
-            yield "none", result.why
-        case odds.Distribution():
-            if listing or not result.numeric:
-                yield from ((in_words(value), chance) for value, chance in result.items())
-                yield from [("rest", result.rest)] if result.rest else ()
-            yield from [("mean", result.mean)] if result.numeric else ()
-            if result.mean is None and result.mean_bounds:
-                yield from zip(("mean.low", "mean.high"), result.mean_bounds, strict=True)
-        case odds.Wait():
-            yield from ((part, getattr(result, part)) for part in ("chance", "mean", "median", "p90"))
-            yield from [("horizon", result.horizon)] if result.horizon else ()
-            yield from ((f"by {n}", chance) for n, chance in result.curve if listing)
-        case odds.Plan():
-            for row in result.rows if listing else ():
-                yield f"{row.player}: " * bool(row.player) + row.text, in_words(row.choice)
-        case odds.Chain():
-            for stage in result.stages:
-                yield f"{in_words(stage.value)}.reached", stage.reached
-                yield f"{in_words(stage.value)}.mean", stage.mean
-            yield from ((f"{in_words(m.source)} to {in_words(m.target)}", m.chance) for m in result.moves)
-        case _:
-            assert_never(result)
+    """Exact, approximate, low and high."""
+    said = figure(value) if isinstance(value, int | Fraction | Bounds) else None
+    return [said.get(key) for key in ("exact", "approx", *_ENDS)] if said else [value, None, None, None]
 
 
 def wide(leads: Sequence[dict[str, str]], answers: Sequence[odds.Answer]) -> list[Row]:
@@ -120,12 +111,15 @@ def wide(leads: Sequence[dict[str, str]], answers: Sequence[odds.Answer]) -> lis
     for lead, answer in zip(leads, answers, strict=True):
         record: dict[str, object] = dict(lead)
         for name, result in answer.results.items():
-            for part, value in _parts(result, listing=False):
-                column = f"{name}.{part}" if part else name + ".result" * (name in lead)
-                exact, approx = _cells(value)
-                record |= (
-                    {column: approx, f"{column}.exact": exact} if type(value) is Fraction else {column: exact}
-                )
+            for part in result.parts(listing=False):
+                column = f"{name}.{part.key}" if part.key else f"{name}.result" if name in lead else name
+                exact, approx, low, high = _cells(part.value)
+                if isinstance(part.value, Fraction | Bounds):
+                    record |= {column: approx, f"{column}.exact": exact}
+                else:
+                    record[column] = exact
+                if low is not None:
+                    record |= {f"{column}.low": low, f"{column}.high": high}
         records.append(record)
     columns = list(dict.fromkeys(column for record in records for column in record))
     rows: Iterator[Row] = (

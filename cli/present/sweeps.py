@@ -10,7 +10,8 @@ from typing import NamedTuple, cast
 import odds
 from cli.present import words
 from cli.present.context import Context, context, heading_of, option_for, title_of, unit_of
-from odds.answers.results import headline, merit
+from odds.answers.results import compare, headline, merit
+from odds.dice.bounds import middle
 from odds.language.values import Rational
 
 
@@ -32,6 +33,7 @@ class Column(NamedTuple):
     unit: str
     cells: list[str]
     figures: list[Fraction | None]
+    """To draw."""
     is_chance: bool = False
 
     @property
@@ -129,7 +131,7 @@ def column(heading: odds.Heading, rows: Sequence[odds.Answer]) -> Column:
         title=title_of(heading, *rows),
         unit=unit_of(heading.name, *rows),
         cells=[words.cell_in(row, heading.name) for row in rows],
-        figures=list(map(headline, results)),
+        figures=[None if figure is None else middle(figure) for figure in map(headline, results)],
         is_chance=any(isinstance(one, odds.Chance) for one in results),
     )
 
@@ -142,9 +144,13 @@ def _constant(heading: odds.Heading, rows: Sequence[odds.Answer]) -> str:
     return f"{heading_of(heading, *rows)}: {words.cell(rows[0].results[heading.name])}"
 
 
-def _merits(question: odds.Question, row: odds.Answer) -> list[tuple[Fraction, ...]]:
-    judged = ((name, one.better) for name, one in question.results.items() if one.better)
-    return [merit(row.results.get(name), better) or () for name, better in judged]
+def _against(question: odds.Question, row: odds.Answer, best: odds.Answer) -> set[int | None]:
+    """How a row compares with the best, on each result that can be better and that either has a figure for."""
+    return {
+        compare(row.results.get(name), best.results.get(name), heading.better)
+        for name, heading in question.results.items()
+        if heading.better and any(merit(answer.results.get(name), heading.better) for answer in (row, best))
+    }
 
 
 def _verdict(question: odds.Question, rows: Sequence[odds.Answer], best: odds.Answer, place: str) -> str:
@@ -153,7 +159,7 @@ def _verdict(question: odds.Question, rows: Sequence[odds.Answer], best: odds.An
         for name, result in best.results.items()
         if question.results[name].better
     )
-    equals = sum(_merits(question, row) == _merits(question, best) for row in rows) - 1
+    equals = sum(_against(question, row, best) == {0} for row in rows if row is not best)
     tie = f", tied with {equals} other{'s' * (equals > 1)}" * bool(equals)
     return f"Best: {place}{tie}. {figures}."
 
@@ -166,10 +172,7 @@ def _waste(question: odds.Question, found: odds.Sweep) -> str:
     best = found.rows[found.best]
     paid = cast(Rational, best.inputs[name])
     dearer = [row for row in found.rows if row.refused is None and cast(Rational, row.inputs[name]) > paid]
-    pairs = (
-        pair for row in dearer for pair in zip(_merits(question, row), _merits(question, best), strict=True)
-    )
-    if not dearer or any(theirs > ours for theirs, ours in pairs):
+    if not dearer or any(_against(question, row, best) & {1, None} for row in dearer):
         return ""
     return "Paying more is wasted: no dearer row does better on any of these counts."
 
@@ -177,6 +180,6 @@ def _waste(question: odds.Question, found: odds.Sweep) -> str:
 def _never(rows: Sequence[odds.Answer], places: list[str], name: str) -> str:
     """Why the first hopeless row is so."""
     for row, place in zip(rows, places, strict=True):
-        if words.is_never(result := row.results.get(name)) and (why := words.reason(result)):
+        if words.is_never(row.results.get(name)) and (why := row[name].why):
             return f"Never at {place}: {why}."
     return ""

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import odds
+from cli.present import words
 from cli.present.context import Context, context, option_for, title_of
 from odds.answers.wording import decimal, percent
+from odds.dice.bounds import Bounds, Figure, order
 from odds.language.values import is_rational, listed
 
 _COMPARISONS = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than", "=": "exactly"}
@@ -57,24 +59,27 @@ def _title(book: odds.Rulebook, answer: odds.Answer, measure: odds.Measure) -> s
     )
 
 
-def _number(measure: odds.Measure, exact: Fraction) -> str:
+def _number(measure: odds.Measure, exact: Figure) -> str:
     if measure.part == "truth" and exact in (0, 1):
         return "yes" if exact else "no"
     return percent(exact) if measure.is_chance else decimal(exact)
 
 
 def _figure(measure: odds.Measure, trial: odds.Trial) -> str:
-    if trial.exact is None:
-        return (
-            "no end"
-            if trial.endless
-            else "unknown"
-            if trial.unknown
-            else "forbidden"
-            if trial.forbidden
-            else "none"
-        )
-    return "≥" * (trial.rest != 0) + _number(measure, trial.exact)
+    if trial.figure is not None:
+        return ("≥" if trial.or_more else "") + _number(measure, trial.figure)
+    if trial.endless:
+        return "no end"
+    return "unknown" if trial.unknown else "forbidden" if trial.forbidden else "none"
+
+
+def _context(
+    book: odds.Rulebook, answer: odds.Answer, trials: Iterable[odds.Trial], *leave_out: str
+) -> Context:
+    around = context(book, [answer], leave_out)
+    if words.BOUNDED not in around.notes and any(isinstance(trial.figure, Bounds) for trial in trials):
+        around.notes.insert(0, words.BOUNDED)
+    return around
 
 
 def search_view(book: odds.Rulebook, found: odds.Search) -> SearchView:
@@ -82,7 +87,7 @@ def search_view(book: odds.Rulebook, found: odds.Search) -> SearchView:
     name = option_for(book, found.answer.question, found.name).title
 
     def at(trial: odds.Trial) -> str:
-        figure = trial.why or "may never end" if trial.exact is None else _figure(measure, trial)
+        figure = trial.why or "may never end" if trial.figure is None else _figure(measure, trial)
         return f"{name} {_value(book, trial.value)}: {figure}"
 
     def where(test: Callable[[odds.Trial], object]) -> str:
@@ -102,14 +107,16 @@ def search_view(book: odds.Rulebook, found: odds.Search) -> SearchView:
     lines.append(("Now", at(found.present) + ", which meets it" * bool(already)))
     remarks = [] if found.complete else [f"Only {len(trials):,} values were tried: {where(lambda _: True)}."]
     if found.undecided:
-        why = next((one.why for one in trials if one.unknown), "the figure is only a bound")
+        why = next(
+            (one.why for one in trials if one.unknown), "the goal lies between the bounds of the figure"
+        )
         remarks.append(f"Undecided at {where(lambda one: goal.met_by(one) is None)}: {why}.")
     if lacking := [one for one in trials if one.why and not one.unknown]:
         example = "" if len({one.why for one in lacking}) == 1 else ", for example"
         remarks.append(
             f"No figure at {where(lambda one: one.why and not one.unknown)}{example}: {lacking[0].why}."
         )
-    return SearchView(context(book, [found.answer], leave_out=[found.name]), lines, remarks)
+    return SearchView(_context(book, found.answer, trials, found.name), lines, remarks)
 
 
 def _value(book: odds.Rulebook, value: object) -> str:
@@ -136,28 +143,31 @@ def _stretches(
 
 
 def levers_view(book: odds.Rulebook, found: odds.Levers) -> LeversView:
-    measure, now, question = found.measure, found.present.exact, found.answer.question
+    measure, now, question = found.measure, found.present.figure, found.answer.question
 
     def step(trial: odds.Trial | None) -> Step:
         if trial is None:
             return Step()
-        if trial.exact is None or now is None or measure.part == "truth":
-            return Step(_value(book, trial.value), _figure(measure, trial))
-        change = (trial.exact - now) * (100 if measure.is_chance else 1)
-        size = decimal(abs(change))
-        sign = "≈" * ("≈" in size or trial.rest != 0 or found.present.rest != 0) + (
-            "+" if change > 0 else "-"
-        )
-        return Step(
-            _value(book, trial.value), _figure(measure, trial), sign + size.lstrip("≈") if change else "0"
-        )
+        plain = Step(_value(book, trial.value), _figure(measure, trial))
+        if (
+            trial.figure is None
+            or now is None
+            or trial.or_more
+            or found.present.or_more
+            or measure.part == "truth"
+        ):
+            return plain
+        change = decimal((trial.figure - now) * (100 if measure.is_chance else 1))
+        if order(trial.figure, now) == 1:
+            change = f"≈+{change[1:]}" if change.startswith("≈") else f"+{change}"
+        return plain._replace(change=change)
 
     titles = {
         key: option_for(book, question, key).title
         for key in (*found.fixed, *(one.name for one in found.levers))
     }
     steps = [(one, trial) for one in found.levers for trial in (one.down, one.up) if trial]
-    moving = [one for one in found.levers if any(t.exact != now for lever, t in steps if lever is one)]
+    moving = [one for one in found.levers if any(t.figure != now for lever, t in steps if lever is one)]
     unsure = [one for one, trial in steps if trial.unknown or found.present.unknown]
     idle = [titles[one.name] for one in found.levers if one not in (*moving, *unsure)]
     reasons = [f"At {titles[one.name]} {_value(book, t.value)}: {t.why}." for one, t in steps if t.why]
@@ -170,7 +180,7 @@ def levers_view(book: odds.Rulebook, found: odds.Levers) -> LeversView:
         "This question has no input or setting to change." * (not titles),
     ]
     return LeversView(
-        context(book, [found.answer]),
+        _context(book, found.answer, (trial for _, trial in steps)),
         _title(book, found.answer, measure),
         _figure(measure, found.present),
         [LeverRow(titles[one.name], _value(book, one.value), step(one.down), step(one.up)) for one in moving],

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from cli.present.bars import Bars
 from cli.present.rolls import FIGURES, GROUPS, LISTED, MEASURES, Rolled, RollTable, table
+from cli.present.words import BOUNDED
 from cli.terminal import charts, layout
 from cli.terminal.layout import WIDTH, bold, coloured, faint, wrapped
 
@@ -33,7 +34,7 @@ def _heading(one: Rolled) -> list[str]:
 def _other(one: Rolled) -> list[str]:
     if one.result is one.outcomes:
         return charts.bars(Bars(one.outcomes), LISTED if len(one.outcomes) <= LISTED else GROUPS)
-    figure, *doubts = one.entry.said.lines
+    figure, doubts = one.entry.said.sentence, [BOUNDED] if one.result.is_bounded else []
     below = [" " * 8 + line for doubt in doubts for line in wrapped(doubt, WIDTH - 8)]
     return [f"Chance  {bold(figure)}", *below]
 
@@ -41,9 +42,8 @@ def _other(one: Rolled) -> list[str]:
 def _alone(chances: RollTable) -> list[list[str]]:
     (column,) = chances.columns
     figures = layout.table(list(zip(FIGURES, column.figures, strict=True)), left={0, 1})
-    shown = 1 if column.rolled.outcomes.partial else len(MEASURES)
-    rows = ([row.label, *cells[:shown]] for row, cells in zip(chances.rows, column.cells, strict=True))
-    heading, *lines = layout.table([["Roll", *MEASURES[:shown]], *rows])
+    rows = ([row.label, *cells] for row, cells in zip(chances.rows, column.cells, strict=True))
+    heading, *lines = layout.table([["Roll", *MEASURES], *rows])
     room = max(1, min(30, WIDTH - 2 - len(heading)))
     drawn = (coloured(layout.bar(length, room)) for length in column.lengths)
     return [figures, [faint(heading), *(f"{line}  {bar}" for line, bar in zip(lines, drawn, strict=True))]]

@@ -17,6 +17,7 @@ from odds.core.analysis import walk_calls
 from odds.core.faults import Fault, NoValue
 from odds.core.lowering import Program
 from odds.core.questions import Result, lowered, reaching
+from odds.dice.bounds import between
 from odds.dice.pmf import Pmf, bounds_of, lost, share
 from odds.dice.unbounded import Tail, Undecided
 from odds.errors import OverBudget, Refused
@@ -70,7 +71,7 @@ class Asker:
             except OverBudget as error:
                 too_big[one], error.can_estimate = error, _can_estimate(one)
                 why = f"over budget: {error.message}; {error.help}"
-                results[one.name] = r.NoResult(why, unsettled=True, can_estimate=error.can_estimate)
+                results[one.name] = r.NoResult(why, True, error.can_estimate, over_budget=True)
                 if len(too_big) > 2:
                     raise
         # One result over budget need not cost the player the others from the same process.
@@ -140,7 +141,7 @@ class Asker:
         if one.measure == "chance" or (one.random and not one.measure and isinstance(value, bool)):
             chance = share(pmf.weights.get(True, 0), pmf.total)
             why = None if chance or self.brief or lost(pmf) else self._why_never(one, inputs)
-            return r.Chance(chance, why, share(lost(pmf), pmf.total))
+            return r.Chance(between(chance, chance + share(lost(pmf), pmf.total)), why)
         if one.measure == "mean" or (isinstance(value, Tail) and not one.random):
             return _number(bounds_of("mean", pmf))
         if one.random:
@@ -196,4 +197,4 @@ def _number(known: Tail) -> r.Number | r.NoResult:
         return r.Number(Fraction(known.mean))
     if known.low is None or known.high is None:
         return r.NoResult(_NO_MEAN, unsettled=True, can_estimate=True)
-    return r.Number(Fraction(known.low), Fraction(known.high - known.low))
+    return r.Number(between(known.low, known.high))

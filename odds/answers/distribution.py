@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar, NoReturn, TypeAlias
 
+from odds.answers.base import QUANTILES, BaseResult, Part, proportion
+from odds.answers.wording import decimal, percent
+from odds.dice.bounds import Bounds, Figure, between, ends, middle
 from odds.dice.costs import writing_out
 from odds.dice.pmf import Pmf, bounds_of, lost
 from odds.dice.unbounded import Tail
@@ -21,10 +24,13 @@ Outcome: TypeAlias = Any
 _LARGEST_PLAIN = 2**1000
 
 
-def figure(value: int | Fraction | None) -> Json | None:
+def figure(value: Rational | Bounds | None) -> Json | None:
     """A number in JSON. `approx` is the nearest float, though never 0 or 1 unless the number is."""
     if value is None:
         return None
+    if isinstance(value, Bounds):
+        low, high = exact_text(value.low), exact_text(value.high)
+        return {**(figure(middle(value)) or {}), "exact": None, "low": low, "high": high}
     approx = float(value) if -_LARGEST_PLAIN < value < _LARGEST_PLAIN else None
     if approx in (0, 1) and approx != value:
         approx = math.nextafter(approx, math.inf if value > approx else -math.inf)
@@ -47,8 +53,8 @@ def _beyond(sign: str, value: object) -> LookupError:
     )
 
 
-class Distribution:
-    """Outcomes and their exact chances. Immutable; get one from `odds.roll` or from an answer."""
+class Distribution(BaseResult):
+    """Outcomes and their chances. Immutable; get one from `odds.roll` or from an answer."""
 
     kind: ClassVar[str] = "distribution"
     _pmf: Pmf[Value]
@@ -91,11 +97,24 @@ class Distribution:
 
     @cached_property
     def partial(self) -> bool:
-        """True if some of `rest` may belong to listed outcomes, whose chances are then lower bounds."""
+        """True if some of `rest` may belong to listed outcomes, whose chances are then `Bounds`."""
         one_sided = all(t.low is not None for t in self._tails) or all(
             t.high is not None for t in self._tails
         )
-        return lost(self._pmf) != 0 or not one_sided
+        return lost(self._pmf) != 0 or not one_sided or self._is_spanned
+
+    @cached_property
+    def _is_spanned(self) -> bool:
+        """Whether what is unaccounted for lies anywhere within the listing, as what rounding lost does."""
+        plain: Iterable[Outcome] = self._pmf.parts[0]
+        return bool(self._tails and plain) and all(
+            tail.low == min(plain) and tail.high == max(plain) for tail in self._tails
+        )
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there may be outcomes beyond those listed."""
+        return bool(self.rest) and not self._is_spanned
 
     @cached_property
     def rest_is_below(self) -> bool:
@@ -125,9 +144,13 @@ class Distribution:
         """Whether the outcomes are numbers (or yes and no), rather than names or lists."""
         return not any(isinstance(value, str | tuple) for value in self._pmf.weights)
 
-    def items(self) -> list[tuple[Outcome, Fraction]]:
+    def items(self) -> list[tuple[Outcome, Figure]]:
         """Each listed outcome with its chance: numbers rising, names in their declared order."""
-        return [(value, self._share(weight)) for value, weight in self._weights.items()]
+        return [(value, self._chance(weight)) for value, weight in self._weights.items()]
+
+    def _chance(self, weight: int) -> Figure:
+        low = self._share(weight)
+        return between(low, low + self.rest) if self.partial else low
 
     def _share(self, weight: int) -> Fraction:
         if self._pmf.total.bit_length() < 3000:
@@ -137,37 +160,51 @@ class Distribution:
         share: Fraction = from_field(ratio(weight, self._pmf.total))
         return share
 
-    def probability(self, value: object) -> Fraction:
+    def probability(self, value: object) -> Figure:
         """The chance of one outcome. Raises `LookupError` for an outcome beyond the listing."""
         value = name_key(value) if isinstance(value, str) else value
-        if value not in self._weights and self.rest and self._unlisted(value):
+        if value not in self._weights and self._is_beyond(value):
             raise _beyond("==", value)
-        return self._share(self._weights.get(value, 0))
+        return self._chance(self._weights.get(value, 0))
 
-    def _unlisted(self, value: Outcome) -> bool:
-        if self.partial or not self._weights:
+    def _is_beyond(self, value: Outcome) -> bool:
+        if self.partial or not self.rest:
+            return False
+        if not self._weights:
             return True
         return bool(value < self._values[0] if self.rest_is_below else value > self._values[-1])
 
     @cached_property
     def rest(self) -> Fraction:
-        """The chance of all that is not listed."""
+        """The chance of all that is not listed. Where it is `partial`, all that the low ends leave over."""
         return self._share(self._unlisted_weight)
+
+    @property
+    def unlisted(self) -> Figure:
+        """The chance of any one outcome that is not listed."""
+        return between(0, self.rest)
 
     @cached_property
     def _unlisted_weight(self) -> int:
         return self._pmf.total - sum(self._weights.values())
 
-    @cached_property
+    @property
     def mean(self) -> Fraction | None:
-        """Exact, the rest included. None for names, or if the mean of the rest is not known."""
-        return bounds[0] if (bounds := self.mean_bounds) and bounds[0] == bounds[1] else None
+        """Exact, the rest included. None for names, or if it is not known exactly."""
+        return None if isinstance(self.figure, Bounds) else self.figure
 
-    @cached_property
+    @property
     def mean_bounds(self) -> tuple[Fraction, Fraction] | None:
         """The least and the most that the mean can be, if both are known."""
-        low, high = bounds_of("mean", self._pmf).mean_bounds if self.numeric else (None, None)
-        return None if low is None or high is None else (Fraction(low), Fraction(high))
+        return None if self.figure is None else ends(self.figure)
+
+    @cached_property
+    def figure(self) -> Figure | None:
+        """The mean, exact or by its bounds."""
+        if not self.numeric:
+            return None
+        low, high = bounds_of("mean", self._pmf).mean_bounds
+        return None if low is None or high is None else between(low, high)
 
     @cached_property
     def variance(self) -> Fraction | None:
@@ -177,7 +214,7 @@ class Distribution:
     @cached_property
     def least_variance(self) -> Fraction | None:
         """The variance if each tail sat wholly at its own mean, which the true one can only exceed."""
-        if self.mean is None:
+        if self.mean is None or lost(self._pmf):
             return None
         weights = self._pmf.weights
         values: Iterator[Outcome] = (value.mean if type(value) is Tail else value for value in weights)
@@ -199,20 +236,20 @@ class Distribution:
             return None
         return self._values[index - 1]
 
-    def at_most(self, value: int | Fraction) -> Fraction:
+    def at_most(self, value: Rational) -> Figure:
         """The chance of this number or a lower one. Raises `LookupError` if that is beyond the listing."""
-        return self._share(self._weight_before(bisect_right, value, "<="))
+        return self._chance_before(bisect_right, value, "<=")
 
-    def at_least(self, value: int | Fraction) -> Fraction:
+    def at_least(self, value: Rational) -> Figure:
         """The chance of this number or a higher one. Raises `LookupError` if that is beyond the listing."""
-        return self._share(self._pmf.total - self._weight_before(bisect_left, value, ">="))
+        return 1 - self._chance_before(bisect_left, value, ">=")
 
-    def between(self, low: int | Fraction, high: int | Fraction) -> Fraction:
+    def between(self, low: Rational, high: Rational) -> Figure:
         """The chance of the listed numbers from `low` to `high`, both included."""
         if not self.numeric:
             raise LookupError("these outcomes are not numbers, so they have no order")
         first, last = bisect_left(self._values, low), bisect_right(self._values, high)
-        return self._share(max(0, self._running[last] - self._running[first]))
+        return self._chance(max(0, self._running[last] - self._running[first]))
 
     def approximate(self) -> list[tuple[Outcome, float]]:
         """As `items`, in floats: far quicker where the fractions are long."""
@@ -223,12 +260,15 @@ class Distribution:
         """The steps of the `work` budget that it takes to write out every exact chance."""
         return writing_out(len(self), self._pmf.total.bit_length())
 
-    def _weight_before(self, search: Callable[..., int], value: int | Fraction, sign: str) -> int:
+    def _chance_before(self, search: Callable[..., int], value: Rational, sign: str) -> Figure:
         if not self.numeric:
             raise LookupError("these outcomes are not numbers, so they have no order")
-        if self.rest and self._unlisted(value):
+        if self._is_beyond(value):
             raise _beyond(sign, value)
-        return self._running[search(self._values, value)]
+        count = search(self._values, value)
+        if self._is_spanned and not lost(self._pmf) and count in (0, len(self)):
+            return Fraction(bool(count))
+        return self._chance(self._running[count])
 
     @cached_property
     def _values(self) -> list[Outcome]:
@@ -244,16 +284,56 @@ class Distribution:
         """An outcome as the rulebook spells it."""
         return in_words(value, self._spellings)
 
+    @property
+    def is_bounded(self) -> bool:
+        return self.partial or isinstance(self.figure, Bounds)
+
+    @property
+    def cell(self) -> str:
+        if self.figure is not None:
+            return decimal(self.figure)
+        if not self._weights:
+            return ""
+        likeliest = max(self._weights, key=self._weights.__getitem__)
+        return f"{self.name_of(likeliest)} {percent(self._chance(self._weights[likeliest]))}"
+
+    @property
+    def cell_unit(self) -> str:
+        return "likeliest" if self.figure is None else "mean"
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return ("mean", *QUANTILES) if self.numeric else ()
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        if listing or not self.numeric:
+            yield from (Part(in_words(value), self.name_of(value), p, True) for value, p in self.items())
+            if self.rest and not self.partial:
+                yield Part("rest", None, self.rest, True)
+        if self.numeric:
+            yield Part("mean", "on average", self.figure)
+
+    def in_place_of(self, part: Part) -> Part:
+        return part._replace(value=self.unlisted if part.is_chance else None)
+
+    def distance(self, other: Distribution) -> Fraction:
+        """Numbers are judged by their means, which are what a player is shown; if those agree, by their chances."""
+        if self.figure is not None and other.figure is not None:
+            if apart := proportion(self.figure, other.figure):
+                return apart
+        ours, theirs = ({value: ends(p)[0] for value, p in side.items()} for side in (self, other))
+        shared = sum(min(chance, theirs[value]) for value, chance in ours.items() if value in theirs)
+        return max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
+
     def to_json(self) -> Json:
-        outcomes = [{"value": json_value(value), **(figure(chance) or {})} for value, chance in self.items()]
-        mean = {"mean": figure(self.mean)} if self.numeric else {}
-        bounds = list(map(figure, self.mean_bounds)) if self.mean is None and self.mean_bounds else None
-        rest = {"rest": figure(self.rest)} if self.rest else {}
-        return {
+        data: Json = {
             "kind": self.kind,
-            "outcomes": outcomes,
-            **mean,
-            **({"mean_bounds": bounds} if bounds else {}),
-            **rest,
-            **({"partial": True} if self.partial else {}),
+            "outcomes": [{"value": json_value(value), **(figure(p) or {})} for value, p in self.items()],
         }
+        if self.numeric:
+            data["mean"] = figure(self.figure)
+        if isinstance(self.figure, Bounds):
+            data["mean_bounds"] = list(map(figure, ends(self.figure)))
+        if self.rest:
+            data |= {"partial": True} if self.partial else {"rest": figure(self.rest)}
+        return data

@@ -7,9 +7,9 @@ from itertools import islice
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution, Json
-from odds.answers.wording import decimal, percent
+from odds.answers.wording import counted, decimal, percent
 from odds.dice.listing import listed
-from odds.dice.pmf import Pmf, share
+from odds.dice.pmf import Pmf
 from odds.language import declarations as d
 from odds.language.values import Value
 
@@ -59,7 +59,7 @@ def steps_taken(asker: Asker) -> list[Step]:
         if isinstance(stepper, ProcessStepper):
             sizes.setdefault(stepper.process.declared, []).append(len(stepper.frames))
     for process, counts in sizes.items():
-        add(process, [f"followed through {max(counts):,} situation{'s' * (max(counts) != 1)}"], 1)
+        add(process, [f"followed through {counted(max(counts), 'situation')}"], 1)
     for routine, results in engine.results.items():
         if not (rule := routine.declared):
             continue
@@ -81,10 +81,10 @@ def steps_taken(asker: Asker) -> list[Step]:
 def _in_brief(model: d.Model, result: Value | Pmf[Value]) -> str:
     if not isinstance(result, Pmf):
         return model.say(result)
-    if all(isinstance(value, bool) for value in result.weights):
-        return f"yes {percent(share(result.weights.get(True, 0), result.total))}"
     listing = Distribution(result, model.spellings)
+    if all(isinstance(value, bool) for value in result.weights):
+        return f"yes {percent(listing.probability(True))}"
     if len(result.weights) <= _OUTCOMES_SHOWN:
         return "; ".join(f"{model.say(value)} ({percent(chance)})" for value, chance in listing.items())
-    mean = "" if listing.mean is None else f", mean {decimal(listing.mean)}"
+    mean = "" if listing.figure is None else f", mean {decimal(listing.figure)}"
     return f"{len(result.weights)} outcomes{mean}"

@@ -6,8 +6,10 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from odds.answers.base import QUANTILES
 from odds.answers.distribution import Distribution, Json, figure, json_value
 from odds.answers.results import Answer, Chance, Fact, NoResult, Note, Number, Result, Wait
+from odds.dice.bounds import Bounds, Figure, ends
 from odds.errors import InputError, suggest
 from odds.language.values import Value, name_key
 
@@ -18,7 +20,6 @@ _TARGET = re.compile(r"([-+]?(?:\d{1,30}/0*[1-9]\d{0,30}|\d{0,30}\.?\d{1,30})) ?
 _TYPED = str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "–": "-"})
 _TRUTHS = {"yes": "100%", "no": "0%"}
 _HOW = "write a result, one of >= <= > < =, and a number, in quotes: 'hit>=75%' or 'turns<=4'"
-QUANTILES = {"median": Fraction(1, 2), "p90": Fraction(9, 10)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +27,10 @@ class Trial:
     """One figure, at one value of an input or setting."""
 
     value: Value
-    exact: Fraction | None = None
+    figure: Figure | None = None
     """None where there is no figure, or it is `endless`."""
-    rest: Fraction | None = Fraction(0)
-    """The true figure is up to this much higher; None if there is no telling how much."""
+    or_more: bool = False
+    """The search stopped at `figure`, and there is no telling how much higher the true one is."""
     endless: bool = False
     """A wait that may never end, which is longer than any number."""
     why: str | None = None
@@ -38,9 +39,22 @@ class Trial:
     unknown: bool = False
     """There may be a figure, but it was not worked out."""
 
+    @property
+    def exact(self) -> Fraction | None:
+        return self.low if self.low == self.high else None
+
+    @property
+    def low(self) -> Fraction | None:
+        return None if self.figure is None else ends(self.figure)[0]
+
+    @property
+    def high(self) -> Fraction | None:
+        return None if self.figure is None or self.or_more else ends(self.figure)[1]
+
     def to_json(self) -> Json:
-        data: Json = {"value": json_value(self.value), **(figure(self.exact) or {})}
-        data |= {"rest": figure(self.rest)} if self.rest != 0 else {}
+        data: Json = {"value": json_value(self.value), **(figure(self.figure) or {})}
+        if self.or_more:
+            data |= {"exact": None, "low": data["exact"], "high": None}
         return data | {
             name: said for name in ("endless", "forbidden", "unknown", "why") if (said := getattr(self, name))
         }
@@ -71,9 +85,9 @@ class Measure:
             case NoResult():
                 return Trial(value=value, why=result.why, unknown=result.unsettled)
             case Chance() | Number():
-                return Trial(value=value, exact=result.exact, rest=result.rest)
+                return Trial(value=value, figure=result.figure)
             case Fact(value=bool(truth)):
-                return Trial(value=value, exact=Fraction(truth))
+                return Trial(value=value, figure=Fraction(truth))
             case Wait():
                 return self._of_wait(value, result)
             case Distribution():
@@ -83,9 +97,13 @@ class Measure:
     def _of_wait(self, value: Value, wait: Wait) -> Trial:
         found = getattr(wait, self.part)
         if found is not None:
-            return Trial(value=value, exact=Fraction(found))
-        if self.part in QUANTILES and wait.horizon is not None and wait.chance >= QUANTILES[self.part]:
-            return Trial(value=value, exact=Fraction(wait.horizon + 1), rest=None)
+            return Trial(value=value, figure=found if isinstance(found, Bounds) else Fraction(found))
+        if (
+            self.part in QUANTILES
+            and wait.horizon is not None
+            and ends(wait.chance)[1] >= QUANTILES[self.part]
+        ):
+            return Trial(value=value, figure=Fraction(wait.horizon + 1), or_more=True)
         return Trial(value=value, endless=True)
 
     def _of_distribution(self, value: Value, outcomes: Distribution) -> Trial:
@@ -93,39 +111,21 @@ class Measure:
             listed = (
                 chance for one, chance in outcomes.items() if name_key(outcomes.name_of(one)) == self.outcome
             )
-            chance = next(listed, None)
-            doubt = outcomes.rest if outcomes.partial or chance is None else Fraction(0)
-            return Trial(value=value, exact=chance or Fraction(0), rest=doubt)
-        if self.part not in QUANTILES and (mean := outcomes.mean_bounds):
-            return Trial(value=value, exact=mean[0], rest=mean[1] - mean[0])
+            return Trial(value=value, figure=next(listed, outcomes.unlisted))
+        if self.part not in QUANTILES and outcomes.figure is not None:
+            return Trial(value=value, figure=outcomes.figure)
         found = outcomes.quantile(QUANTILES[self.part]) if self.part in QUANTILES else None
         if found is None:
-            return Trial(value=value, why="open-ended rolls leave it unsettled", unknown=True)
-        return Trial(value=value, exact=Fraction(found))
+            return Trial(value=value, why="it is not settled by what was worked out", unknown=True)
+        return Trial(value=value, figure=Fraction(found))
 
     def to_json(self) -> Json:
         return {name: part for name, part in vars(self).items() if part}
 
 
-def parts_of(result: Result | None) -> tuple[str, ...]:
-    """The figures that a result has, besides the chances of its outcomes. The first stands for it."""
-    match result:
-        case Chance():
-            return ("chance",)
-        case Fact(value=bool()):
-            return ("truth",)
-        case Number():
-            return ("value", "mean")
-        case Wait():
-            return ("mean", "chance", *QUANTILES)
-        case Distribution(numeric=True):
-            return ("mean", *QUANTILES)
-    return ()
-
-
 def measure_of(name: str, result: Result, part: str) -> Measure:
     unit = result.unit if isinstance(result, Wait) and part != "chance" else ""
-    if part in parts_of(result):
+    if part in result.measures:
         return Measure(name, part, unit=unit)
     if isinstance(result, Distribution) and part:
         return Measure(name, "outcome", part)
@@ -134,9 +134,9 @@ def measure_of(name: str, result: Result, part: str) -> Measure:
         raise InputError(
             f"`{name}` is a choice of names, not one figure", help=f"pick one, as in '{example}'"
         )
-    if not parts_of(result):
+    if not result.measures:
         raise InputError(f"`{name}` is not a chance, a number or a wait, so it can have no goal")
-    help = suggest(part, parts_of(result)) or f"it has: {', '.join(parts_of(result))}"
+    help = suggest(part, result.measures) or f"it has: {', '.join(result.measures)}"
     raise InputError(f"`{name}` has no figure named `{part[:40]}`", help=help)
 
 
@@ -152,7 +152,7 @@ class Wish:
     in_percent: bool
 
     def for_result(self, name: str, result: Result) -> Goal:
-        parts = parts_of(result)
+        parts = result.measures
         usual = "chance" if self.in_percent and "chance" in parts else "".join(parts[:1])
         measure = measure_of(name, result, self.part or usual)
         if measure.is_chance and not 0 <= self.target <= 1:
@@ -198,10 +198,10 @@ class Goal:
         """None where the figure is unknown, or is a bound with the target inside it."""
         if trial.endless:
             return self.comparison in (">", ">=")
-        if trial.exact is None:
+        if trial.low is None:
             return None if trial.unknown else False
-        low = trial.exact - self.target
-        high = max(low, Fraction(1)) if trial.rest is None else low + trial.rest
+        low = trial.low - self.target
+        high = max(low, Fraction(1)) if trial.high is None else trial.high - self.target
         signs = {"<" if gap < 0 else ">" if gap > 0 else "=" for gap in (low, high)}
         verdicts = {sign in self.comparison for sign in signs | ({"="} if len(signs) > 1 else set())}
         return verdicts.pop() if len(verdicts) == 1 else None

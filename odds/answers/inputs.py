@@ -228,9 +228,12 @@ class Inputs:
 
 def _value(working: Answer) -> Value:
     result = working["value"]
-    if not isinstance(result, Number | Fact):
-        raise Refused(f"an input of `{working.question}` cannot be worked out: {result.why}")
-    return whole(result.exact) if isinstance(result, Number) else result.value
+    if isinstance(result, Fact):
+        return result.value
+    if isinstance(result, Number) and result.exact is not None:
+        return whole(result.exact)
+    why = result.why or "it is known only by its bounds"
+    raise Refused(f"an input of `{working.question}` cannot be worked out: {why}")
 
 
 def _said(

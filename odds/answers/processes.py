@@ -6,7 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from odds.answers.results import Advice, Chain, Move, Plan, Stage, Wait
+from odds.answers.plans import Advice, Plan
+from odds.answers.results import Chain, Move, Stage, Wait
 from odds.answers.stages import short_range, stage_name
 from odds.chains.waits import Waiting
 from odds.core import ir
@@ -52,7 +53,7 @@ def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief:
         if (rate := cast(Rational, rate_of(*fixed(runtime, query.run).values()))) > 0:
             longer = declared.long_unit
             wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
-    return replace(wait, why=queries.why_not(runtime, query)) if wait.chance < 1 else wait
+    return replace(wait, why=queries.why_not(runtime, query)) if wait.chance != 1 else wait
 
 
 def _plan(played: SolvedGame) -> Plan:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from odds.answers.base import QUANTILES, BaseResult, Part, proportion
 from odds.answers.distribution import Distribution, Json, figure, json_value
+from odds.answers.plans import Plan
 from odds.answers.provenance import Provenance
+from odds.answers.wording import decimal, percent
+from odds.dice.bounds import Bounds, Figure, ends, gap, middle, order
 from odds.language.values import Value, in_words
 
 if TYPE_CHECKING:
@@ -23,53 +27,107 @@ def _present(**parts: object) -> Json:
 
 
 @dataclass(frozen=True)
-class Chance:
+class _OneFigure(BaseResult):
+    value: Figure
+
+    @property
+    def figure(self) -> Figure:
+        return self.value
+
+    @property
+    def exact(self) -> Fraction | None:
+        """None where only `low` and `high` are known."""
+        return None if isinstance(self.value, Bounds) else self.value
+
+    @property
+    def low(self) -> Fraction:
+        return ends(self.value)[0]
+
+    @property
+    def high(self) -> Fraction:
+        return ends(self.value)[1]
+
+    def to_json(self) -> Json:
+        return {"kind": self.kind, **(figure(self.value) or {}), **_present(why=self.why)}
+
+
+@dataclass(frozen=True)
+class Chance(_OneFigure):
     kind: ClassVar[str] = "chance"
-    exact: Fraction
     why: str | None = None
     """Why the chance is 0, when the rules say."""
-    rest: Fraction = Fraction(0)
-    """What exploding dice left undecided: the true chance is at most this much higher."""
 
-    def to_json(self) -> Json:
-        rest = figure(self.rest) if self.rest else None
-        return {"kind": self.kind, **(figure(self.exact) or {}), **_present(why=self.why, rest=rest)}
+    @property
+    def is_never(self) -> bool:
+        return not self.value
+
+    @property
+    def cell(self) -> str:
+        return percent(self.value) if self.value else "never"
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return ("chance",)
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        yield Part("", "", self.value, True)
+
+    def distance(self, other: Chance) -> Fraction:
+        return gap(self.value, other.value)
 
 
 @dataclass(frozen=True)
-class Number:
+class Number(_OneFigure):
     kind: ClassVar[str] = "number"
-    exact: Fraction
-    rest: Fraction = Fraction(0)
-    """What could not be settled: the true value is from `exact` to `exact + rest`."""
 
-    def to_json(self) -> Json:
-        rest = figure(self.rest) if self.rest else None
-        return {"kind": self.kind, **(figure(self.exact) or {}), **_present(rest=rest)}
+    @property
+    def cell(self) -> str:
+        return decimal(self.value)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return "value", "mean"
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        yield Part("", "", self.value)
+
+    def distance(self, other: Number) -> Fraction:
+        return proportion(self.value, other.value)
 
 
 @dataclass(frozen=True)
-class Fact:
+class Fact(BaseResult):
     """A yes or no, a name or a list that involves no chance."""
 
     kind: ClassVar[str] = "fact"
     value: Value
     text: str
 
+    @property
+    def cell(self) -> str:
+        return self.text
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return ("truth",) if isinstance(self.value, bool) else ()
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        yield Part("", "", self.text)
+
     def to_json(self) -> Json:
         return {"kind": self.kind, "value": json_value(self.value), "text": self.text}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Wait:
+class Wait(BaseResult):
     kind: ClassVar[str] = "wait"
     unit: str
-    chance: Fraction
+    chance: Figure
     """That it ever ends."""
-    mean: Fraction | None
-    median: int | None
-    p90: int | None
-    curve: tuple[tuple[int, Fraction], ...]
+    mean: Figure | None
+    median: int | Bounds | None
+    p90: int | Bounds | None
+    curve: tuple[tuple[int, Figure], ...]
     """The chance that it has ended by step n, at about fifty values of n at most."""
     hazard: bool = False
     why: str | None = None
@@ -81,6 +139,51 @@ class Wait:
     long_step: str = ""
     """`unit` and `long_unit` in the singular."""
 
+    @property
+    def figure(self) -> Figure | None:
+        return self.mean
+
+    @property
+    def is_never(self) -> bool:
+        return not self.chance
+
+    @property
+    def cell(self) -> str:
+        if self.mean is not None:
+            return decimal(self.mean)
+        return f"{percent(self.chance)} ever" if self.chance else "never"
+
+    @property
+    def cell_unit(self) -> str:
+        return f"mean {self.unit}"
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return "mean", "chance", *QUANTILES
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        yield Part("chance", "that it ever happens", self.chance, True)
+        yield Part("mean", self.cell_unit, self.mean)
+        yield Part("median", "even odds by", self.median)
+        yield Part("p90", "nine in ten by", self.p90)
+        if self.horizon:
+            yield Part("horizon", None, self.horizon)
+        if listing:
+            yield from (Part(f"by {n}", f"by {n}", chance, True) for n, chance in self.curve)
+            if self.rate:
+                yield Part("rate", f"{self.unit} a {self.long_step}", self.rate)
+
+    def in_place_of(self, part: Part) -> Part:
+        """Two curves need not list the same steps."""
+        return part._replace(value=Bounds(Fraction(0), Fraction(1)) if part.is_chance else None)
+
+    def merit(self, sign: int) -> tuple[Figure, ...]:
+        """A wait that may never end is longer than any that must."""
+        return -sign * self.chance, sign * (self.mean or Fraction(0))
+
+    def distance(self, other: Wait) -> Fraction:
+        return gap(self.chance, other.chance) or proportion(self.mean, other.mean)
+
     def to_json(self) -> Json:
         longer = {"unit": self.long_unit, "steps": figure(self.rate)} if self.long_unit else None
         return {
@@ -88,46 +191,12 @@ class Wait:
             "unit": self.unit,
             "chance": figure(self.chance),
             "mean": figure(self.mean),
-            "median": self.median,
-            "p90": self.p90,
+            "median": figure(self.median) if isinstance(self.median, Bounds) else self.median,
+            "p90": figure(self.p90) if isinstance(self.p90, Bounds) else self.p90,
             "hazard": self.hazard,
             **_present(why=self.why, horizon=self.horizon, long_unit=longer),
             "curve": [{"n": n, **(figure(chance) or {})} for n, chance in self.curve],
         }
-
-
-@dataclass(frozen=True)
-class Advice:
-    """What to choose in one situation."""
-
-    situation: Mapping[str, Value]
-    choose: str
-    choice: Value
-    text: str
-    player: str | None = None
-    """Whose choice it is, in a game of two players."""
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Advice for every situation that can arise and is not yet lost, nearest the start first."""
-
-    kind: ClassVar[str] = "plan"
-    rows: tuple[Advice, ...]
-    titles: Mapping[str, str]
-
-    def to_json(self) -> Json:
-        rows = [
-            {
-                "situation": {name: json_value(value) for name, value in row.situation.items()},
-                "choose": row.choose,
-                "choice": json_value(row.choice),
-                "text": row.text,
-                **_present(player=row.player),
-            }
-            for row in self.rows
-        ]
-        return {"kind": self.kind, "rows": rows}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,9 +209,9 @@ class Stage:
     name: str = ""
     """What a table of the rulebook calls it, if one does."""
     present: bool = False
-    reached: Fraction
+    reached: Figure
     """The chance that it is ever reached."""
-    mean: Fraction | None = None
+    mean: Figure | None = None
     """The steps spent in it, given that it is reached. None if it is not, is final, or may never be left."""
     stays: bool = False
     """Whether a step can leave the value as it is."""
@@ -158,7 +227,7 @@ class Stage:
 class Move:
     source: Value
     target: Value
-    chance: Fraction
+    chance: Figure
     """That a stay at `source` ends by going to `target`."""
 
     def to_json(self) -> Json:
@@ -167,7 +236,7 @@ class Move:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Chain:
+class Chain(BaseResult):
     """A process seen through one state: its jump chain, with the mean time spent at each value."""
 
     kind: ClassVar[str] = "chain"
@@ -190,6 +259,25 @@ class Chain:
         frozen: nx.DiGraph = nx.freeze(graph)
         return frozen
 
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        for stage in self.stages:
+            yield Part(f"{in_words(stage.value)}.reached", f"reaching {stage.text}", stage.reached, True)
+            yield Part(f"{in_words(stage.value)}.mean", f"mean {self.unit} at {stage.text}", stage.mean)
+        for move in self.moves:
+            way = f"{in_words(move.source)} to {in_words(move.target)}"
+            yield Part(way, f"from {way}", move.chance, True)
+
+    def in_place_of(self, part: Part) -> Part:
+        return part._replace(value=Fraction(0) if part.is_chance else None)
+
+    def distance(self, other: Chain) -> Fraction:
+        if [stage.value for stage in self.stages] != [stage.value for stage in other.stages]:
+            return Fraction(1)
+        pairs = zip(self.stages, other.stages, strict=True)
+        return max(
+            (gap(a.reached, b.reached) or proportion(a.mean, b.mean) for a, b in pairs), default=Fraction(0)
+        )
+
     def to_json(self) -> Json:
         return {
             "kind": self.kind,
@@ -201,13 +289,20 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class NoResult:
+class NoResult(BaseResult):
     kind: ClassVar[str] = "none"
     why: str
     unsettled: bool = False
     """There may be a value, but it could not be worked out."""
     can_estimate: bool = False
     """Whether sampling would give it."""
+    over_budget: bool = False
+
+    def parts(self, listing: bool = True) -> Iterator[Part]:
+        yield Part("none", None, self.why)
+
+    def distance(self, other: NoResult) -> Fraction:
+        return Fraction(0)
 
     def to_json(self) -> Json:
         return {"kind": self.kind, "why": self.why}
@@ -286,60 +381,47 @@ class Answer:
         }
 
 
-def headline(result: Result | None) -> Fraction | None:
-    """The one figure that stands for a result: its chance, its value or its mean."""
-    if isinstance(result, Chance | Number):
-        return result.exact
-    return result.mean if isinstance(result, Distribution | Wait) else None
+def headline(result: Result | None) -> Figure | None:
+    return None if result is None else result.figure
 
 
-def bounds(result: Result | None) -> tuple[Fraction, Fraction] | None:
-    """The least and the most that its chance, its value or its mean can be."""
-    if isinstance(result, Chance | Number):
-        return result.exact, result.exact + result.rest
-    return result.mean_bounds if isinstance(result, Distribution) else None
+def _merit(result: Result | None, better: str) -> tuple[Figure, ...]:
+    return () if result is None else result.merit(1 if better == "higher" else -1)
 
 
-def merit(result: Result | None, better: str) -> tuple[Fraction, Fraction] | None:
-    """Sorts results of one kind so that the better is the greater."""
-    sign = 1 if better == "higher" else -1
-    if isinstance(result, Wait):  # a wait that may never end is longer than any that must
-        return -sign * result.chance, sign * (result.mean or Fraction(0))
-    figure = headline(result)
-    return None if figure is None else (sign * figure, Fraction(0))
+def merit(result: Result | None, better: str) -> tuple[Fraction, ...] | None:
+    """A key that sorts the better result last. Bounds count as their middle, so a verdict needs `compare`."""
+    return tuple(map(middle, _merit(result, better))) or None
+
+
+def compare(first: Result | None, second: Result | None, better: str) -> int | None:
+    """1 if the first is better, -1 if it is worse, 0 for a tie. None if one has no figure, or bounds cannot tell."""
+    ours, theirs = _merit(first, better), _merit(second, better)
+    if not ours or len(ours) != len(theirs):
+        return None
+    return next((sign for sign in map(order, ours, theirs) if sign != 0), 0)
 
 
 def difference(first: Result | None, second: Result | None) -> Fraction:
-    """How far apart two results are, from 0 to 1: in chance where they are chances, else in proportion."""
-    if isinstance(first, Chance) and isinstance(second, Chance):
-        return abs(first.exact - second.exact)
-    if isinstance(first, Distribution) and isinstance(second, Distribution):
-        if first.rest or second.rest:
-            if first.mean_bounds and second.mean_bounds:
-                (_, below), (above, _) = sorted((first.mean_bounds, second.mean_bounds))
-                if below < above:
-                    return _proportion(below, above)
-            elif first.mean != second.mean:
-                return Fraction(1)
-        ours, theirs = dict(first.items()), dict(second.items())
-        shared = sum(min(chance, theirs[value]) for value, chance in ours.items() if value in theirs)
-        return max(Fraction(0), 1 - shared - first.rest - second.rest)  # what is not listed may be alike
-    if isinstance(first, Wait) and isinstance(second, Wait):
-        return abs(first.chance - second.chance) or _proportion(first.mean, second.mean)
-    if isinstance(first, Number) and isinstance(second, Number):
-        return _proportion(first.exact, second.exact)
-    if isinstance(first, Chain) and isinstance(second, Chain):
-        if [one.value for one in first.stages] != [one.value for one in second.stages]:
-            return Fraction(1)
-        pairs = zip(first.stages, second.stages, strict=True)
-        apart = (abs(a.reached - b.reached) or _proportion(a.mean, b.mean) for a, b in pairs)
-        return max(apart, default=Fraction(0))
-    if isinstance(first, Plan) and isinstance(second, Plan):
-        return Fraction(first.rows[:1] != second.rows[:1])
-    return Fraction(first != second and not (isinstance(first, NoResult) and isinstance(second, NoResult)))
+    """How far apart two results are proved to be, from 0 to 1: in chance where they are chances, else in proportion."""
+    if first is None or type(first) is not type(second):
+        return Fraction(first is not second)
+    return first.distance(second)  # type: ignore[arg-type]
 
 
-def _proportion(first: Fraction | None, second: Fraction | None) -> Fraction:
-    if first is None or second is None or first == second:
-        return Fraction(first != second)
-    return min(Fraction(1), abs(first - second) / max(abs(first), abs(second)))
+def differing_parts(first: Result, second: Result) -> list[tuple[Part, Part]]:
+    """Each part that is proved to differ, in both results. The chances that moved most come first."""
+    ours, theirs = ({part.label: part for part in side.parts()} for side in (first, second))
+    found = []
+    for label, part in (theirs | ours).items():
+        before, after = (
+            ours.get(label) or first.in_place_of(part),
+            theirs.get(label) or second.in_place_of(part),
+        )
+        if isinstance(before.value, str | None) or isinstance(after.value, str | None):
+            size = Fraction(before.value != after.value)
+        else:
+            size = gap(before.value, after.value)
+        if size and label is not None:
+            found.append((size if part.is_chance else Fraction(0), before, after))
+    return [(before, after) for _, before, after in sorted(found, key=lambda moved: -moved[0])]

@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from odds.answers.asking import Request
+from odds.answers.base import QUANTILES
 from odds.answers.distribution import Distribution, Json, figure, json_value
-from odds.answers.goals import QUANTILES, Goal, Measure, Trial, measure_of, parts_of, wish_from
+from odds.answers.goals import Goal, Measure, Trial, measure_of, wish_from
 from odds.answers.inputs import Inputs
 from odds.answers.options import named, settings_behind
 from odds.answers.results import Answer, NoResult, Wait
 from odds.answers.rows import SETTING, Rows
+from odds.dice.bounds import Figure, magnitude, middle
 from odds.errors import InputError, OverBudget, suggest
 from odds.language import declarations as d
 from odds.language.resolving.linking import allows
@@ -72,7 +74,7 @@ class Lever:
     down: Trial | None
     up: Trial | None
     """None at the end of the range."""
-    change: Fraction | None
+    change: Figure | None
     """The size of the larger change. None if a step makes a wait endless, or neither step has a figure."""
 
     def to_json(self) -> Json:
@@ -191,7 +193,7 @@ def seek(request: Request, inputs: Inputs, sought: str, want: str, leading: Sequ
             trials[value] = Trial(value=value, why=f"over budget: {error.message}", unknown=True)
             over_budget[above] += 1
     nearest = next((trial for trial in trials.values() if goal.met_by(trial)), None)
-    misses = {trial: abs(trial.exact - goal.target) for trial in trials.values() if trial.exact is not None}
+    misses = {trial: abs(trial.low - goal.target) for trial in trials.values() if trial.low is not None}
     closest = None if nearest else min(misses, key=misses.__getitem__, default=None)
     chosen = nearest or closest
     return Search(
@@ -212,7 +214,7 @@ def _check_outcome(measure: Measure, sample: Distribution, model: d.Model) -> No
     possible = known + list(model.spellings) * (not sample.numeric)
     if measure.outcome in possible or (sample.numeric and (measure.outcome or "").isdecimal()):
         return
-    choices = parts_of(sample) or known
+    choices = sample.measures or known
     help = suggest(measure.outcome or "", choices) or f"it has: {', '.join(choices[:12])}"
     raise InputError(f"`{measure.result}` has no figure or outcome named `{measure.outcome}`", help=help)
 
@@ -222,7 +224,7 @@ def _leading(request: Request, inputs: Inputs, leading: Sequence[str]) -> tuple[
     for name in leading:
         answer = inputs.answer(request.asker, [name])
         result = answer.results.get(name)
-        if result is not None and (parts := parts_of(result)) and (parts != ("truth",) or not leading[1:]):
+        if result is not None and (parts := result.measures) and (parts != ("truth",) or not leading[1:]):
             part = "chance" if isinstance(result, Wait) and result.mean is None else parts[0]
             return measure_of(name, result, part), answer
     what = (
@@ -266,9 +268,11 @@ def levers(request: Request, inputs: Inputs, leading: Sequence[str]) -> Levers:
         value = _value_in(answer, key)
         down, up = (None if to is None else _tried(rows, measure, key, to) for to in _neighbours(one, value))
         steps = [step for step in (down, up) if step]
-        sizes = [abs(step.exact - (present.exact or 0)) for step in steps if step.exact is not None]
-        change = None if any(step.endless for step in steps) else max(sizes, default=None)
+        sizes = [magnitude(step.figure - (present.figure or 0)) for step in steps if step.figure is not None]
+        change = None if any(step.endless for step in steps) else max(sizes, key=middle, default=None)
         found += [Lever(name=key, value=value, down=down, up=up, change=change)] * bool(steps)
         fixed += [key] * (not steps)
-    found.sort(key=lambda one: (not any(s and s.endless for s in (one.down, one.up)), -(one.change or 0)))
+    found.sort(
+        key=lambda one: (not any(s and s.endless for s in (one.down, one.up)), -middle(one.change or 0))
+    )
     return Levers(measure=measure, present=present, levers=tuple(found), fixed=tuple(fixed), answer=answer)

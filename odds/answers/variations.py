@@ -11,7 +11,7 @@ from math import prod
 from odds.answers.asking import Asker, Request
 from odds.answers.distribution import Distribution, Json, figure
 from odds.answers.inputs import Inputs
-from odds.answers.results import Answer, Number, Result, bounds, difference, headline, merit
+from odds.answers.results import Answer, NoResult, Result, compare, difference, merit
 from odds.answers.rows import Rows
 from odds.dice.costs import holding
 from odds.errors import InputError
@@ -83,17 +83,20 @@ def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | Non
     costs = [one.name for one in asker.question.parameters if one.cost and one.name in swept]
     cheapest_first = sorted(merits, key=lambda index: [rows[index].inputs[name] for name in costs])
     best = max(cheapest_first, key=merits.__getitem__) if differ else None
-    if best is not None and any(_may_beat(row, rows[best], *ranked[0]) for row in rows):
-        best = None
+    if best is not None:
+        name, better = ranked[0]
+        rivals = (
+            row.results[name] for index, row in enumerate(rows) if index != best and name in row.results
+        )
+        if any(
+            compare(rows[best][name], rival, better) is None and _may_have_figure(rival) for rival in rivals
+        ):
+            best = None
     return Sweep(dict(swept), tuple(rows), best)
 
 
-def _may_beat(row: Answer, best: Answer, name: str, better: str) -> bool:
-    """Whether a figure that is known only by its bounds leaves the best row in doubt."""
-    ours, theirs = bounds(row.results.get(name)), bounds(best.results.get(name))
-    if not ours or not theirs or ours == theirs:
-        return False
-    return ours[1] > theirs[0] if better == "higher" else ours[0] < theirs[1]
+def _may_have_figure(result: Result) -> bool:
+    return not isinstance(result, NoResult) or result.unsettled
 
 
 def other_readings(request: Request, inputs: Inputs) -> list[OtherReading]:
@@ -106,17 +109,8 @@ def other_readings(request: Request, inputs: Inputs) -> list[OtherReading]:
                 readings = {**engine.readings, ruling.name: reading}
                 other = inputs.attempt(Asker(model, asker.question, readings, engine.meter), only)
                 changes = [
-                    change_between(answer.results.get(n), other.results.get(n))
+                    difference(answer.results.get(n), other.results.get(n))
                     for n in {*answer.results, *other.results}
                 ]
                 others.append(OtherReading(ruling.name, reading, other, max(changes, default=Fraction(0))))
     return sorted(others, key=lambda other: -other.change)
-
-
-def change_between(first: Result | None, second: Result | None) -> Fraction:
-    """A distribution of numbers is judged by its mean, since that is the figure a player is shown."""
-    if isinstance(first, Distribution) and isinstance(second, Distribution):
-        means = [Number(mean) for mean in (headline(first), headline(second)) if mean is not None]
-        if len(means) == 2 and means[0] != means[1]:
-            return difference(*means)
-    return difference(first, second)

@@ -106,9 +106,14 @@ def middle(number: Rational | Bounds) -> Fraction:
     return (number.low + number.high) / 2 if isinstance(number, Bounds) else ends(number)[0]
 
 
+def magnitude(number: Rational | Bounds) -> Figure:
+    """`abs`, with a type that covers both kinds of figure."""
+    return abs(number) if isinstance(number, Bounds) else abs(Fraction(number))
+
+
 def gap(first: Rational | Bounds, second: Rational | Bounds) -> Fraction:
     """How far apart two numbers are proved to be: 0 where their bounds meet."""
-    return ends(abs(first - second))[0]
+    return ends(magnitude(first - second))[0]
 
 
 def order(first: Rational | Bounds, second: Rational | Bounds) -> int | None:

@@ -153,7 +153,7 @@ def _row_edits(document: Document, line: int, cells: list[_Cell], figures: list[
         found = list(FIGURE.finditer(_unstressed(cell.text)))
         if not found and cell.text.strip() in ("", "-", "–", "—"):
             true, padding = _written(None, figure), cell.text.startswith(" ")
-            if not (cell.text.strip() and figure.trial.exact is None):
+            if not (cell.text.strip() and figure.trial.figure is None):
                 start = cell.start + (cell.text.find(cell.text.strip()) or padding)
                 yield Edit(line, start, start + len(cell.text.strip()), true, figure.about, BLANK, true)
         elif not found:

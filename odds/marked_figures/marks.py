@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from odds.answers.distribution import Distribution
-from odds.answers.goals import Measure, Trial, measure_of, parts_of
+from odds.answers.goals import Measure, Trial, measure_of
 from odds.answers.options import Option, Question, named
 from odds.answers.results import Answer, NoResult
 from odds.answers.rows import SETTING
@@ -118,7 +118,7 @@ class Asked:
         if part or len(self.wanted) > 1 or not isinstance(found, Distribution):
             help = "give an input a range, as in skill=0..5; or name one result that has several outcomes"
             raise InputError("this table has nothing to make rows of", help=help)
-        if found.rest:
+        if found.is_open:
             raise InputError(
                 f"`{name}` has no last outcome", help="cap it with min(), or mark single figures"
             )
@@ -127,7 +127,7 @@ class Asked:
 
         def figure(key: str, values: Iterable[object]) -> Figure:
             chance = sum((chances[value] for value in values), Fraction(0))
-            return Figure(_CHANCE, Trial(value=None, exact=chance), f"{title}: {key}")
+            return Figure(_CHANCE, Trial(value=None, figure=chance), f"{title}: {key}")
 
         def covered(key: str) -> tuple[Figure, list[str]] | None:
             if found.numeric and (stretches := read_row_key(key, False)):
@@ -161,16 +161,16 @@ class Asked:
         found = next((one for one in results if one is not None and not isinstance(one, NoResult)), None)
         if found is None:
             return Measure(name, part or "value")
-        if not (part or parts_of(found)):
+        if not (part or found.measures):
             outcomes = [name_key(in_words(one)) for one in found] if isinstance(found, Distribution) else []
             help = f"pick an outcome, as in {name}.{outcomes[0]}" if outcomes else None
             raise InputError(f"`{name}` is not one chance, number or wait", help=help)
-        measure = measure_of(name, found, part or parts_of(found)[0])
+        measure = measure_of(name, found, part or found.measures[0])
         if isinstance(found, Distribution) and measure.outcome:
             names = self.book._model.spellings
             if not (part.lstrip("_").isdecimal() if found.numeric else part in names or part[0] == "["):
                 known = [
-                    *parts_of(found),
+                    *found.measures,
                     *(name_key(found.name_of(one)) for one in found if not found.numeric),
                 ]
                 raise InputError(f"`{name}` has no figure named `{part[:40]}`", help=suggest(part, known))

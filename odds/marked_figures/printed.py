@@ -8,6 +8,7 @@ from fractions import Fraction
 from math import floor
 
 from odds.answers.goals import Measure, Trial
+from odds.dice.bounds import ends
 from odds.errors import InputError
 
 NEVER, NONE, BLANK = "never", "n/a", "?"
@@ -67,14 +68,14 @@ def reprinted(figure: re.Match[str] | None, measure: Measure, trial: Trial) -> s
         raise InputError(f"a figure may have {_LONGEST} digits at most")
     if figure and figure["digits"] and figure["digits"] != BLANK:
         _check_whole(figure, measure)
-    if trial.unknown or trial.rest is None:
+    if trial.unknown or trial.or_more:
         raise Unsettled(trial.why or "the search stopped short of it")
-    if trial.exact is None:
+    if trial.figure is None:
         return _word(figure, NEVER if trial.endless else NONE)
-    ends = {_in_style(figure, measure, trial.exact + more) for more in (0, trial.rest)}
-    if len(ends) > 1:
-        raise Unsettled("open-ended rolls leave it unsettled at these digits")
-    return ends.pop()
+    written = {_in_style(figure, measure, end) for end in ends(trial.figure)}
+    if len(written) > 1:
+        raise Unsettled("it is known only by its bounds, which differ at these digits")
+    return written.pop()
 
 
 def _check_whole(figure: re.Match[str], measure: Measure) -> None:
@@ -91,7 +92,7 @@ def _check_whole(figure: re.Match[str], measure: Measure) -> None:
 def labelled(text: str, measure: Measure, trial: Trial, before: str = "") -> str:
     """A figure that was just written, with ≈ if it is rounded and the words `before` it do not say so."""
     figure = FIGURE.fullmatch(text)
-    if not figure or figure["word"] or trial.exact is None or _ROUGHLY.search(before):
+    if not figure or figure["word"] or trial.figure is None or _ROUGHLY.search(before):
         return text
     if figure["among"]:
         size = int(figure["times"]) / _Digits.read(figure["among"])[1]
@@ -99,7 +100,7 @@ def labelled(text: str, measure: Measure, trial: Trial, before: str = "") -> str
         size = Fraction(figure["ratio"])
     else:
         size = _Digits.read(figure["digits"])[1] / (100 if figure["percent"] and measure.is_chance else 1)
-    return text if size == abs(trial.exact) and not trial.rest else f"≈{text}"
+    return text if size == abs(trial.figure) else f"≈{text}"
 
 
 class Unsettled(InputError):

@@ -115,7 +115,7 @@ def test_a_value_over_budget_is_undecided_and_not_a_miss():
 
 
 def test_a_bound_that_holds_the_target_decides_nothing():
-    bound = odds.Trial(value=1, exact=Fraction(1, 2), rest=Fraction(1, 10))
+    bound = odds.Trial(value=1, figure=odds.Bounds(Fraction(1, 2), Fraction(3, 5)))
     measure = odds.Measure("hit", "chance")
     verdicts = [odds.Goal(measure, ">=", Fraction(n, 20)).met_by(bound) for n in (10, 11, 12, 13)]
     assert verdicts == [True, None, None, False]

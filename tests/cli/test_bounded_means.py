@@ -20,7 +20,7 @@ BOUNDED = "max(d4!, d6!, d8!, d10!)"
 
 @pytest.mark.parametrize(
     ("options", "expected"),
-    [(["--levers"], "≈+1"), (["--seek", "n", "--want", "best>=9"], "N 1: ≥≈9.78"), (["--csv"], "mean.high")],
+    [(["--levers"], "≈+1"), (["--seek", "n", "--want", "best>=9"], "N 1: ≈9.78"), (["--csv"], "mean.high")],
 )
 def test_commands_use_the_bounds(tmp_path: Path, options, expected):
     (path := tmp_path / "rules.md").write_text(f"```odds{RULES.format(BOUNDED + ' + n')}```")
@@ -30,7 +30,9 @@ def test_commands_use_the_bounds(tmp_path: Path, options, expected):
 
 def test_a_sweep_calls_no_row_best_that_a_bounded_one_may_beat():
     text = RULES.format(f"{BOUNDED} if n == 2 else d4 + n").replace("0..1", "0..2")
-    assert book_from(text).sweep("q", n=range(3), limits=LIMITS).best is None
+    assert book_from(text).sweep("q", n=range(3), limits=LIMITS).best == 2
+    text = RULES.format(f"{BOUNDED} if n > 0 else max(d10!, d8!, d6!, d4!) + 1 / {10**40}")
+    assert book_from(text).sweep("q", n=range(2), limits=LIMITS).best is None
 
 
 def test_a_change_beyond_the_listing_is_not_passed_over():

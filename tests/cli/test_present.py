@@ -86,10 +86,12 @@ def shown(result):
 
 
 def test_a_bounded_number_is_labelled():
-    bound = odds.Number(Fraction(7, 2), rest=Fraction(1, 4))
+    bound = odds.Number(odds.Bounds(Fraction(7, 2), Fraction(15, 4)))
     said, rows = shown(bound)
-    assert "It at least 3.5 a bound: it could not be settled, but is at most 3.75" in said
-    assert ["it", "rest", "1/4", 0.25] in rows and bound.to_json()["rest"]["exact"] == "1/4"
+    assert "It 3.5 to 3.75" in said and "The exact fraction was not worked out" in said
+    assert ["it", "", None, 3.625, "7/2", "15/4"] in rows
+    assert bound.to_json() == {"kind": "number", "exact": None, "approx": 3.625, "low": "7/2", "high": "15/4"}
+    assert (bound.exact, bound.low, bound.high) == (None, Fraction(7, 2), Fraction(15, 4))
 
 
 def test_each_player_has_a_plan():

@@ -44,7 +44,7 @@ def test_a_comparison_is_a_chance():
 
 def test_a_huge_roll_is_grouped_and_says_so():
     lines = lines_of("d1000")
-    assert "100 to 149 5% 90.1% 14.9%" in lines
+    assert "101 to 150 5% 90% 15%" in lines
     assert "grouped" in lines[-1]
     assert len(lines_of("300d6")) < 50
 
@@ -52,7 +52,7 @@ def test_a_huge_roll_is_grouped_and_says_so():
 def test_what_exploding_dice_leave_out_is_stated():
     assert lines_of("d6!")[-1] == "The listing stops at 29; the chance of more is ≈0.0129% (1/7776)."
     assert "the chance of less is" in lines_of("-d6!")[-1]
-    assert "lower bounds" in lines_of("d6!-d6!")[-1]
+    assert "was not worked out" in lines_of("d6!-d6!")[-1]
     assert "undecided" in " ".join(lines_of("d6!*d4!>d6!"))
     assert lines_of("d6!>d6!")[-1] == "Chance ≈42.86% (3/7)"
 

@@ -124,8 +124,7 @@ def test_a_mean_keeps_its_label_beside_its_distribution(options, tmp_path):
 
 def test_a_sliver_of_doubt_is_put_in_words(tmp_path):
     said = asked(tmp_path, "question ask: show win = d8! * d4! > d6!")
-    assert "at least ≈" in said
-    assert "open-ended rolls leave under 1 in a trillion undecided, too little to change this figure" in said
+    assert "Win ≈79.03% The exact fraction was not worked out" in said
 
 
 def test_one_situation_is_singular(tmp_path):

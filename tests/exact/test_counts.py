@@ -48,10 +48,7 @@ rule tries:
     doubled, late = asked(rule, "tries", "tries > 400")
     assert doubled.mean == 36
     assert doubled.probability(40) == comb(19, 2) * Fraction(5**17, 6**20)
-    assert (late.exact, late.rest) == (
-        sum(comb(200, k) * Fraction(5 ** (200 - k), 6**200) for k in range(3)),
-        0,
-    )
+    assert late.exact == sum(comb(200, k) * Fraction(5 ** (200 - k), 6**200) for k in range(3))
 
 
 def test_two_tallies():

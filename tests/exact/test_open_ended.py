@@ -46,7 +46,6 @@ def roughly(function, *sides):
 )
 def test_a_geometric_tail_gives_a_plain_fraction(expression, function, sides):
     found = asked(expression)
-    assert not found.rest
     assert float(found.exact) == pytest.approx(roughly(function, *sides), abs=2e-5)
 
 
@@ -99,7 +98,8 @@ def test_a_condition_may_stand_beside_an_open_ended_number_that_it_does_not_test
 
 def test_what_cannot_be_settled_is_a_labelled_bound():
     found = asked("2d6!!kh1 == 2d6!!kh1")
-    assert 0 < found.rest < Fraction(1, 10**9)
+    assert found.exact is None
+    assert 0 < found.high - found.low < Fraction(1, 10**9)
 
 
 @pytest.mark.parametrize("use", [hash, bool, int, float, lambda x: x > 50, lambda x: sorted([x, 50])])
@@ -149,4 +149,4 @@ def test_a_bag_may_hold_the_same_open_ended_roll_twice():
         show it = chance(both[1] == 2)
     """)
     found = book.ask("ask", limits=odds.Limits(work=40_000))["it"]
-    assert found.exact <= Fraction(1, 3) <= found.exact + found.rest < Fraction(34, 100)
+    assert found.low <= Fraction(1, 3) <= found.high < Fraction(34, 100)

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 
 import odds
+from odds.dice.bounds import ends
 from odds.language.syntax import Expr
 
 from .judging import WITHIN, Disagreement, under_some_best_plan
@@ -102,7 +103,7 @@ def _figure(what, low, high, truth, blur):
 
 
 def _chance(result, truth, blur):
-    return _figure("the chance", result.exact, result.exact + result.rest, averaged(truth, True), blur)
+    return _figure("the chance", result.low, result.high, averaged(truth, True), blur)
 
 
 def _only_value(truth):
@@ -113,9 +114,7 @@ def _only_value(truth):
 
 
 def _number(result, truth, blur):
-    return _figure(
-        "the number", result.exact, result.exact + getattr(result, "rest", 0), _only_value(truth), blur
-    )
+    return _figure("the number", result.low, result.high, _only_value(truth), blur)
 
 
 def _fact(result, truth, blur):
@@ -131,12 +130,12 @@ def _distribution(result, truth, blur):
     if any(type(leaf) is Bounds for value in truth for leaf in leaves(value)):
         return UNSETTLED
     listed, cut = dict(result.items()), truth.get(CUT, 0)
-    if sum(listed.values()) + result.rest != 1 or not all(chance > 0 for chance in listed.values()):
+    lows = [ends(chance)[0] for chance in listed.values()]
+    if sum(lows) + result.rest != 1 or not (all(listed.values()) and min(lows, default=0) >= 0):
         raise Disagreement("wrong figure", "the chances do not add up to 1, or one is 0")
     for value, chance in listed.items():
         least = truth.get(value, 0)
-        most = chance + result.rest * result.partial
-        _figure(f"the chance of {value}", chance, most, Bounds(least, least + cut) if cut else least, blur)
+        _figure(f"the chance of {value}", *ends(chance), Bounds(least, least + cut) if cut else least, blur)
     unlisted = sum(p for value, p in truth.items() if value not in listed and value is not CUT)
     _figure("what is not listed", 0, result.rest, unlisted, blur)
     if result.mean_bounds:
@@ -147,14 +146,14 @@ def _distribution(result, truth, blur):
 def _wait(result, truth, blur):
     wait = _only_value(truth)
     assert type(wait) is Wait
-    standing = _figure("the chance that it ends", result.chance, result.chance, wait.chance, blur)
+    standing = _figure("the chance that it ends", *ends(result.chance), wait.chance, blur)
     if result.mean is not None:
-        _figure("the mean wait", result.mean, result.mean, wait.mean, blur)
+        _figure("the mean wait", *ends(result.mean), wait.mean, blur)
     elif type(wait.mean) not in (Stop, Bounds):
         raise Disagreement("false lack of a value", f"the mean wait is {wait.mean}")
     for steps, chance in result.curve:
         if steps < len(wait.curve):
-            _figure(f"the chance by step {steps}", chance, chance, wait.curve[steps], blur)
+            _figure(f"the chance by step {steps}", *ends(chance), wait.curve[steps], blur)
     for found, tenths in ((result.median, 5), (result.p90, 9)) if standing == EXACT else ():
         first = next((n for n, chance in enumerate(wait.curve) if 10 * ends_of(chance)[0] >= tenths), None)
         if found != first and (first is not None or found < len(wait.curve)):

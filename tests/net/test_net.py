@@ -56,6 +56,6 @@ def test_a_kept_rulebook_with_long_tails_gives_its_closed_form(name):
     book = odds.load(FOLDER / f"{name}.md")
     for (question, shown), value in KNOWN[name].items():
         result = book.ask(question, only=shown)[shown]
-        assert result.exact <= value <= result.exact + result.rest
-        assert result.rest < Fraction(1, 1000)
+        assert result.low <= value <= result.high
+        assert result.high - result.low < Fraction(1, 1000)
     assert not [proof for proof in verify.check(book).proved if proof.check == "broken-claim"]

@@ -10,8 +10,7 @@ from itertools import chain, zip_longest
 import odds
 from odds.answers.asking import Asker
 from odds.answers.options import readings_of
-from odds.answers.results import Note, bounds
-from odds.answers.variations import change_between
+from odds.answers.results import Note, difference, differing_parts
 from odds.language import declarations as d
 from odds.language.values import Value
 from odds.limits import Meter
@@ -201,26 +200,23 @@ def _rank(shift: Shift, result: str | None) -> tuple[bool, Fraction]:
 
 def _doubt(pair: Pair, name: str) -> str | None:
     """Why it cannot be told whether a result moved."""
-    before, after = (answer.results.get(name) for answer in pair)
-    for one in (before, after):
-        if isinstance(one, odds.NoResult) and one.unsettled:
-            return one.why
-    old, new = bounds(before), bounds(after)
-    if (
-        old
-        and new
-        and old != new
-        and old[0] <= new[1]
-        and new[0] <= old[1]
-        and not _spread_moved(before, after)
-    ):
-        return "it moved by no more than open-ended rolls leave undecided"
+    results = [answer.results.get(name) for answer in pair]
+    for result in results:
+        if isinstance(result, odds.NoResult) and result.unsettled:
+            return result.why
+    if _moved(*results):
+        return None
+    if any(result is not None and result.is_bounded for result in results):
+        return "it is known only by its bounds, and moved by no more than they allow"
+    if any(isinstance(result, odds.Distribution) and result.is_open for result in results):
+        return "it has no last value, and is the same as far as it is listed"
     return None
 
 
-def _spread_moved(first: odds.Result | None, second: odds.Result | None) -> bool:
-    """Whether two distributions differ by more than their listings leave out."""
-    return isinstance(first, odds.Distribution) and bool(change_between(first, second))
+def _moved(first: odds.Result | None, second: odds.Result | None) -> bool:
+    if first is None or second is None or first.kind != second.kind:
+        return any(result is not None and result.kind != "none" for result in (first, second))
+    return bool(differing_parts(first, second))
 
 
 def _shift(pair: Pair, name: str | None) -> Shift | None:
@@ -233,31 +229,7 @@ def _shift(pair: Pair, name: str | None) -> Shift | None:
     if any(unanswered):
         return None
     first, second = before.results.get(name), after.results.get(name)
-    if _detail(first, second) == _detail(second, first) and not _spread_moved(first, second):
+    if not _moved(first, second):
         return None
-    size = (
-        Fraction(0)
-        if isinstance(first, odds.Plan) and isinstance(second, odds.Plan)
-        else change_between(first, second)
-    )
-    return Shift(before=before, after=after, size=size)
-
-
-def _detail(result: odds.Result | None, other: odds.Result | None) -> object:
-    """All of a result's figures, and none of its words. Two endless listings count as far as both go."""
-    match result:
-        case odds.Chance() | odds.Number():
-            return result.exact
-        case odds.Fact():
-            return result.value
-        case odds.Distribution():
-            endless = result.rest and isinstance(other, odds.Distribution) and other.rest
-            both = set(other) if endless and isinstance(other, odds.Distribution) else set(result)
-            return result.mean, {value: chance for value, chance in result.items() if value in both}
-        case odds.Wait():
-            return result.chance, result.mean, result.median, result.p90, result.curve, result.rate
-        case odds.Plan():
-            return [(row.situation, row.choice) for row in result.rows]
-        case odds.Chain():
-            return [(one.value, one.reached, one.mean) for one in result.stages], result.moves
-    return None
+    plans = isinstance(first, odds.Plan) and isinstance(second, odds.Plan)
+    return Shift(before=before, after=after, size=Fraction(0) if plans else difference(first, second))

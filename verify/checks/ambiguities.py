@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
-from odds.answers.results import Answer, Chance, Fact, NoResult, Number, Plan, Result, Wait, difference
+from odds.answers.plans import Plan
+from odds.answers.results import Answer, Chance, Fact, NoResult, Number, Wait, difference
 from odds.answers.wording import decimal, percent
 from odds.core import ir, questions
 from odds.core.analysis import walk_calls
 from odds.core.subjects import as_question
+from odds.dice.bounds import gap
 from odds.errors import OddsError, OverBudget
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
@@ -161,7 +163,7 @@ def _differences(
         differs = False
         for reading, answer in theirs:
             results = mine.results.get(show.name), answer.results.get(show.name)
-            if gap := _apart(*results):
+            if gap := difference(*results):
                 yield _Difference(
                     (not any(one is None or isinstance(one, Fact | NoResult) for one in results), gap),
                     ours.question,
@@ -172,14 +174,6 @@ def _differences(
                 differs = True
         if differs and show.processes:
             return
-
-
-def _apart(first: Result | None, second: Result | None) -> Fraction:
-    """Rolled numbers are no further apart than their means: 700 and 693 are close, though they never coincide."""
-    if isinstance(first, Distribution) and isinstance(second, Distribution):
-        if first.mean is not None and second.mean is not None and first.mean != second.mean:
-            return min(difference(first, second), difference(Number(first.mean), Number(second.mean)))
-    return difference(first, second)
 
 
 def _finding(context: Context, ruling: d.Input, widest: _Difference, over: str) -> Finding:
@@ -221,7 +215,7 @@ def _figure(answer: Answer, other: Answer, name: str) -> tuple[str, str]:
     if answer.refused:
         return "left open" if answer.refused.startswith("The rules give no answer") else "forbidden", ""
     if isinstance(result, Chance | Number):
-        return (percent if isinstance(result, Chance) else decimal)(result.exact), ""
+        return (percent if isinstance(result, Chance) else decimal)(result.figure), ""
     if isinstance(result, Wait):
         if result.mean is None:
             return f"{percent(result.chance)} ever", ""
@@ -231,7 +225,7 @@ def _figure(answer: Answer, other: Answer, name: str) -> tuple[str, str]:
             return decimal(result.mean), " on average"
         ours, theirs = dict(result.items()), dict(rival.items()) if isinstance(rival, Distribution) else {}
         never = Fraction(0)
-        value = max(sorted(ours | theirs), key=lambda v: abs(ours.get(v, never) - theirs.get(v, never)))
+        value = max(sorted(ours | theirs), key=lambda v: gap(ours.get(v, never), theirs.get(v, never)))
         return f"{result.name_of(value)} {percent(ours.get(value, never))}", " of the time"
     if isinstance(result, Plan) and result.rows:
         return result.rows[0].text, ""

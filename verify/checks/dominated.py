@@ -11,6 +11,7 @@ from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
 from odds.core import ir
 from odds.core.lowering import Program
+from odds.dice.bounds import middle
 from odds.errors import OddsError
 from odds.exact.engine import Engine
 from odds.language import declarations as d
@@ -84,7 +85,8 @@ def _cell(engine: Engine, table: d.Table, row: d.Row, at: int) -> _Cell | None:
         return _Cell(((cast(Rational, value), Fraction(1)),), Fraction(0), row.written[at])
     found = Distribution(decided(engine, lambda one: one.run(dice), True, row.place))
     is_listed = not (found.partial or (found.rest and found.rest_is_below))
-    return _Cell(tuple(found.items()) * is_listed, found.rest if is_listed else Fraction(1), row.written[at])
+    chances = tuple((value, middle(chance)) for value, chance in found.items() if is_listed)
+    return _Cell(chances, found.rest if is_listed else Fraction(1), row.written[at])
 
 
 def _at_least(one: _Cell, other: _Cell) -> bool | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
-from odds.answers.results import Answer, Chance, Result, headline, merit
+from odds.answers.results import Answer, Chance, Result, compare, headline
 from odds.answers.wording import decimal, percent
 from odds.errors import OddsError
 from odds.language import declarations as d
@@ -135,20 +135,15 @@ def _first_trap(
 
 
 def _is_open(result: Result) -> bool:
-    return isinstance(result, Distribution) and bool(result.rest) and result.mean is None
+    return result.is_bounded or (isinstance(result, Distribution) and result.is_open and result.mean is None)
 
 
 def _is_worse(ranked: list[d.Show], cheaper: Answer, dearer: Answer) -> bool:
-    merits = [
-        [merit(answer.results.get(show.name), show.better or "") for answer in (cheaper, dearer)]
+    changes = [
+        compare(dearer.results.get(show.name), cheaper.results.get(show.name), show.better or "")
         for show in ranked
     ]
-    changes = [
-        (after > before) - (after < before)
-        for before, after in merits
-        if before is not None and after is not None
-    ]
-    return None not in merits[0] and changes[0] < 0 and max(changes) <= 0
+    return changes[0] == -1 and 1 not in changes
 
 
 def _in_words(

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import accumulate, product
 
 import odds
+from odds.dice.bounds import ends
 from odds.errors import OddsError, OverBudget
 from odds.limits import Limits
 from verify.markdown_lint.languages import RESULT, ROLL, with_d
@@ -98,7 +99,7 @@ def roll(dice: str, limits: Limits) -> Roll | str:
     """What the dice can roll, or why that cannot be said."""
     try:
         rolled = odds.roll(dice, limits=_share(limits))
-        chances = {value: chance for value, chance in rolled.items() if isinstance(value, int)}
+        chances = {value: ends(chance)[0] for value, chance in rolled.items() if isinstance(value, int)}
         below = accumulate(chances.values(), initial=Fraction(0)) if len(chances) <= _MOST_CHANCES else ()
         return Roll(tuple(chances), bool(rolled.rest), tuple(below))
     except OddsError as error:
