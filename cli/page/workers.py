@@ -1,19 +1,19 @@
-"""A few worker processes, any of which can be killed. The standard pools cannot stop one running call."""
+"""A few worker processes, in pebble's pools: the standard ones cannot stop a call that is running."""
 
 from __future__ import annotations
 
 import asyncio
+import multiprocessing
 import os
-import pickle
 import signal
-import sys
+import threading
 import time
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
 from typing import TypeVar
 
-from cli.page.worker import HEADER
+from pebble import ProcessExpired, ProcessPool
 
 Returned = TypeVar("Returned")
 News = TypeVar("News")
@@ -31,6 +31,20 @@ class Stopped(Exception):
         self.overtime = overtime
 
 
+class _Worker:
+    """A pool of one, so that it starts only when it is needed and has a pipe of its own for news."""
+
+    def __init__(self, warm_up: Callable[[], None] | None) -> None:
+        os.environ["PYTHONSAFEPATH"] = (
+            "1"  # the current folder may be a stranger's, so nothing is imported from it
+        )
+        self.news, told = multiprocessing.Pipe(duplex=False)
+        self.pool = ProcessPool(1, 0, _start, (told, warm_up), multiprocessing.get_context("spawn"))
+        self.reason = "The work on this ended without an answer."
+        with told:
+            self.pool.schedule(int)
+
+
 class Workers:
     """At most `size` calls run at once, each for `timeout` seconds at most.
 
@@ -42,12 +56,11 @@ class Workers:
         self, size: int, timeout: float, turn: float, warm_up: Callable[[], None] | None = None
     ) -> None:
         self._size, self._timeout, self._turn, self._warm_up = size, timeout, turn, warm_up
-        self._idle: list[Process] = []
-        self._busy: dict[Process, float] = {}
+        self._idle: list[_Worker] = []
+        self._busy: dict[_Worker, float] = {}
         """When each began, oldest first."""
         self._waiting: list[object] = []
-        self._reasons: dict[Process, str] = {}
-        self._hiring = asyncio.Lock()
+        self._threads = ThreadPoolExecutor(4 * size)
         self._closed = False
 
     async def run(
@@ -57,114 +70,84 @@ class Workers:
 
         With `hear`, the call is given a function, and whatever it passes to that is heard here.
         """
-        worker = await self._take()
+        worker, loop = await self._take(), asyncio.get_running_loop()
+        self.keep_a_spare()
         try:
             async with asyncio.timeout(self._timeout):
-                await self.keep_a_spare()
-                returned = await _call(worker, call, hear)
+                future = worker.pool.schedule(_called, (call, hear is not None))
+                while (news := await loop.run_in_executor(self._threads, worker.news.recv)) and hear:
+                    hear(news)
+                returned = await asyncio.wrap_future(future)
         except BaseException as error:
-            reason = self._reasons.pop(worker, None)
             await self._dismiss(worker)
-            await self.keep_a_spare()
+            self.keep_a_spare()
             if isinstance(error, TimeoutError):
-                raise Stopped(self._too_long(), overtime=True) from None
-            if isinstance(error, asyncio.IncompleteReadError | ConnectionError):
-                raise Stopped(reason or "The work on this ended without an answer.") from None
+                message = f"This was stopped after {self._timeout:g} s. Ask for less at once."
+                raise Stopped(message, overtime=True) from None
+            if isinstance(error, EOFError | OSError | ProcessExpired):
+                raise Stopped(worker.reason) from None
             raise
-        if self._reasons.pop(worker, None):
-            await self._dismiss(worker)
-        else:
-            del self._busy[worker]
+        if self._busy.pop(worker, None):
             self._idle.append(worker)
         return returned
 
-    def _too_long(self) -> str:
-        return (
-            f"This was stopped after {self._timeout:g} s. "
-            "Ask for less at once, or start `odds serve` with a longer `--timeout`."
-        )
-
-    async def keep_a_spare(self) -> None:
+    def keep_a_spare(self) -> None:
         """So that the next call need not wait for Python to start."""
-        async with self._hiring:
-            if self._warm_up and not self._idle and len(self._busy) < self._size and not self._closed:
-                self._idle.append(await self._hire())
+        if self._warm_up and not self._idle and len(self._busy) < self._size and not self._closed:
+            self._idle.append(_Worker(self._warm_up))
 
     async def close(self) -> None:
-        async with self._hiring:
-            self._closed = True
-            self._reasons |= dict.fromkeys(self._busy, _CLOSED)
-            everyone, self._idle = [*self._idle, *self._busy], []
-            await asyncio.gather(*map(self._dismiss, everyone))
+        self._closed, everyone, self._idle = True, [*self._idle, *self._busy], []
+        await asyncio.gather(*(self._dismiss(worker, _CLOSED) for worker in everyone))
 
-    async def _take(self) -> Process:
+    async def _take(self) -> _Worker:
         ticket, deadline = object(), time.monotonic() + self._timeout
         self._waiting.append(ticket)
         try:
             while (
                 not self._closed and time.monotonic() < deadline and ticket in self._waiting[-_MOST_WAITING:]
             ):
-                async with self._hiring:
-                    if self._waiting[-1] is ticket and (worker := await self._free_worker()):
-                        self._busy[worker] = time.monotonic()
-                        return worker
-                await asyncio.sleep(_LOOK_AGAIN)
+                if self._waiting[-1] is ticket and len(self._busy) < self._size:
+                    self._idle = [worker for worker in self._idle if worker.pool.active]
+                    worker = self._idle.pop() if self._idle else _Worker(self._warm_up)
+                    self._busy[worker] = time.monotonic()
+                    return worker
+                if self._waiting[-1] is ticket and time.monotonic() > min(self._busy.values()) + self._turn:
+                    await self._dismiss(next(iter(self._busy)), _CROWDED)
+                else:
+                    await asyncio.sleep(_LOOK_AGAIN)
             raise Stopped(_CLOSED if self._closed else _CROWDED)
         finally:
             self._waiting.remove(ticket)
 
-    async def _free_worker(self) -> Process | None:
-        self._idle = [worker for worker in self._idle if worker.returncode is None]
-        if self._closed:
-            return None
-        if self._idle:
-            return self._idle.pop()
-        if len(self._busy) < self._size:
-            return await self._hire()
-        oldest, began = next(iter(self._busy.items()))
-        if time.monotonic() - began > self._turn:
-            self._reasons[oldest] = _CROWDED
-            _kill(oldest)
-        return None
-
-    async def _hire(self) -> Process:
-        # -P keeps the current folder, which may be a stranger's rulebook, off the import path.
-        worker = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "cli.page.worker"),
-            stdin=PIPE,
-            stdout=PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-            start_new_session=True,  # Ctrl-C is the server's to handle
-        )
-        assert worker.stdin
-        if self._warm_up:
-            worker.stdin.write(pickle.dumps((self._warm_up, False, False)))
-        return worker
-
-    async def _dismiss(self, worker: Process) -> None:
-        _kill(worker)
+    async def _dismiss(self, worker: _Worker, reason: str | None = None) -> None:
         self._busy.pop(worker, None)
-        assert worker.stdin
-        worker.stdin.close()
-        await worker.wait()
+        worker.reason = reason or worker.reason
+        worker.pool.stop()
+        await asyncio.get_running_loop().run_in_executor(self._threads, worker.pool.join)
 
 
-def _kill(worker: Process) -> None:
-    """`worker.kill()` would reap a worker that has just died, and asyncio would then complain of losing it."""
-    if worker.returncode is None:
-        with suppress(OSError):
-            os.kill(worker.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
+_told: Connection
+"""In a worker, its end of the pipe for news."""
 
 
-async def _call(
-    worker: Process, call: Callable[..., Returned], hear: Callable[[News], None] | None
-) -> Returned:
-    assert worker.stdin and worker.stdout
-    worker.stdin.write(pickle.dumps((call, True, hear is not None)))
-    await worker.stdin.drain()
-    while True:
-        length = int.from_bytes(await worker.stdout.readexactly(HEADER))
-        last, value = pickle.loads(await worker.stdout.readexactly(length))
-        if last or not hear:
-            return value
-        hear(value)
+def _start(told: Connection, warm_up: Callable[[], None] | None) -> None:
+    global _told
+    _told = told
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler would wait for the solver to come back
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    if warm_up:
+        warm_up()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+def _called(call: Callable[..., Returned], news_wanted: bool) -> Returned:
+    try:
+        return call(_told.send) if news_wanted else call()
+    finally:
+        _told.send(None)
