@@ -21,6 +21,7 @@ def get(source, address, show=None, checked=None, **kept):
 
 
 def words(html):
+    html = re.sub(r'<span class="is-\w+">([^<]*)</span>', r"\1", html)
     return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())
 
 

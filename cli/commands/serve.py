@@ -33,6 +33,14 @@ def command(catalog: Catalog, limits: odds.Limits, port: int, host: str, timeout
     """Open the questions as a local web page."""
     from cli.page.books import OnDisk
     from cli.page.server import serve
+    from cli.publish import runtime
+
+    def editor() -> runtime.Files:
+        try:
+            return runtime.scripts_of(runtime.cached_editor(lambda words: click.echo(words, err=True)))
+        except odds.InputError as error:
+            click.echo(f"warning: the workbench has a plain box, since {error.message}", err=True)
+            return {}
 
     catalog.limits = limits
     try:
@@ -40,4 +48,4 @@ def command(catalog: Catalog, limits: odds.Limits, port: int, host: str, timeout
     except odds.RulebookError as error:
         # An author mends a rulebook with the page open, so a fault in it is no reason not to start.
         click.echo(f"warning: {error}", err=True)
-    serve(OnDisk(catalog.book, limits), host, port, timeout)
+    serve(OnDisk(catalog.book, limits), host, port, timeout, editor)

@@ -26,6 +26,7 @@ ONLY, COMPARE, EXPLAIN = "only", "readings", "explain"
 ROLL, DICE, TARGET = "roll", "dice", "target"
 # The page's own routes start with `/-/` or a command's name, which no question can have.
 RULES, CHARACTER, WORKBENCH = "/-/rules/", "/-/character", "/-/workbench"
+SHARED, EDITOR, MANUAL, LICENCES = "/-/shared", "/-/editor", "/-/manual", "/-/licences"
 
 _LINK = re.compile(r' (href|src|action|data-address)="(/[^"]*)"')
 """Quotes in users' text are escaped, so this matches only the page's own attributes."""
@@ -43,15 +44,19 @@ def _pair(key: str, text: str | tuple[str, ...]) -> str:
 
 
 def rules_link(book: odds.Rulebook, file: str | None = None, line: int = 1) -> str:
-    return (
-        RULES + quote(book.name, safe="", errors="replace") + (f"#{anchor(book, file, line)}" if file else "")
-    )
+    """In lower case, since some hosts fold an address to that."""
+    page = RULES + quote(book.name.lower(), safe="", errors="replace")
+    return f"{page}#{anchor(book, file, line)}" if file else page
 
 
 def anchor(book: odds.Rulebook, file: str, line: int) -> str:
     """Names a line of a rulebook, by the number of its chapter and its own."""
     files = [document.file for document in book.documents]
-    return f"line-{files.index(file) + 1}-{line}" if file in files else ""
+    return line_id(files.index(file), line) if file in files else ""
+
+
+def line_id(chapter: int, line: int) -> str:
+    return f"line-{chapter + 1}-{line}"
 
 
 def relinked(html: str, moved: Callable[[str], str]) -> str:

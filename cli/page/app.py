@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 import ipaddress
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from importlib import resources
 from urllib.parse import quote, urlsplit
 
@@ -38,14 +38,19 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-cache",
 }
+Editor = Callable[[], Mapping[str, bytes]]
 Handler = Callable[[Http], Awaitable[Response]]
 
 
 class Site:
-    """`names` are the host names, other than plain addresses, by which the page may be asked for."""
+    """`names` are the host names, other than plain addresses, by which the page may be asked for.
 
-    def __init__(self, source: Source, names: Collection[str], timeout: float) -> None:
+    `editor` gives CodeMirror's modules, or none if they cannot be had. It is first called when one is asked for.
+    """
+
+    def __init__(self, source: Source, names: Collection[str], timeout: float, editor: Editor) -> None:
         self._source, self._names = source, names
+        self._editor = cache(lambda: asyncio.ensure_future(asyncio.to_thread(editor)))
         self._workers = Workers(_WORKERS, timeout, _TURN, warm_up=partial(views.warm_up, source))
         self._checker = Workers(1, 4 * timeout, turn=4 * timeout)
         self._checks: dict[str, tuple[str, asyncio.Task[checking.Checked]]] = {}
@@ -59,7 +64,7 @@ class Site:
 
     @asynccontextmanager
     async def _lifespan(self, app: Starlette) -> AsyncIterator[None]:
-        await self._workers.keep_a_spare()
+        self._workers.keep_a_spare()
         yield
         await self.close()
 
@@ -87,6 +92,9 @@ class Site:
                 kind := _STATIC.get(f".{file.name.rpartition('.')[2]}")
             ):
                 return Response(file.read_bytes(), media_type=kind)
+        name = http.path_params["file"]
+        if name.endswith(".js") and name in (modules := await asyncio.shield(self._editor())):
+            return Response(modules[name], media_type=_STATIC[".js"])
         return PlainTextResponse("There is no such file.", 404)
 
     async def _whole(self, http: Http) -> Response:

@@ -52,20 +52,6 @@ class Fixed:
     """If it is not bundled: the name and the text of each."""
 
     @classmethod
-    def copy_of(cls, book: str | None, limits: odds.Limits) -> Fixed:
-        """Of what was given to `--book`. Its files are named without the folders above it, which are private."""
-        books = OnDisk(book, limits).books()
-        if book is None or not Path(book).exists():
-            return cls(limits, bundled=tuple(one.name for one in books))
-        (own,), path = books, Path(book)
-        top = Path(own.name if path.is_dir() else path.name)
-        files = (
-            ((top / Path(one.file).relative_to(path)).as_posix(), "\n".join(one.lines))
-            for one in own.documents
-        )
-        return cls(limits, name=own.name, path=top.as_posix(), files=tuple(files))
-
-    @classmethod
     def draft(cls, text: str, limits: odds.Limits) -> Fixed:
         return cls(limits, name=Path(DRAFT).stem, path=DRAFT, files=((DRAFT, text),))
 

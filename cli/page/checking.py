@@ -43,7 +43,8 @@ def version_of(book: odds.Rulebook) -> str:
 
 def version_at(source: Source, address: str) -> tuple[str, str] | None:
     """The name of the rulebook at an address, and its version."""
-    name = unquote(address.partition("?")[0]).removeprefix(RULES).removesuffix("/")
+    name = unquote(address.partition("?")[0]).removeprefix(RULES).removesuffix("/").lower()
     with suppress(odds.OddsError):
-        return next(((name, version_of(book)) for book in source.books() if book.name == name), None)
+        named = (book for book in source.books() if book.name.lower() == name)
+        return next(((book.name, version_of(book)) for book in named), None)
     return None

@@ -1,4 +1,7 @@
-"""A document as markdown-it's tokens, just as the verifier reads it, with nothing left that is unsafe to show."""
+"""Markdown as GitHub and MkDocs show it, as a tree of HTML with nothing left that is unsafe to show.
+
+Each paragraph, heading, row and block has its first line in `data-at`.
+"""
 
 from __future__ import annotations
 
@@ -6,117 +9,121 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from justhtml import JustHTML, Node, SanitizationPolicy, UrlPolicy, UrlRule
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
+from mdit_py_plugins.admon import admon_plugin
+from mdit_py_plugins.gfm import gfm_plugin
 
 import odds
-from odds.language.markdown import Document, Grid, embedded_markdown, html_tables, new_parser
+from odds.language.markdown import new_parser
 
-_TAG = re.compile(r"<(/?)([a-z][a-z0-9]*)", re.IGNORECASE)
-_STYLES = frozenset("b strong i em u s del ins sub sup small mark kbd code".split())  # noqa: SIM905
-"""Shown, but without their attributes."""
-_BREAKS = frozenset("p div li tr h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
-_WRAPPERS = _BREAKS | frozenset(
-    "a abbr span font center section details summary aside blockquote ul ol dl dt dd figure figcaption hr "  # noqa: SIM905
-    "table caption colgroup col thead tbody tfoot th td".split()
+_LINED = "p li dt dd tr caption summary pre h1 h2 h3 h4 h5 h6".split()  # noqa: SIM905
+_WRAPPERS = "div section details center aside figure".split()  # noqa: SIM905
+_OTHERS = (
+    "a abbr b blockquote br code col colgroup del dl em figcaption font hr i img input ins kbd mark ol s samp "
+    "small span strike strong sub sup table tbody td tfoot th thead tt u ul var"
 )
-"""Left out, so that what they hold shows. Any other tag shows as text."""
-_CALLOUT = re.compile(r'(?:!!!|\?\?\?\+?|===[+!]*) +([\w -]*?) *(?:"(.*)")? *')
+_TAGS = [*_LINED, *_WRAPPERS, *_OTHERS.split()]
+_POLICY = SanitizationPolicy(
+    allowed_tags=frozenset(_TAGS),
+    allowed_attributes={
+        "*": ["data-at", "id", "class", "title"],
+        "a": ["href", "name"],
+        "details": ["open"],
+        "img": ["alt"],
+        "input": ["checked"],
+        "ol": ["start"],
+        **dict.fromkeys(("td", "th"), ("colspan", "rowspan", "align")),
+    },
+    url_policy=UrlPolicy(
+        allow_rules={
+            ("a", "href"): UrlRule(
+                allowed_schemes=["http", "https", "mailto"], resolve_protocol_relative=None
+            )
+        }
+    ),
+)
+_OTHER_TAG = re.compile(rf"<(?!/?(?:{'|'.join(_TAGS)})(?![^\s/>]))", re.IGNORECASE)
+_LINED_TAG = re.compile(rf"<(?:{'|'.join(_LINED)})\b", re.IGNORECASE)
+_WRAPPER_LINE = re.compile(
+    rf"(?:(?:</?(?:{'|'.join(_WRAPPERS)})\b[^<>]*>|<summary\b.*</summary>)[ \t]*)+", re.IGNORECASE
+)
+_TAB = re.compile(r'^([ \t]*)===[+!]* +(?=")', re.MULTILINE)
+_IS_READ = re.compile(r"^[ \t]*(?:```|~~~|</?(?:t[a-z]{1,4}|div)\b|[-|: ]*-[-: ]*\|)", re.MULTILINE | re.I)
+_OWN_ID = re.compile(r" *\{:? *#([^\s{}]+)[^{}]*\}$")
 
 
 @cache
 def parser(nesting: int) -> MarkdownIt:
     """Blocks were held to `nesting` when the file was read. This holds what is inside them to it too."""
-    made = new_parser().enable(["strikethrough", "reference"])
-    made.options["maxNesting"] = nesting + 10
+    made = new_parser().disable("admonition").enable("reference").use(gfm_plugin).use(admon_plugin)
+    made.options.update({"maxNesting": nesting + 10, "store_labels": True})
+    made.block.ruler.before("table", "indented", _indented)
+    made.block.ruler.before("html_block", "wrapper", _wrapper, {"alt": ["paragraph", "blockquote"]})
     return made
 
 
-def tokens_of(document: Document, limits: odds.Limits) -> list[Token]:
-    """Each block of raw HTML gives way to the tables, and the Markdown, that are read in it."""
-    reader, tables = parser(limits.nesting), html_tables(document)
-    references: EnvType = {}
-    body = reader.parse(document.body, references)
-    inner = (
-        list(_blocks(reader.parse(embedded_markdown(document, tables), references))) if document.html else []
-    )
-    inner += [list(_table(grid, reader, references)) for grid in tables]
-    inner.sort(key=lambda block: block[0].map or (), reverse=True)
-    in_cells = {line for grid in tables for row in grid.rows for line in row.lines}
-    tokens: list[Token] = []
-    skipping = False
-    for token in body:
-        first, last = token.map or (0, 0)
-        if token.type == "html_block":
-            while inner and (inner[-1][0].map or [0])[0] < last:
-                tokens += (one for part in inner.pop() for one in _without_html(part, reader, references))
-        elif skipping or (token.type == "paragraph_open" and first + 1 in in_cells):
-            skipping = token.type != "paragraph_close"
-        else:
-            tokens.append(token)
-    for opening, token in zip([None, *tokens], tokens, strict=False):
-        if opening and opening.type == "paragraph_open" and (callout := _CALLOUT.fullmatch(token.content)):
-            opening.attrSet("class", "callout")
-            token.children = reader.parseInline(callout[2] or callout[1].capitalize(), references)[0].children
-        token.children = token.children and list(_safe(token.children))
-    return tokens
+def tokens_of(text: str, limits: odds.Limits, env: EnvType) -> list[Token]:
+    """MkDocs' tabs are shown one under another, like its admonitions."""
+    return parser(limits.nesting).parse(_TAB.sub(r"\1!!! tab ", text), env)
 
 
-def plain_text(inline: Token) -> str:
-    kept = (one for one in inline.children or () if one.type in ("text", "code_inline", "softbreak"))
-    return "".join(one.content or " " * (one.type == "softbreak") for one in kept if not one.meta).strip()
+def tree_of(text: str, limits: odds.Limits) -> Node:
+    env: EnvType = {}
+    reader, tokens = parser(limits.nesting), list(_lined(tokens_of(text, limits, env)))
+    return JustHTML(reader.renderer.render(tokens, reader.options, env), fragment=True, policy=_POLICY).root
 
 
-def _blocks(tokens: Sequence[Token]) -> Iterator[list[Token]]:
-    """The tokens of each outermost block."""
-    start = 0
-    for end, token in enumerate(tokens, 1):
-        if not token.level and token.nesting <= 0:
-            yield list(tokens[start:end])
-            start = end
+def _indented(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """An indented block is code, unless it holds a table or a fence: those are read however far in they stand."""
+    last = line
+    if line and not state.isEmpty(line - 1):
+        return False
+    while last < end and not state.isEmpty(last) and state.sCount[last] - state.blkIndent >= 4:
+        last += 1
+    text = state.getLines(line, last, state.blkIndent + 4, True)
+    if not text or _IS_READ.search(text):
+        return False
+    token = state.push("code_block", "code", 0)
+    token.content, token.map, state.line = text, [line, last], last
+    return True
 
 
-def _inline(text: str, reader: MarkdownIt, references: EnvType) -> Token:
-    return reader.parseInline(text.strip(), references)[0]
+def _wrapper(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """A line such as `<div class="wide">` stands alone, so that the Markdown under it is still Markdown."""
+    found = _WRAPPER_LINE.fullmatch(state.src, state.bMarks[line] + state.tShift[line], state.eMarks[line])
+    if found and not silent:
+        token = state.push("html_block", "", 0)
+        token.content, token.map, state.line = found[0], [line, line + 1], line + 1
+    return found is not None
 
 
-def _without_html(token: Token, reader: MarkdownIt, references: EnvType) -> list[Token]:
-    if token.type != "html_block":
-        return [token]
-    opening = Token("paragraph_open", "p", 1, map=token.map)
-    return [opening, _inline(token.content, reader, references), Token("paragraph_close", "p", -1)]
-
-
-def _table(grid: Grid, reader: MarkdownIt, references: EnvType) -> Iterator[Token]:
-    yield Token("table_open", "table", 1, map=[grid.lines[0] - 1, grid.lines[-1]])
-    for row in grid.rows:
-        tag = "th" if row is grid.rows[0] else "td"
-        yield Token("tr_open", "tr", 1, map=[row.line - 1, max([row.line, *row.lines])])
-        for cell in row.cells:
-            yield from (Token(f"{tag}_open", tag, 1), _inline(cell, reader, references))
-            yield Token(f"{tag}_close", tag, -1)
-        yield Token("tr_close", "tr", -1)
-    yield Token("table_close", "table", -1)
-
-
-def _safe(children: Sequence[Token]) -> Iterator[Token]:
-    """No picture is fetched, and of raw HTML only plain styles and line breaks are kept."""
-    opened: list[str] = []
-    for token in children:
-        if token.type == "image":
-            yield Token("text", "", 0, content=f"[{token.content or 'picture'}]", meta={"picture": True})
-        elif token.type != "html_inline":
-            yield token
-        elif tag := _TAG.match(token.content):
-            closes, name = bool(tag[1]), tag[2].lower()
-            if name == "br" or (closes and name in _BREAKS and token is not children[-1]):
-                yield Token("hardbreak", "br", 0)
-            elif name in _STYLES and not closes:
-                opened.append(name)
-                yield Token("style_open", name, 1)
-            elif name in _STYLES and opened[-1:] == [name]:
-                yield Token("style_close", opened.pop(), -1)
-            elif name not in _STYLES | _WRAPPERS:
-                yield Token("text", "", 0, content=token.content)
-    yield from (Token("style_close", name, -1) for name in reversed(opened))
+def _lined(tokens: Sequence[Token]) -> Iterator[Token]:
+    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+        line = token.map[0] + 1 if token.map else 0
+        if token.hidden:  # the paragraph of an item in a tight list
+            token.hidden, token.tag = False, "span"
+        if token.type in ("paragraph_open", "heading_open", "tr_open") and line:
+            token.attrs["data-at"] = line
+        if "style" in token.attrs:
+            token.attrs["align"] = str(token.attrs.pop("style")).removeprefix("text-align:")
+        if token.type == "heading_open" and after and after.children:
+            if own := _OWN_ID.search(after.children[-1].content):
+                token.attrs["id"] = own[1]
+                after.children[-1].content = after.children[-1].content[: own.start()]
+        if token.type in ("fence", "code_block"):
+            token.type, token.content = (
+                "html_block",
+                f'<pre data-at="{line}">\n{escapeHtml(token.content)}</pre>',
+            )
+        elif token.type == "html_block":
+            lines = enumerate(_OTHER_TAG.sub("&lt;", token.content).split("\n"), line)
+            token.content = "\n".join(_LINED_TAG.sub(rf'\g<0> data-at="{at}"', text) for at, text in lines)
+        for child in token.children or ():
+            if child.type == "html_inline":
+                child.content = _OTHER_TAG.sub("&lt;", child.content)
+        yield token

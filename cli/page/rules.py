@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import odds
 from cli.page import checking
-from cli.page.rendering import Page
+from cli.page.rendering import Page, templates
 from cli.page.visit import Visit
 
 _last_draft: dict[str, checking.Checked] = {}
@@ -27,7 +27,7 @@ def page(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) ->
 def _drawn(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) -> Page:
     # A player's questions need none of these.
     from cli.page.marks import marks_of
-    from cli.page.prose import chapters
+    from cli.page.prose import Note, chapters
     from verify.formats.view import View
     from verify.rechecking import rechecked
 
@@ -36,10 +36,12 @@ def _drawn(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) 
     report = check and rechecked(book, limits, check)
     view = report and View(report, None, colour=False, verbose=False)
     marks = marks_of(book, view) if view else []
+    drawn = templates().get_template("finding.html").render
+    notes = [Note(mark.place, drawn(mark=mark, book=book)) for mark in marks]
     return visit.render(
         "rules.html",
         book=book,
-        chapters=chapters(book, marks, limits),
+        chapters=chapters(book.documents, notes, limits),
         view=view,
         marks=marks,
         unchecked=unchecked,

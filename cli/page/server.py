@@ -10,11 +10,11 @@ import click
 import uvicorn
 
 import odds
-from cli.page.app import Site
+from cli.page.app import Editor, Site
 from cli.page.books import Source
 
 
-def serve(source: Source, host: str, port: int, timeout: int) -> None:
+def serve(source: Source, host: str, port: int, timeout: int, editor: Editor) -> None:
     with _listen(host, port) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits some 40 ms
         bound, port = listener.getsockname()[:2]
@@ -27,7 +27,7 @@ def serve(source: Source, host: str, port: int, timeout: int) -> None:
         click.echo(f"The page is at http://{shown}:{port}/ until you press Ctrl-C.")
         if not address.is_loopback:
             click.echo(f"Anyone who can reach this machine on port {port} can read the rulebook.")
-        site = Site(source, names, timeout)
+        site = Site(source, names, timeout, editor)
         config = uvicorn.Config(
             site.app, log_level="error", server_header=False, proxy_headers=False, ws="none"
         )

@@ -45,7 +45,7 @@ def page(
     if visit.path == CHARACTER and visit.draft is None:
         return character.page(visit, books)
     if visit.path.startswith(RULES):
-        name, by_name = visit.path.removeprefix(RULES), {book.name: book for book in books}
+        name, by_name = visit.path.removeprefix(RULES).lower(), {book.name.lower(): book for book in books}
         if name in by_name:
             return rules.page(visit, by_name[name], checked)
         missing = odds.InputError(f"there is no rulebook named `{name[:100]}`", help=suggest(name, by_name))

@@ -1,10 +1,10 @@
-"""The page's addresses as a static host has them: each page is a folder, and every link is relative."""
+"""Addresses as a static host has them. Links are relative, and spell out `index.html`, as some hosts need."""
 
 from __future__ import annotations
 
 import re
 
-from cli.page.address import relinked
+from cli.page.address import LICENCES, relinked
 
 _PARTS = re.compile(r"/([^?#]*)(.*)", re.DOTALL)
 _STATIC = "-/static/"
@@ -19,6 +19,12 @@ def relative(html: str, path: str, static: str = _STATIC) -> str:
         assert parts
         if parts[1].startswith(_STATIC):
             return root + static + parts[1].removeprefix(_STATIC)
-        return root + parts[1] + "/" * bool(parts[1]) + parts[2]
+        return root + file_of(parts[1]) + parts[2]
 
     return relinked(html, moved)
+
+
+def file_of(path: str) -> str:
+    """A page is a folder, and only the text of a licence is a file."""
+    path = path.lstrip("/")
+    return path if f"/{path}".startswith(f"{LICENCES}/") else f"{path}/index.html".lstrip("/")

@@ -14,7 +14,6 @@ import re
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -22,17 +21,26 @@ from cli.page.books import Fixed
 from cli.publish.runtime import Files, Runtime
 
 _OURS = ("odds", "verify", "cli")
-_LIBRARIES = {
+_AT_ONCE = {
     "click": "click",
     "jinja2": "jinja2",
     "lark": "lark",
     "markdown_it": "markdown-it-py",
     "markupsafe": "markupsafe",
     "mdurl": "mdurl",
+    "platformdirs": "platformdirs",
 }
+_ON_DEMAND = {
+    "justhtml": "justhtml",
+    "mdit_py_plugins": "mdit-py-plugins",
+    "networkx": "networkx",
+    "tomlkit": "tomlkit",
+}
+LIBRARIES = _AT_ONCE | _ON_DEMAND
 """Pure Python, and so taken from this installation: the site then runs the versions that the terminal does."""
 _RUNS = re.compile(r"\.(py|lark|html|md)$")
-_NEEDED = re.compile(r"\.(py|so)$|licen[cs]e|copying", re.IGNORECASE)
+_MODULES = {"python_flint": "flint", "z3_solver": "z3", "numpy": "numpy"}
+_NEEDED = re.compile(r"\.(py|so)$")
 _TESTS = re.compile(r"(^|/)tests?/")
 
 FIRST = ("python", "flint", "libraries", "odds")
@@ -49,11 +57,10 @@ def packs(runtime: Runtime, source: Fixed) -> dict[str, bytes]:
         "python": {
             name: _loosened(data) if name.endswith(".zip") else data for name, data in runtime.pyodide.items()
         },
-        "flint": _trimmed(runtime.flint),
-        "libraries": {name: data for pair in _LIBRARIES.items() for name, data in _library(*pair).items()},
+        "libraries": {name: data for package in _AT_ONCE for name, data in _package(package).items()},
         "odds": ours | {"source.pickle": pickle.dumps(source)},
-        "networkx": _library("networkx", "networkx"),
-        "z3": _trimmed(runtime.z3),
+        **{package: _package(package) for package in _ON_DEMAND},
+        **{_MODULES[name]: _trimmed(wheel) for name, wheel in runtime.wheels.items()},
     }
     with ThreadPoolExecutor() as threads:
         return dict(zip(contents, threads.map(_packed, contents.values()), strict=True))
@@ -88,10 +95,3 @@ def _package(name: str) -> Files:
         for name, file in files.items()
         if _RUNS.search(name) and not _TESTS.search(name)
     }
-
-
-def _library(package: str, distribution: str) -> Files:
-    """With its licence."""
-    files = metadata.files(distribution) or ()
-    licences = (file for file in files if file.parts[0].endswith(".dist-info") and _NEEDED.search(file.name))
-    return _package(package) | {file.as_posix(): file.read_binary() for file in licences}

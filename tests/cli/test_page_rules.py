@@ -194,3 +194,37 @@ def test_an_edit_to_a_marked_figure_is_checked(tmp_path):
     written(tmp_path, {"game.md": text.replace("67%", "90%")})
     assert version_at(source, "/-/rules/game") != version
     assert "the text has 90%" in get(source, "/-/rules/game", checked=check(source, "game", earlier)).html
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        (
+            '<table><caption>Omens</caption><tr><td rowspan="2" onclick="x">a<td>b<tr><td>c</table>',
+            '<table><caption>Omens</caption><tbody><tr><td rowspan="2">a</td><td>b</td></tr><tr><td>c</td>',
+        ),
+        ("Roll.[^1]\n\n[^1]: Twice.", '<a href="#about-fn1">[1]</a></sup></p>'),
+        ("Roll.[^1]\n\n[^1]: Twice.", '<li><p>Twice. <a href="#about-fnref1">'),
+        ("> [!NOTE]\n> Roll.", "<div> <p>Note</p> <p>Roll.</p> </div>"),
+        ("<details>\n<summary>More</summary>\n\n*Roll.*\n\n</details>",
+         "<summary>More</summary><p><em>Roll.</em></p> </details>"),
+        ("Text.\n\n    a  *b*\n    c", "<pre>a *b* c </pre>"),
+        ('=== "Melee"\n\n    *Roll.*', "<p>Melee</p> <p><em>Roll.</em></p> </div>"),
+        ("## Fights {#war}\n\n[go](#war)", '<h3>Fights</h3> <p><a href="#about-war">go</a>'),
+        ('<a name="War"></a>Here. [go](#War)', '<a href="#about-war">go</a>'),
+        ("Write <your name> <?here?>.", "Write &lt;your name&gt; &lt;?here?&gt;."),
+        ('</div></section><div class="finding" id="answer">Fine', "<div>Fine"),
+    ],
+)  # fmt: skip
+def test_markdown_is_shown_as_github_and_mkdocs_show_it(tmp_path, text, html):
+    page = get(written(tmp_path, {"game.md": f"{text}\n\n{RULES}"}), "/-/rules/GAME")
+    bare = re.sub(r'<span id="[^"]*"></span>| (id|rel|tabindex|class)="(?!finding)[^"]*"', "", page.html)
+    assert html in " ".join(bare.split())
+    assert len(ids(page)) == len(set(ids(page)))
+    assert {link[1:] for link in links(page) if link.startswith("#")} <= set(ids(page))
+
+
+def test_a_finding_among_merged_cells_does_not_shift_them(tmp_path):
+    merged = HTML_TABLE.replace("<td><b>", '<td rowspan="2"><b>').replace("<td>Rain</td>", "")
+    page = rules_of(tmp_path, {"game.md": f"{merged}\n{RULES}"})
+    assert re.search(r"1-3 Crows 5-6 error gap", words(prose(page)))

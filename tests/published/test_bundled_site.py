@@ -28,7 +28,7 @@ WAIT = f"async (selector) => {{ {UNTIL} await until(selector); }}"
 ASK = f"""async ([name, field, text]) => {{ {UNTIL}
     await until("html[data-started]");
     document.querySelector(".brand").click();
-    (await until(`html:not(.stale) .questions a[href$="/${{name}}/"]`)).click();
+    (await until(`html:not(.stale) .questions a[href$="/${{name}}/index.html"]`)).click();
     const control = await until(`fieldset:enabled #field-${{field}}`);
     control.value = text;
     control.dispatchEvent(new Event("input", {{ bubbles: true }}));
@@ -54,7 +54,7 @@ def host_folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cases():
     """For each question, an input that is not its default, with the terminal's figures and the page's words for it."""
-    source, found = Fixed.copy_of(None, odds.Limits()), {}
+    source, found = Fixed(odds.Limits(), tuple(odds.bundled())), {}
     for name, question in (pair for book in source.books() for pair in book.questions.items()):
         tries = (
             (one.name, str(one.default + step))

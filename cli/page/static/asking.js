@@ -75,7 +75,7 @@ export async function ask(address, { typing, wanted, delay = 0, settle } = {}) {
   try {
     if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
     signal.throwIfAborted();
-    const request = { address: `/${address.slice(odds.root.length).split("#")[0].replace(/(^|\/)index\.html(?=\?|$)/, "$1")}`, sheet: odds.read("sheet") };
+    const request = { address: odds.pathOf(address) + new URL(address).search, sheet: odds.read("sheet") };
     if (document.querySelector("[data-store=draft]")) request.draft = odds.read("draft");
     await backend.ask(request, signal, show);
   } catch (error) {

@@ -9,7 +9,7 @@ const root = document.documentElement;
 const [EDITING, ONE_WORD, QUICK] = [400, 1200, 150];
 
 let address = odds.loadedAt;
-let shownPath = new URL(address).pathname;
+let shownPath = odds.pathOf(address);
 let visits = 0;
 // The last change of a field: { name, text, time, answered }.
 let edit = null;
@@ -20,7 +20,7 @@ const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const engineOf = (page) => page.querySelector("meta[name=engine]")?.content;
 const bare = (url) => url.split("#")[0];
 // In the workbench, `odds.page` does the work of a path.
-const pageOf = (url) => `${new URL(url).pathname} ${new URL(url).searchParams.get("odds.page")}`;
+const pageOf = (url) => `${odds.pathOf(url)} ${new URL(url).searchParams.get("odds.page")}`;
 
 // Writing the history costs a browser more than most answers do, so a quick answer goes first.
 function record(url, isStep) {
@@ -48,7 +48,8 @@ function refresh(options) {
   const asked = edit;
   const settle = (url) => {
     if (asked) asked.answered = true;
-    if (url !== bare(address)) record(url + new URL(address).hash, false);
+    const settled = Object.assign(new URL(address), { search: new URL(url).search }).href;
+    if (settled !== address) record(settled, false);
     writeHistory();
   };
   return ask(address, { settle, ...options });
@@ -89,7 +90,7 @@ async function follow(from, top) {
   const mine = (visits += 1);
   [address, edit] = [location.href, null];
   oweNothing();
-  const samePath = shownPath === location.pathname;
+  const samePath = shownPath === odds.pathOf(address);
   const isFixed = odds.site && !root.dataset.uses.includes("address");
   if (samePath && (isFixed || bare(from) === bare(address))) return reveal() || scrollTo(0, top ?? 0);
   if (samePath) {
@@ -107,7 +108,7 @@ async function follow(from, top) {
   if (!page?.querySelector("main") || engineOf(page) !== engineOf(document)) return location.reload();
   for (const part of ["header", "main"]) document.querySelector(part).replaceWith(page.querySelector(part));
   document.title = page.title;
-  shownPath = location.pathname;
+  shownPath = odds.pathOf(address);
   root.dataset.uses = page.documentElement.dataset.uses;
   document.querySelector("main").focus({ preventScroll: true });
   scrollTo(0, 0);
@@ -146,7 +147,7 @@ function clicked(event) {
   }
   const link = target.closest("a[href]");
   const plain = !(event.defaultPrevented || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
-  if (!plain || !link?.href.startsWith(odds.root)) return;
+  if (!plain || !link?.href.startsWith(odds.root) || link.target) return;
   event.preventDefault();
   go(link.href);
 }

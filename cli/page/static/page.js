@@ -5,6 +5,8 @@ const odds = {
   // The top of the site, which may be a subfolder.
   root: document.currentScript.src.replace(/-\/static\/.*$/, ""),
   loadedAt: location.href,
+  // A page's path from there, however its host spells it.
+  pathOf: (url) => new URL(url).pathname.slice(new URL(odds.root).pathname.length - 1).replace(/(\/index\.html|\/)$/, "") || "/",
 
   // Storage throws where a browser blocks it, or is full. Sites on one host each keep their own.
   read(name) {

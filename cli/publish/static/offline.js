@@ -36,8 +36,10 @@ async function activate() {
 
 const stored = (url) => caches.match(url, { cacheName: EDITION });
 
+// One host needs `index.html` spelt out, and another redirects to the address without it. A redirect passed on from
+// here would lose the inputs, so it is followed.
 async function page(url) {
-  const fresh = fetch(url, { cache: "no-store", redirect: "manual" });
+  const fresh = fetch(url, { cache: "no-store" }).then((found) => (found.redirected ? new Response(found.body, found) : found));
   const late = new Promise((resolve) => setTimeout(resolve, PATIENCE));
   const response = await Promise.race([fresh.catch(() => null), late]);
   return response && response.status < 500 ? response : ((await stored(url)) ?? fresh);
@@ -48,8 +50,9 @@ addEventListener("activate", (event) => event.waitUntil(activate()));
 
 addEventListener("fetch", (event) => {
   const { origin, pathname, search } = new URL(event.request.url);
-  const url = origin + pathname.replace(/\/index\.html$/, "/");
+  const url = origin + pathname;
+  const known = PAGES.find((file) => [url, `${url}index.html`].includes(file));
   if (FILES.includes(url)) event.respondWith(stored(url).then((response) => response ?? fetch(event.request)));
-  else if (PAGES.includes(url)) event.respondWith(page(url));
-  else if (PAGES.includes(`${url}/`)) event.respondWith(Response.redirect(`${url}/${search}`));
+  else if (known) event.respondWith(page(known));
+  else if (PAGES.includes(`${url}/index.html`)) event.respondWith(Response.redirect(`${url}/${search}`));
 });
