@@ -14,14 +14,12 @@ from odds.errors import Place
 from odds.language.builtins import DECLARATIONS, FUNCTIONS
 from odds.language.loader import build_model
 from odds.language.markdown import Document, Passage, read_markdown
+from odds.language.notation import roll_pattern
 from odds.language.outline import Entry, Name, outline
 from odds.language.parsing.snippet import QUOTED
 from odds.language.parsing.syntax_errors import FORMS
 
 _IN_EXPRESSIONS = ("rule", "process", "term", "table", "setting", "ruling", "outcomes")
-_DICE_IN_PROSE = re.compile(
-    r"(?<!\w)\d*d(?:\d+|%|f\b)[\w!<>=]*(?<![<>=])(?: ?[-+−] ?\d+(?:d\d+)?\b)*", re.IGNORECASE
-)
 
 
 class Diagnostic(NamedTuple):
@@ -196,7 +194,7 @@ class Draft:
 
     def _dice_at(self, file: str, line: int, column: int) -> Place | None:
         around = self._around(file, line)
-        places = (*reversed(around.dice if around else ()), *self._matching(_DICE_IN_PROSE, file, line))
+        places = (*reversed(around.dice if around else ()), *self._matching(roll_pattern(), file, line))
         return next((place for place in places if _covers(place, line, column + 0.5)), None)
 
     def _meaning(self, word: Place) -> Name | None:

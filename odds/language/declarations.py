@@ -173,6 +173,8 @@ class Column(Node):
     domain: Domain | None = None
     many: bool = False
     better: str | None = None
+    as_names: list[str] = field(default_factory=list)
+    """Where its cells could be dice or names, such as `3d6x10`, what each is as a name."""
 
 
 @dataclass(eq=False, repr=False)
@@ -217,6 +219,8 @@ class Table(Declaration):
     rows: tuple[Row, ...] = ()
     die: Expr | None = None
     """The dice in the first heading of a roll table."""
+    dice: str = ""
+    """Those dice as the heading has them, in a standard spelling."""
     line: int = 0
     noun: str = "row"
     """What a reader calls one of its rows: the table of a chart's headings has a row for each "column"."""
@@ -262,6 +266,10 @@ class Table(Declaration):
     def blank_columns(self) -> frozenset[str]:
         columns = enumerate(self.names)
         return frozenset(name for at, name in columns if any(row.cells[at] is None for row in self.rows))
+
+    def read_as_names(self, index: int) -> None:
+        for row, name in zip(self.rows, self.columns[index].as_names, strict=True):
+            row.cells = (*row.cells[:index], name, *row.cells[index + 1 :])
 
     def has_dice(self, column: str | None) -> bool:
         """Whether reading this column (None: a whole row) rolls."""

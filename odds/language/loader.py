@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import ChainMap
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,7 @@ from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.checking.checker import Checker, checked
 from odds.language.checking.derived_inputs import link_asides
+from odds.language.checking.dice_columns import settle_dice_columns
 from odds.language.diagnostics import Diagnostics
 from odds.language.parsing.expression_builder import parse_roll
 from odds.language.resolving.component_names import ComponentResolver
@@ -23,7 +23,6 @@ from odds.limits import Limits
 
 if TYPE_CHECKING:
     from odds.language.markdown import Document
-    from odds.language.tables import Notation
 
 _LONGEST_ROLL = 50_000
 _RULES_SHARE = 1 / 8  # rules cost far more to read than prose
@@ -59,28 +58,14 @@ def _refuse_unread(documents: Iterable[Document]) -> None:
 
 
 def build_model(name: str, documents: Iterable[Document], limits: Limits) -> d.Model:
-    """A rulebook that makes sense only with cells such as `2d6ro1` as names is read that way."""
-    from odds.language.tables import ANY_DICE, PLAIN_DICE, depends_on_notation
-
-    documents = list(documents)
-    try:
-        return _built(name, documents, limits, ANY_DICE)
-    except (RulebookError, OverBudget):
-        if any(map(depends_on_notation, documents)):
-            with suppress(RulebookError, OverBudget):
-                return _built(name, documents, limits, PLAIN_DICE)
-        raise
-
-
-def _built(name: str, documents: list[Document], limits: Limits, notation: Notation) -> d.Model:
-    model = d.Model(name, name, documents)
+    model = d.Model(name, name, list(documents))
     size = sum(len(block.text) for document in model.documents for block in document.blocks)
     enforce_share(limits, size, _RULES_SHARE, "the `odds` blocks of this rulebook have", "characters")
     _refuse_misfenced(model.documents)
     diagnostics = Diagnostics()
     with diagnostics.reported():
         try:
-            _fill(model, limits, diagnostics, notation)
+            _fill(model, limits, diagnostics)
         except (OverBudget, RecursionError) as error:
             if diagnostics.count:  # the mistakes come first
                 return model
@@ -91,13 +76,14 @@ def _built(name: str, documents: list[Document], limits: Limits, notation: Notat
     return model
 
 
-def _fill(model: d.Model, limits: Limits, diagnostics: Diagnostics, notation: Notation) -> None:
+def _fill(model: d.Model, limits: Limits, diagnostics: Diagnostics) -> None:
     from odds.language.reading import DocumentReader
 
-    readers = [DocumentReader(document, model, limits, diagnostics, notation) for document in model.documents]
+    readers = [DocumentReader(document, model, limits, diagnostics) for document in model.documents]
     declarations = [one for reader in readers for one in reader.declarations()]
     model.spellings = {key: said or key.replace("_", " ") for key, said in model.spellings.items()}
     link(model, declarations, limits, diagnostics)
+    settle_dice_columns(model)
     checker = checked(model, diagnostics)
     if not diagnostics.count:
         link_asides(checker)

@@ -14,7 +14,6 @@ from odds.language import syntax as s
 from odds.language.diagnostics import Diagnostics
 from odds.language.markdown import Document
 from odds.language.reading import DocumentReader
-from odds.language.tables import ANY_DICE
 from odds.limits import Limits
 
 
@@ -43,7 +42,7 @@ class Entry(NamedTuple):
 def outline(document: Document, limits: Limits) -> list[Entry]:
     diagnostics, entries = Diagnostics(), list[Entry]()
     with suppress(OddsError, RecursionError), diagnostics.reported():
-        reader = DocumentReader(document, d.Model(""), limits, diagnostics, ANY_DICE)
+        reader = DocumentReader(document, d.Model(""), limits, diagnostics)
         entries += map(_entry, reader.declarations())
     return entries
 

@@ -15,7 +15,7 @@ from odds.language.parsing.component_builder import ComponentBuilder
 from odds.language.parsing.parser import parse
 from odds.language.parsing.snippet import Snippet
 from odds.language.rows import plain_cell
-from odds.language.tables import Notation, TableReader
+from odds.language.tables import TableReader
 from odds.limits import Limits
 
 _OPENING = re.compile(rf"({'|'.join(DECLARATIONS)}|work +out)[ \t]+(?![=:])", re.IGNORECASE)
@@ -24,11 +24,9 @@ _OUTCOME = re.compile(r'\b(\w+)(?= *\|)|\| *(\w+)|["“„]([^"“”\n]*)["“�
 
 
 class DocumentReader:
-    def __init__(
-        self, document: Document, model: d.Model, limits: Limits, diagnostics: Diagnostics, notation: Notation
-    ) -> None:
+    def __init__(self, document: Document, model: d.Model, limits: Limits, diagnostics: Diagnostics) -> None:
         self._document, self._model, self._limits, self._diagnostics = document, model, limits, diagnostics
-        self._tables = TableReader(document, model.spellings, limits, notation)
+        self._tables = TableReader(document, model.spellings, limits)
         self._cells_excused = False
 
     def declarations(self) -> Iterator[d.Declaration]:

@@ -7,15 +7,13 @@ import unicodedata
 from bisect import bisect_left
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
-from typing import NamedTuple, cast
 
 from odds.errors import Place, RulebookError, suggest
 from odds.files import enforce_share
 from odds.language import syntax as s
-from odds.language.builtins import BY_DIGITS
 from odds.language.declarations import Column, Row, Table
 from odds.language.markdown import Document, Grid, GridRow, Passage
+from odds.language.notation import as_rolled, dice_in_heading, dice_pattern, is_dice, tidy
 from odds.language.parsing.expression_builder import parse_roll
 from odds.language.rows import Stretch, plain_cell, read_row_key
 from odds.language.values import Rational, Value, name_key, whole
@@ -27,57 +25,17 @@ _NUMBER = re.compile(
 )
 _TARGET = re.compile(r"\d{1,9} ?\+")
 _UNIT = re.compile(r"(?<=\d) ?[^\W\d_]+\.?$")
-_ARITHMETIC = re.compile(r"[-+−–×x*/()\d ]*", re.IGNORECASE)
+_SURELY_DICE = re.compile(r"\d*d(?:\d+|%|f)(?:[kd][hl]?\d*|!)*", re.IGNORECASE)
+_LONGEST_SURE = 24
 _MOST_COLUMNS = 200
 _DICE_SHARE = 1 / 200
 _Key = Rational | str
 _Cell = tuple[GridRow, int]
 
 
-class Notation(NamedTuple):
-    """What is taken for dice in a table."""
-
-    dice: str
-    longest_cell: int
-
-    def is_dice(self, cell: str) -> bool:
-        if len(cell) > self.longest_cell:
-            return False
-        rest, dice = re.subn(self.dice, "", cell, flags=re.IGNORECASE | re.VERBOSE)
-        return bool(dice and _ARITHMETIC.fullmatch(rest))
-
-    def in_heading(self, heading: str) -> str | None:
-        """A number that goes on in words, as in `d6 + 1 per level`, is the reader's to add."""
-        roll = rf"{self.dice} (?:[ ]?[-+−][ ]?{self.dice})* (?:[ ]?[-+−×x*][ ]?\d+(?=[ ]?(?:[):]|$)))?"
-        found = re.search(roll, heading[:100], re.IGNORECASE | re.VERBOSE)
-        return found[0] if found else None
-
-
-ANY_DICE = Notation(
-    r"""(?<!\w)\d*d(?:\d+|%|f|\{[-−\d, ]+\})
-    (?: [kd][hl]?\d* | !p? | xo | (?:ro|rr|cs|df|min?|max?)\d+ | (?:ro|rr|cs|df|xo?)[<>=]=?\d+ )*
-    (?=x\d|\W|$)""",
-    80,
-)
-PLAIN_DICE = Notation(r"(?<!\w)\d*d(?:\d+|%|f)(?:[kd][hl]?\d*|!)*(?!\w)", 24)
-"""All that release 0.1.0 took for dice. Its rulebooks may use any others as names."""
-
-
-def depends_on_notation(document: Document) -> bool:
-    for grid in document.grids:
-        heading, *cells = (plain_cell(cell) for row in grid.rows for cell in row.cells)
-        if ANY_DICE.in_heading(heading) != PLAIN_DICE.in_heading(heading):
-            return True
-        if any(ANY_DICE.is_dice(cell) != PLAIN_DICE.is_dice(cell) for cell in cells):
-            return True
-    return False
-
-
 class TableReader:
-    def __init__(
-        self, document: Document, spellings: dict[str, str], limits: Limits, notation: Notation
-    ) -> None:
-        self._document, self._spellings, self._limits, self._notation = document, spellings, limits, notation
+    def __init__(self, document: Document, spellings: dict[str, str], limits: Limits) -> None:
+        self._document, self._spellings, self._limits = document, spellings, limits
         self._dice_cells = 0
         self._free: dict[Passage | None, list[Grid]] = {}
         """Under each heading, the Markdown tables that no declaration has named yet."""
@@ -108,39 +66,42 @@ class TableReader:
                 self._document.place(grid.line),
                 "add one under the |---| row",
             )
-        die = self._die(heading)
+        dice = self._heading_dice(table, heading, lines)
         if len(heading.cells) > _MOST_COLUMNS:
             raise RulebookError(
                 f"a table may have {_MOST_COLUMNS} columns at most", table.place, "split it in two"
             )
         columns, headings = (
-            self._chart(table, heading) if table.chart else (self._columns(table, heading, die), None)
+            self._chart(table, heading) if table.chart else (self._columns(table, heading, dice), None)
         )
         cells = [[(line, index) for line in lines] for index in range(len(columns))]
-        keys, stretches = self._keys(cells[0], die, "row")
+        keys, stretches = self._keys(cells[0], dice, "row")
         if table.chart:  # the cells of a chart are all of one kind
             every = self._values(columns[1], [cell for column in cells[1:] for cell in column])
             values = [every[start : start + len(lines)] for start in range(0, len(every), len(lines))]
+            names = columns[1].as_names
+            for column, start in zip(columns[1:], range(0, len(names), len(lines)), strict=False):
+                column.as_names = names[start : start + len(lines)]
         else:
             values = [self._values(*column) for column in zip(columns[1:], cells[1:], strict=True)]
         rows = tuple(
             Row(self._cell(line, 0), read[0], cover, read, tuple(map(plain_cell, line.cells)))
             for line, cover, read in zip(lines, stretches, zip(keys, *values, strict=True), strict=True)
         )
-        filled = replace(table, columns=columns, rows=rows, die=die and _as_read(die, rows), line=grid.line)
+        rolled = as_rolled(dice, (stretch for cover in stretches for stretch in cover))
+        die = self._dice(rolled, self._cell(heading, 0)) if dice else None
+        filled = replace(table, columns=columns, rows=rows, die=die, dice=dice, line=grid.line)
         return (filled, replace(headings, line=grid.line)) if headings else (filled,)
 
-    def _keys(
-        self, cells: list[_Cell], die: s.Expr | None, noun: str
-    ) -> tuple[list[_Key], list[tuple[Stretch, ...]]]:
+    def _keys(self, cells: list[_Cell], dice: str, noun: str) -> tuple[list[_Key], list[tuple[Stretch, ...]]]:
         """What each row, or each column of a chart, is called, and the numbers that it covers."""
         texts = _texts(cells)
-        percentile = die is not None and getattr(_first_dice(die).faces, "value", 0) in (100, 1000)
+        percentile = bool(re.match(r"[^d]*d(?:%|1000?(?!\d))", dice))
         stretches = [read_row_key(text, percentile) for text in texts]
         # Only in a roll table can `1/2` mean "1 or 2".
-        fractions = [None if die else _fraction(text) for text in texts]
+        fractions = [None if dice else _fraction(text) for text in texts]
         stretches = [() if part else cover for part, cover in zip(fractions, stretches, strict=True)]
-        if None in stretches and (die or any(cover is not None for cover in stretches)):
+        if None in stretches and (dice or any(cover is not None for cover in stretches)):
             place = self._cell(*cells[stretches.index(None)])
             help = "write a number, a range such as 2-5, or an open end such as 6+"
             raise RulebookError(f"this {noun} does not say which numbers it covers", place, help)
@@ -161,7 +122,7 @@ class TableReader:
         down, across = corner if len(corner) == 2 and all(corner) else ("row", "column")
         cells = [(heading, index) for index in range(1, len(heading.cells))]
         columns, rows = [Column(self._cell(heading, 0), down, domains.get("rows"))], []
-        texts, keys = _texts(cells), self._keys(cells, None, "column")
+        texts, keys = _texts(cells), self._keys(cells, "", "column")
         for number, (text, key, cover) in enumerate(zip(texts, *keys, strict=True), 1):
             place, again = self._cell(heading, number), f" ({number})" * (text in texts[: number - 1])
             columns.append(Column(place, f"{across} {text}{again}", domains.get("cells")))
@@ -182,9 +143,24 @@ class TableReader:
             return self._document.place(row.line)
         return Place(self._document.file, row.line, start + 1, len(text), source)
 
-    def _die(self, heading: GridRow) -> s.Expr | None:
-        dice = self._notation.in_heading(plain_cell(heading.cells[0]))
-        return self._dice(dice, self._cell(heading, 0)) if dice else None
+    def _heading_dice(self, table: Table, heading: GridRow, lines: list[GridRow]) -> str:
+        """The dice of a roll table. A heading such as `2d6ro1` may also be a name, and stand over names."""
+        title = plain_cell(heading.cells[0])
+        if not (found := dice_in_heading(title)):
+            return ""
+        if _may_be_a_name(found[0]):
+            is_named = any(column.name == _column_name(title) for column in table.columns)
+            keys = (read_row_key(plain_cell(line.cells[0]), percentile=True) for line in lines)
+            if is_named or not any(keys) or not self._is_readable(tidy(found[0])):
+                return ""
+        return tidy(found[0])
+
+    def _is_readable(self, dice: str) -> bool:
+        try:
+            parse_roll(dice, "", self._limits)
+        except RulebookError:
+            return False
+        return True
 
     def _dice(self, text: str, place: Place) -> s.Expr:
         self._dice_cells += 1
@@ -199,11 +175,11 @@ class TableReader:
             node.place = place
         return dice
 
-    def _columns(self, table: Table, heading: GridRow, die: s.Expr | None) -> tuple[Column, ...]:
+    def _columns(self, table: Table, heading: GridRow, dice: str) -> tuple[Column, ...]:
         columns: dict[str, Column] = {}
         for index, cell in enumerate(heading.cells):
             name = _column_name(plain_cell(cell)) or f"column_{index + 1}"
-            name = "roll" if die and index == 0 else name
+            name = "roll" if dice and index == 0 else name
             if name in columns:
                 raise RulebookError(
                     f"this table has two columns named `{name}`",
@@ -253,18 +229,23 @@ class TableReader:
         ):
             return [cell.lower() == "yes" if cell in filled else None for cell in cells]
         if is_number or not kind:
-            cells = _bare(cells, is_number, self._notation)
+            cells = _bare(cells, is_number)
             filled = dict.fromkeys(filter(_is_filled, cells))
-        odd = [cell for cell in filled if _number(cell) is None and not self._notation.is_dice(cell)]
+        odd = [cell for cell in filled if _number(cell) is None and not is_dice(cell)]
         if odd and is_number:
             place = self._cell(*where[cells.index(odd[0])])
             raise RulebookError(
                 f"`{odd[0]}` is not a number", place, "write a number or dice, or leave it blank"
             )
-        if odd or is_text or not (filled or is_number):
+        unsure = (
+            [] if odd or is_number else [cell for cell in filled if is_dice(cell) and _may_be_a_name(cell)]
+        )
+        if odd or is_text or not (filled or is_number) or not all(map(self._is_readable, unsure)):
             return [self._name(cell) for cell in cells]
+        if unsure:
+            column.as_names = [self._name(cell) for cell in cells]
         return [
-            self._dice(cell, self._cell(*at)) if self._notation.is_dice(cell) else _number(cell)
+            self._dice(cell, self._cell(*at)) if is_dice(cell) else _number(cell)
             for cell, at in zip(cells, where, strict=True)
         ]
 
@@ -286,47 +267,13 @@ def _fraction(key: str) -> Fraction | None:
     return number if isinstance(number, Fraction) else None
 
 
-def _first_dice(roll: s.Expr) -> s.Dice:
-    return next(node for node in s.walk(roll) if isinstance(node, s.Dice))
+def _may_be_a_name(dice: str) -> bool:
+    """Whether dice could as well be a code, as `3d6x10` and `2d6ro1` could. `2d6 + 1` and `4d6kh3` could not."""
+    words = re.finditer(rf"{dice_pattern().pattern}\w*", dice, dice_pattern().flags)
+    return len(dice) > _LONGEST_SURE or not all(_SURELY_DICE.fullmatch(word[0]) for word in words)
 
 
-def _before_multiplying(product: s.Operation, rows: tuple[Row, ...]) -> bool:
-    """Under `d6 x 10`, rows that stop at 6 are for the die alone. So are `1-3` and `4+`, as no product is 1 to 3."""
-    dice = _first_dice(product)
-    count, sides, times = (getattr(one, "value", 0) for one in (dice.count, dice.faces, product.operands[1]))
-    stretches = [stretch for row in rows for stretch in row.stretches]
-    tops = [high for _, high in stretches if high is not None]
-    within = all(end is None or end <= count * sides for stretch in stretches for end in stretch)
-    return within and (len(tops) == len(stretches) or any(top < count * times for top in tops))
-
-
-def _as_read(die: s.Expr, rows: tuple[Row, ...]) -> s.Expr:
-    """The rows tell whether a `d66` is a die for the tens and one for the units, and whether a d10 shows 0 to 9."""
-    if isinstance(die, s.Operation):
-        if die.name == "*" and _before_multiplying(die, rows):
-            return _as_read(die.operands[0], rows)
-        if str(getattr(_first_dice(die).faces, "value", "")) in BY_DIGITS:
-            return replace(die, operands=tuple(_as_read(one, rows) for one in die.operands))
-    if not isinstance(die, s.Dice):
-        return die
-    digits, lowest = str(getattr(die.faces, "value", "")), min(cast(int, row.key) for row in rows)
-    starts_at_0 = any(low == 0 for row in rows for low, _ in row.stretches)
-    is_one = getattr(die.count, "value", 0) == 1 and not (die.modifiers or die.explode)
-    if digits in BY_DIGITS and lowest >= int("1" * len(digits)):
-        faces = [int("".join(face)) for face in product("123456", repeat=len(digits))]
-    elif (
-        digits in ("10", "100")
-        and is_one
-        and starts_at_0
-        and not any(row.covers(int(digits)) for row in rows)
-    ):
-        faces = list(range(int(digits)))
-    else:
-        return die
-    return replace(die, faces=s.Operation(die.place, "list", tuple(s.Literal(die.place, n) for n in faces)))
-
-
-def _bare(cells: list[str], is_number: bool, notation: Notation) -> list[str]:
+def _bare(cells: list[str], is_number: bool) -> list[str]:
     """The cells without what they all have after their number: the `+` of a target, or a unit.
 
     Among plain numbers `3+` may be an open end, and `2 goblins` may be a name, so those need a declared range.
@@ -334,9 +281,7 @@ def _bare(cells: list[str], is_number: bool, notation: Notation) -> list[str]:
     filled = set(filter(_is_filled, cells))
     if is_number or all(map(_TARGET.fullmatch, filled)):
         cells = [cell.rstrip("+ ") if _TARGET.fullmatch(cell) else cell for cell in cells]
-    worded = [
-        cell for cell in cells if _is_filled(cell) and _number(cell) is None and not notation.is_dice(cell)
-    ]
+    worded = [cell for cell in cells if _is_filled(cell) and _number(cell) is None and not is_dice(cell)]
     if is_number and worded and (unit := _UNIT.search(worded[0][-30:])):
         bare = {cell: cell.removesuffix(unit[0].strip()).strip() for cell in worded}
         cells = [bare.get(cell) or cell for cell in cells]

@@ -33,3 +33,37 @@ def test_a_heading_with_dice_may_stand_over_names():
 )
 def test_arithmetic_in_a_heading_keeps_the_kind_of_its_die(heading, low, high, chance):
     assert answer(heading, f"{low} | 0", f"{high} | 1", "roll(t).harm").mean == chance
+
+
+CHESTS = """
+| Weapon | Damage | Code |
+|---|---|---|
+| Maul | 2d6ro1 | 2d6ro1 |
+
+| Chest | Code |
+|---|---|
+| Oak | 2d6ro1 |
+
+```odds
+table weapons
+table chests
+outcomes codes = "2d6ro1" | other
+RULES
+question blow: show damage = weapons[maul].damage
+```
+"""
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        'rule is_rich: chests[oak].code == "2d6ro1"',
+        "rule same(a, b): a == b\nrule is_rich: same(chests[oak].code, other)",
+        "rule is_rich:\n    chest = chests[oak]\n    chest.code in codes",
+        "rule is_rich: weapons[maul].code == chests[oak].code and chests[oak].code is other",
+        "rule code_in(table): table[oak].code\nrule code: code_in(chests)",
+        "claim all_alike: for chest in chests where chests[chest].code == weapons[maul].code: yes",
+    ],
+)
+def test_a_column_of_names_leaves_the_other_columns_as_dice(rules):
+    assert book_from(CHESTS.replace("RULES", rules)).ask("blow")["damage"].mean == Fraction(47, 6)

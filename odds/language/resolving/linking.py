@@ -197,6 +197,8 @@ class _Linker(ComponentResolver):
     def table(self, node: d.Table) -> d.Table:
         columns = tuple(replace(c, domain=c.domain and self._fixed(c.domain)) for c in node.columns)
         for index, column in enumerate(columns):
+            if column.as_names and kind_of_domain(column.domain).name == "name":
+                node.read_as_names(index)
             if column.domain:
                 self._hold_cells(node, index, column.domain)
             if column.better:
