@@ -148,13 +148,15 @@ def dealt(paths: Paths, deck: Symbolic, size: Number, place: Place) -> tuple[Sym
     left = t.narrowed(cards.size - size, 0)
     if isinstance(cards, Summary):
         return Summary(size, cards.member), Summary(left, cards.member)
-    taken = [(paths.die("int", 0, min(t.bounds(n)[1], t.bounds(size)[1])), n, card) for n, card in cards.runs]
-    fits = both(t.same(t.add(*(k for k, _, _ in taken)), size), *(k <= n for k, n, _ in taken))
-    fact = implies(both(size >= 0, size <= t.add(*(n for n, _ in cards.runs))), fits)
+    runs = [(t.greater(n, 0), card) for n, card in cards.runs]
+    taken = [(paths.die("int", 0, min(t.bounds(n)[1], t.bounds(size)[1])), n, card) for n, card in runs]
+    fills = t.same(t.add(*(k for k, _, _ in taken)), size)
+    enough = both(size >= 0, size <= t.add(*(n for n, _ in runs)))
+    fact = both(implies(enough, fills), *(k <= n for k, n, _ in taken))
     for count, _, _ in taken:
         count.fact = fact
         paths.dice.append(Die(count, fact, (count, count)))
-    rest = listing(((t.greater(n - k, 0), card) for k, n, card in taken), left)
+    rest = listing(((t.narrowed(n - k, 0), card) for k, n, card in taken), left)
     return listing(((k, card) for k, _, card in taken), size), rest
 
 

@@ -83,6 +83,7 @@ class Execution(Paths, ABC):
         if conditions := [op for op in operations(routine.body) if isinstance(op, ir.Observe)]:
             # Where its condition never holds it has no value, but the results that do not need it go on.
             never = both(outer, ok, self.no_roll(since, self.ok))
+            self.release(since)
             if self.prover.possible(never):
                 self.ok = either(self.ok, both(never, t.variable("bool")))
                 for condition in conditions:
@@ -139,7 +140,9 @@ class Execution(Paths, ABC):
             guard, result = v.member(items)
             return both(there, wanted, guard), result
 
+        since = self.mark()
         guard, _ = any_member()  # which meets any fault that an item can
+        self.release(since)
         size = t.variable("int", 0) if rest or binder.test else source.size
         self.insist(both(bool(rest) or size <= source.size, t.implies(size >= 1, guard)))
         return v.Summary(size, partial(self.sample, any_member))
@@ -283,7 +286,8 @@ class Execution(Paths, ABC):
                 and picked not in set(t.subterms(atom.operands[1]))
             ):
                 high = t.lesser(high, t.floor(atom.operands[1]))
-        self.dice.insert(since.dice, Die(picked, True, (low, high)))
+        allowed = t.implies(self.here, both(offered, test))
+        self.dice.insert(since.dice, Die(picked, allowed, (low, high)))
         gap = self.no_roll(since, both(offered, test)) if binder.test else empty
         self.fault("gap", choose.place, gap, stops=False)
         self.insist(both(offered, test))
@@ -315,7 +319,7 @@ class Execution(Paths, ABC):
 
     def _loop(self, loop: ir.Loop, env: Env, given: Cases) -> None:
         """Follows rounds until going on changes nothing, or else reasons about all the later ones at once."""
-        outer, count, exits = self.path, len(given), []
+        outer, count, exits, opening = self.path, len(given), [], self.mark()
         # Every variable may be wanted afterwards, but one that each round sets afresh carries nothing over.
         carried = definitions(loop) & live_in_loop(loop, frozenset(env))
         for _ in range(self.unrolling):
@@ -330,6 +334,7 @@ class Execution(Paths, ABC):
         else:
             exits.append(self._later_rounds(loop, env, given, carried))
         self.insist(False)
+        self.release(opening)
         exits = [(guard, inner) for guard, inner in exits if guard is not False]
         _merge(exits, env)
         self.path = outer if len(given) == count and exits else either(*(guard for guard, _ in exits))
@@ -367,10 +372,9 @@ class Execution(Paths, ABC):
             self, env, carried, round_, lambda state: (False, [*invariants.comparisons(leaving(state))])
         )
         left = both(cycle.inside, negated(cycle.again))
-        stalls = ranking.stalls(self, cycle, left, cycle.again, either(*leaving(cycle.before)))
-        first = both(cycle.again, next(stalls))
-        if self.prover.possible(first) and all(self.prover.possible(cycle.again, stall) for stall in stalls):
-            self.fault("dead-end", loop.place, first, stops=False)
+        stalls = ranking.stalls(self, cycle, cycle.again, left, cycle.again, either(*leaving(cycle.before)))
+        if self.prover.possible(plain := next(stalls)) and self.prover.possible(next(stalls)):
+            self.fault("dead-end", loop.place, plain, stops=False)
         self.insist(cycle.invariant)
         way_out, self.path = ways_out[-1]
         return way_out

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice, product
+from fractions import Fraction
+from functools import partial
+from itertools import combinations, islice, product, takewhile
 
 from odds.language.values import Record
+from verify.symbolic import lists
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
 from verify.symbolic.paths import ROUGH, SKETCH, Mark, Paths
@@ -15,7 +19,7 @@ from verify.symbolic.terms import Expr, Number, Truth, Unsupported, both, either
 from verify.symbolic.values import Env, Symbolic
 
 _MOST_WIDENINGS, _LIST_WIDENINGS = 40, 3
-_MOST_ATOMS = 12
+_MOST_ATOMS, _MOST_SLOTS, _MOST_PAIRS = 12, 8, 45
 
 
 class _TooNarrow(Exception):
@@ -45,6 +49,12 @@ class Cycle:
     first: dict[Expr, Number] = field(default_factory=dict)
     later: dict[Expr, Number] = field(default_factory=dict)
     """For each variable of `before`, its value at the start, and after the round."""
+    resting: Truth = False
+    """That no round follows from `before`."""
+    rejected: list[Truth] = field(default_factory=list)
+    """The guesses that were not kept."""
+    _other_starts: list[tuple[Truth, dict[Expr, Number]]] = field(default_factory=list)
+    _stronger: Truth | None = None
 
     @property
     def inside(self) -> Truth:
@@ -59,11 +69,15 @@ class Cycle:
     def covers(self, prover: Prover, state: Env, given: Truth) -> bool:
         """Whether another state is sure to be among those that the round was taken from."""
         try:
-            inside = t.truth(t.substituted(self.kept, _state(self, state)))
+            values = _state(self, state)
         except _TooNarrow:
             return False
+        inside = t.truth(t.substituted(both(self.kept, *map(t.in_bounds, values)), values))
         fixed = all(state[name] is value for name, value in self.start.items() if name not in self.names)
-        return fixed and not prover.possible(given, negated(both(self.entered, inside)))
+        if not fixed or prover.possible(given, negated(both(self.entered, inside))):
+            return False
+        self._other_starts.append((given, values))
+        return True
 
     def numbers(self) -> dict[str, Expr]:
         states = ((name, self.before[name]) for name in self.names)
@@ -72,6 +86,30 @@ class Cycle:
     def measures(self) -> list[Expr]:
         """The state as numbers and truths: a list by its length, and a name by its position."""
         return [one for name in self.names for one in _measures(self.before[name]) if isinstance(one, Expr)]
+
+    def quantities(self) -> list[Expr]:
+        """The numbers among its measures, and then the sums of its lists and what those are made of."""
+        found = [measure for measure in self.measures() if measure.sort != "bool"]
+        for items in (state for name in self.names if isinstance(state := self.before[name], v.Runs)):
+            if all(v.kind_of(item) is Fraction for _, item in items.runs):
+                total = t.add(*(times * v.as_number(item) for times, item in items.runs))
+                found += [total] if isinstance(total, Expr) else []
+        parts = [variable for variable in self.first if variable.sort != "bool"]
+        return list(dict.fromkeys([*found, *parts[: _MOST_ATOMS + _MOST_SLOTS]]))
+
+    def stronger(self, prover: Prover) -> Truth:
+        """More that holds of every state, from guesses that are too many to try on every cycle."""
+        if self._stronger is None:
+            guesses = [*self.rejected, *_relations(self)]
+            known = set(_holding(prover, guesses, self.kept, lambda guess: guess))
+            guesses = [guess for guess in guesses if guess not in known]
+            for given, values in ((self.entered, self.first), *self._other_starts):
+                guesses = _holding(prover, guesses, given, partial(t.substituted, values=values))
+            self._stronger = both(*lasting(prover, guesses, self, self.again))
+        return self._stronger
+
+    def strengthen(self, prover: Prover) -> None:
+        prover.define(self.invariant, both(self.kept, self.stronger(prover)))
 
 
 def _measures(value: Symbolic) -> Iterator[Number]:
@@ -95,26 +133,45 @@ def any_round(
     `round_` fills in `after` and `again`. `hints` gives, for a state, when no round follows, and more guesses.
     """
     shapes, undo = {name: start[name] for name in sorted(names) if name in start}, paths.checkpoint()
+    opening, slotted = paths.mark(), set[str]()
     for turn in range(_MOST_WIDENINGS):
         before = start | {name: v.any_like(shape) for name, shape in shapes.items()}
         cycle = Cycle(start, paths.here, before, list(shapes), t.variable("bool"), paths.mark(), paths.mark())
         try:
-            return _with_invariant(paths, cycle, round_, *hints(before))
+            _with_invariant(paths, cycle, round_, *hints(before))
+            if full := [name for name in shapes if _overflows(paths.prover, cycle, name)]:
+                raise _TooNarrow(*full)
         except _TooNarrow as error:
             undo()
             for name in error.args:
                 shape = v.merged(
                     [(t.variable("bool"), env[name]) for env in (start, before, cycle.after or start)]
                 )
-                if turn >= _LIST_WIDENINGS and isinstance(items := shape, v.Runs):
-                    shape = v.Summary(items.size, lambda items=items: v.member(items))  # type: ignore[misc]
+                if turn >= _LIST_WIDENINGS and isinstance(shape, v.Runs):
+                    room = 0 if name in slotted else t.bounds(v.as_list(start[name]).size)[1]
+                    slotted.add(name)
+                    if 0 < room <= _MOST_SLOTS:
+                        shape = v.Slots([(1, v.member(shape)[1])] * int(room), shape.size)
+                    else:
+                        shape = v.Summary(shape.size, partial(v.member, shape))
                 shapes[name] = shape
+        else:
+            paths.release(opening)
+            paths.deferred += [partial(cycle.strengthen, paths.prover)] if paths.unrolling > SKETCH else []
+            return cycle
     raise Unsupported("a value whose shape keeps changing in a loop")
+
+
+def _overflows(prover: Prover, cycle: Cycle, name: str) -> bool:
+    """Whether a round may make a list longer than the slots that it was given."""
+    if not isinstance(slots := cycle.before[name], v.Slots):
+        return False
+    return prover.possible(cycle.again, cycle.next(slots.size) > len(slots.runs))
 
 
 def _with_invariant(
     paths: Paths, cycle: Cycle, round_: Callable[[Cycle], None], resting: Truth, hints: Sequence[Truth]
-) -> Cycle:
+) -> None:
     """A round whose dice or loops depend on the state may have a form only for the states that can come up. It is
     then translated as if every guess held, and again with fewer, until it keeps all of those that it assumed.
     """
@@ -150,9 +207,9 @@ def _with_invariant(
                 break
         assumed = kept
         undo()
-    cycle.kept = both(*kept)
+    cycle.kept, cycle.resting, known = both(*kept), resting, set(kept)
+    cycle.rejected = [guess for guess in guesses if guess not in known]
     prover.define(cycle.invariant, cycle.kept)
-    return cycle
 
 
 def _state(cycle: Cycle, env: Env) -> dict[Expr, Number]:
@@ -189,9 +246,14 @@ def _matched(shape: Symbolic, value: Symbolic) -> Iterator[tuple[Expr, Number]]:
     elif isinstance(shape, v.Summary):
         yield from _matched(shape.size, v.as_list(value).size)
         list(_matched(shape.member()[1], v.member(v.as_list(value))[1]))
+    elif isinstance(shape, v.Slots) and isinstance(items := v.as_list(value), v.Runs):
+        yield from _matched(shape.size, items.size)
+        for at, (_, item) in enumerate(shape.runs, 1):
+            yield from _matched(item, lists.run_at(items, at))
     elif isinstance(shape, v.Runs) and isinstance(items := v.as_list(value), v.Runs):
         for (times, item), (new_times, new_item) in v.aligned([shape, items]):
             yield from (*_matched(times, new_times), *_matched(item, new_item))
+        yield from _matched(shape.size, items.size)
     elif (
         isinstance(shape, Expr)
         and not shape.operands
@@ -211,14 +273,14 @@ def _is_like(shape: Symbolic, value: Symbolic) -> bool:
 def _usual_guesses(cycle: Cycle, resting: Truth) -> Iterator[Truth]:
     others = (value for name, value in cycle.start.items() if name not in cycle.names and name[0] != "#")
     fixed = list({one: None for one in others if isinstance(one, Expr) and one.sort != "bool"})
-    for one in {**{one: None for one in cycle.first if one.low < 0}, **dict.fromkeys(cycle.measures())}:
-        first = cycle.initially(one)
-        if one.sort == "bool":
-            yield t.same(one, first)
+    for measure in dict.fromkeys([*(part for part in cycle.first if part.low < 0), *cycle.measures()]):
+        first = cycle.initially(measure)
+        if measure.sort == "bool":
+            yield t.same(measure, first)
         else:
-            yield from (one >= bound for bound in (first, first - 1, first - 2, 0, 1))
-            yield from (one <= bound for bound in (first, first + 1, first + 2, *fixed))
-            yield from (one < bound for bound in fixed)
+            yield from (measure >= bound for bound in (first, first - 1, first - 2, 0, 1))
+            yield from (measure <= bound for bound in (first, first + 1, first + 2, *fixed))
+            yield from (measure < bound for bound in fixed)
     for deck in (state for name in cycle.names if isinstance(state := cycle.before[name], v.Runs)):
         kinds: dict[Symbolic, list[Truth]] = {}
         for card, copies in (v.tally(deck) or {}).items():
@@ -245,6 +307,27 @@ def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
             yield from (kept <= cycle.initially(kept), kept >= cycle.initially(kept))
 
 
+def _relations(cycle: Cycle) -> Iterator[Truth]:
+    """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score;
+    and that, until the end, a quantity stays on one side of something that the round compares with.
+    """
+    numbers = cycle.quantities()
+    sizes = [state.size for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)]
+    pairs = list(islice(combinations(numbers, 2), _MOST_PAIRS))
+    plain = cycle.numbers().values()
+    pairs += [(part, number) for part in numbers[len(cycle.measures()) :] for number in plain][:_MOST_PAIRS]
+    sums = [first + second * sign for first, second in pairs for sign in (1, -1)]
+    for total in (*numbers, *sums, t.add(*sizes), t.add(*plain)):
+        yield from (total <= cycle.initially(total), total >= cycle.initially(total))
+    tests = t.subterms(Expr("and", (cycle.resting, *cycle.later.values()), "bool"))
+    sides = (side for test in tests if test.operator in ("<=", "==") for side in test.operands)
+    born = min(variable.born for variable in (cycle.invariant, *cycle.first))
+    limits = dict.fromkeys(side for side in sides if not isinstance(side, Expr) or 0 < side.born < born)
+    for number, limit in product(numbers[:_MOST_ATOMS], islice(limits, 2 * _MOST_ATOMS)):
+        bounds = number < limit, number <= limit, number >= limit, number > limit
+        yield from (either(cycle.resting, bound) for bound in bounds)
+
+
 def comparisons(tests: Iterable[Truth]) -> Iterator[Truth]:
     """Guesses that neither side of a comparison in a stopping test ever passes the other."""
     parts = (part for test in tests for part in t.subterms(test, within=["and", "or", "not"]))
@@ -268,13 +351,22 @@ def _holding(
 ) -> list[Truth]:
     """The most guesses that are sure to hold `at` a state; if `inductive`, given that they held a round earlier."""
     left = [(guess, t.truth(at(guess))) for guess in guesses if isinstance(guess, Expr)]
-    try:
+    with suppress(Undecidable):
         while True:
-            earlier = (guess for guess, _ in left if inductive)
-            model = prover.example(given, both(*earlier, negated(both(*(now for _, now in left)))))
+            earlier = both(*(guess for guess, _ in left if inductive))
+            model = prover.example(given, both(earlier, negated(both(*(now for _, now in left)))))
             if model is None:
                 return [guess for guess, _ in left]
             kept = [(guess, now) for guess, now in left if model.holds(now)]
             left = kept if len(kept) < len(left) else []
-    except Undecidable:
-        return []
+    # Too hard all at once, so each is asked about alone, and any that is hard even so is dropped.
+    limit = prover.spent + prover.budget
+    with prover.hurried(prover.budget // 50):
+        while prover.spent < limit:
+            earlier = both(*(guess for guess, _ in left if inductive))
+            asked = takewhile(lambda _: prover.spent < limit, left)
+            kept = [(guess, now) for guess, now in asked if not prover.possible(given, earlier, negated(now))]
+            if len(kept) == len(left) or not inductive:
+                return [guess for guess, _ in kept]
+            left = kept
+    return []

@@ -77,9 +77,13 @@ def slots(paths: Paths, items: List) -> Cases | None:
     return None if most is None else [(at < items.size, item_at(paths, items, at + 1)) for at in range(most)]
 
 
+def run_at(items: Runs, position: Number) -> Symbolic:
+    return merged([(both(start < position, position <= end), item) for start, end, item in spans(items)])
+
+
 def item_at(paths: Paths, items: List, position: Number) -> Symbolic:
     if isinstance(items, Runs):
-        return merged([(both(start < position, position <= end), item) for start, end, item in spans(items)])
+        return run_at(items, position)
     guard, item = member(items)
     paths.insist(guard)
     return item

@@ -39,6 +39,19 @@ class Die(NamedTuple):
     ends: tuple[Number, Number]
     weights: Mapping[int, int] | None = None
 
+    def renamed(self, names: Mapping[Expr, Number]) -> Die:
+        variable, sure, low, high = (t.substituted(x, names) for x in (self.variable, self.sure, *self.ends))
+        assert isinstance(variable, Expr)
+        return Die(variable, t.truth(sure), (low, high), self.weights)
+
+
+def at_end(dice: Sequence[Die], end: int) -> dict[Expr, Number]:
+    """The dice all at their low end (0), or all at their high end (1)."""
+    values: dict[Expr, Number] = {}
+    for die in dice:  # the ends of a choice may depend on the rolls before it
+        values[die.variable] = t.substituted(die.ends[end], values)
+    return values
+
 
 class Mark(NamedTuple):
     dice: int
@@ -72,6 +85,10 @@ class Paths:
         self.faults: dict[Site, Truth] = {}
         self.reached: dict[Part, Truth] = {}
         self.dice: list[Die] = []
+        self.unsteered: set[Expr] = set()
+        """The dice that cannot be fixed at will, since a loop or a `given` may reject what they show."""
+        self.deferred: list[Callable[[], None]] = []
+        """Work that would make the invariants stronger, inner ones first."""
         self.entries: dict[tuple[d.Table, Symbolic, str | None], Entry] = {}
         """What each table has given for each key."""
         self._sampling = False
@@ -125,15 +142,12 @@ class Paths:
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a way back to this state, which may be taken any number of times."""
-        conditions, faults, reached = (
-            (self.path, self.ok, self.hopeless),
-            dict(self.faults),
-            dict(self.reached),
-        )
+        conditions, deferred = (self.path, self.ok, self.hopeless), list(self.deferred)
+        faults, reached = dict(self.faults), dict(self.reached)
 
         def undo() -> None:
             self.path, self.ok, self.hopeless = conditions
-            self.faults, self.reached = dict(faults), dict(reached)
+            self.faults, self.reached, self.deferred = dict(faults), dict(reached), list(deferred)
 
         return undo
 
@@ -183,14 +197,15 @@ class Paths:
     def mark(self) -> Mark:
         return Mark(len(self.dice), next(t.clock))
 
+    def release(self, since: Mark) -> None:
+        self.unsteered.update(die.variable for die in self.dice[since.dice :])
+
     def no_roll(self, since: Mark, makes: Truth, until: Mark | None = None) -> Truth:
         """That no rolls or choices made between the marks bring something about. It may err towards holding."""
         dice = self.dice[since.dice : until.dice if until else None]
-        body, variables = both(*(die.sure for die in dice), makes), [die.variable for die in dice]
-        if t.looseness([body]) > since.time:
-            return True
-        guesses: tuple[dict[Expr, Number], ...] = {}, {}
-        for end, guess in enumerate(guesses):
-            for die in dice:  # the ends of a choice may depend on the rolls before it
-                guess[die.variable] = t.substituted(die.ends[end], guess)
-        return self.prover.never(variables, body, [guess.values() for guess in guesses])
+        return t.looseness([makes, *(die.sure for die in dice)]) > since.time or self.none_of(dice, makes)
+
+    def none_of(self, dice: Sequence[Die], makes: Truth) -> Truth:
+        """That these dice cannot bring about something that has no approximation in it."""
+        body, guesses = both(*(die.sure for die in dice), makes), (at_end(dice, end) for end in (0, 1))
+        return self.prover.never([die.variable for die in dice], body, (x.values() for x in guesses))

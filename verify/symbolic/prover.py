@@ -139,7 +139,7 @@ class Prover:
     """
 
     def __init__(self, budget: int) -> None:
-        self._budget = min(budget, 2**32 - 1)
+        self.budget = min(budget, 2**32 - 1)
         self._nevers: dict[Expr, tuple[list[Expr], Truth, list[Truth]]] = {}
         """For each flag: the variables, the body, and the instances so far."""
         self._scopes: list[tuple[Truth, list[Expr]]] = []
@@ -151,7 +151,7 @@ class Prover:
         self._main, self._side = (z3.SimpleSolver(ctx=self._context.z3) for _ in range(2))
         for solver in (self._main, self._side):
             # z3 would take Ctrl-C for itself, and answer unknown.
-            solver.set(rlimit=self._budget, ctrl_c=False)
+            solver.set(rlimit=self.budget, ctrl_c=False)
 
     @property
     def spent(self) -> int:
@@ -166,11 +166,11 @@ class Prover:
     @contextmanager
     def hurried(self, budget: int) -> Iterator[None]:
         """With a smaller budget, for queries whose answers can be done without."""
-        self._main.set("rlimit", min(budget, self._budget))
+        self._main.set("rlimit", min(budget, self.budget))
         try:
             yield
         finally:
-            self._main.set("rlimit", self._budget)
+            self._main.set("rlimit", self.budget)
 
     def define(self, flag: Expr, meaning: Truth) -> None:
         """For a variable that queries may have used already."""
@@ -260,8 +260,7 @@ class Prover:
         for term in waiting:
             if type(term) is Expr and term not in self._held and term not in new:
                 new[term] = None
-                if not term.operands:
-                    facts += in_bounds(term), term.fact
+                facts += (term.fact,) if term.operands else (in_bounds(term), term.fact)
                 waiting += term.operands or [term.fact]
         told = self._context.ast(both(*facts))
         if anew:

@@ -28,13 +28,14 @@ class Unsupported(Exception):
 
 
 class Expr:
-    """A number lies from `low` to `high`. A variable has no operands, and may have a `fact` that some value meets.
+    """A number lies from `low` to `high`. A variable has no operands. A `fact` is told to z3 with its term, and
+    some value must meet it whatever the inputs.
 
     `loose` is when, by the `clock`, the newest approximation in it was made: a variable that may take values which
-    no playing gives it.
+    no trace gives it. A variable also knows when it was `born`.
     """
 
-    __slots__ = ("fact", "high", "loose", "low", "operands", "operator", "sort")
+    __slots__ = ("born", "fact", "high", "loose", "low", "operands", "operator", "sort")
 
     def __init__(
         self,
@@ -50,6 +51,7 @@ class Expr:
         self.high: Bound = high if -_HUGE < high < _HUGE else math.inf
         self.loose: int = looseness(operands)
         self.fact: Truth = True
+        self.born = 0
 
     def _misused(self, *_: object) -> NoReturn:
         raise TypeError("a term is neither true nor false: use `same`, `both`, `either` or `negated`")
@@ -94,7 +96,8 @@ Number: TypeAlias = Rational | Expr
 
 def variable(sort: Sort, low: Bound = -math.inf, high: Bound = math.inf, exact: bool = False) -> Expr:
     made = Expr("variable", (), sort, low, max(low, high))
-    made.loose = 0 if exact else next(clock)
+    made.born = next(clock)
+    made.loose = 0 if exact else made.born
     return made
 
 
@@ -160,6 +163,21 @@ def substituted(term: Number, values: Mapping[Expr, Number]) -> Number:
     return Expr("substitute", (term, *values, *values.values()), term.sort, term.low, term.high)
 
 
+def copies(terms: Iterable[Number], wanted: Callable[[Expr], bool]) -> dict[Expr, Number]:
+    """A new variable for each that is `wanted` in some terms or in its facts, with the same bounds and facts."""
+    waiting, seen, made = list(terms), set[Expr](), dict[Expr, Expr]()
+    for term in waiting:
+        if isinstance(term, Expr) and term not in seen:
+            seen.add(term)
+            waiting += term.operands
+            if not term.operands and wanted(term):
+                made[term] = variable(term.sort, term.low, term.high)
+                waiting.append(term.fact)
+    for old, new in made.items():
+        new.fact = truth(substituted(old.fact, made))
+    return {**made}
+
+
 def mentioning(terms: Iterable[Number]) -> Truth:
     """Always true. With it, a query's model gives these terms values that they can have."""
     return both(*(Expr("==", (term, term), "bool") for term in terms))
@@ -221,6 +239,9 @@ def first_of(options: Sequence[tuple[Truth, Number]]) -> Number:
     value = options[-1][1]
     for guard, option in reversed(options[:-1]):
         value = pick(guard, option, value)
+    if len(options) > 2 and isinstance(value, Expr) and value.operator == "if" and value.sort != "bool":
+        if not any(isinstance(option, Expr) for _, option in options):
+            value.fact = in_bounds(value)  # or z3 tries every card to learn that a card is worth at least 1
     return value
 
 

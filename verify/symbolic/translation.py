@@ -70,6 +70,9 @@ class Translation(Execution):
         self.gives = self.call(subject.routine, list(self.inputs.values()))
         if isinstance(subject.declared, d.Claim):
             self.fault("broken-claim", subject.declared.place, negated(as_truth(self.gives)), stops=False)
+        if self.deferred and self.prover.possible(self.any_fault(lambda site: site.check != "no-value")):
+            for strengthen in self.deferred:
+                strengthen()
         return self
 
     def vary(self, rulings: Iterable[d.Input]) -> Truth:
@@ -248,12 +251,12 @@ class Translation(Execution):
         run, cycle = goal.run, goal.run.cycle
         lost = both(run.begins, self.ended(run.process, run.start), negated(self.met(goal, run.start)))
         there = self.met(goal, cycle.before)
-        waiting = both(cycle.again, negated(there), negated(run.hopeless))
+        waiting = both(goal.asked, cycle.again, negated(there), negated(run.hopeless))
         done = both(cycle.again, self.met(goal, cycle.after))
         going = both(cycle.again, negated(self.ended(run.process, cycle.after)))
-        still = [ranking.standstill(self, cycle, done, going)] if standstill else []
-        for stall in still or ranking.stalls(self, cycle, done, going, there):
-            yield both(goal.asked, either(lost, both(waiting, stall)))
+        still = [both(waiting, ranking.standstill(self, cycle, done, going))] if standstill else []
+        for stall in still or ranking.stalls(self, cycle, waiting, done, going, there):
+            yield either(both(goal.asked, lost), stall)
 
     def arrivals(self, goal: Goal) -> Truth:
         """A condition that holds whenever the goal can be reached."""

@@ -62,6 +62,10 @@ class Runs:
     size: Number
 
 
+class Slots(Runs):
+    """A short list in any state: its `size` is a variable, and there is a run for each place that it may fill."""
+
+
 @dataclass(eq=False)
 class Summary:
     """A list too long to write out. Each call of `member` gives what any item may be, where its guard holds."""
@@ -75,7 +79,7 @@ Cases: TypeAlias = "list[tuple[Truth, Symbolic]]"
 Env: TypeAlias = "dict[str, Symbolic]"
 NOTHING = Union([])
 """What is given by a path that cannot be finished."""
-_UNKNOWNS = frozenset([Expr, Blank, Union, Fields, Runs, Summary])
+_UNKNOWNS = frozenset([Expr, Blank, Union, Fields, Runs, Slots, Summary])
 
 
 def is_known(value: Symbolic) -> TypeGuard[Value]:
@@ -289,12 +293,20 @@ def any_like(value: Symbolic) -> Symbolic:
     if isinstance(value, Summary):
         sample = value.member()[1]
         return Summary(variable("int", 0), lambda: (True, any_like(sample)))
+    if isinstance(value, Slots):
+        size = variable("int", 0, len(value.runs))
+        return Slots([(indicator(at < size), any_like(x)) for at, (_, x) in enumerate(value.runs)], size)
     if isinstance(value, Runs):
         is_deck = tally(value) is not None
-        return listing(
+        runs = [
             (variable("int", 0) if isinstance(times, Expr) else times, item if is_deck else any_like(item))
             for times, item in value.runs
-        )
+        ]
+        size = add(*(times for times, _ in runs))
+        if isinstance(size, Expr) and size.operands:  # named, so that z3 can reason about it without the sum
+            total, size = size, variable("int", size.low)
+            size.fact = same(size, total)
+        return listing(runs, size)
     return value
 
 
