@@ -12,7 +12,7 @@ from net.reference.values import Stop
 from support import book_from
 
 import odds
-from verify.context import Inspection
+from verify.ledger.context import Context
 from verify.symbolic.paths import FINE
 from verify.symbolic.terms import both, negated
 from verify.symbolic.values import equal
@@ -22,9 +22,9 @@ class Solver:
     """The rule `main`, as z3 sees it."""
 
     def __init__(self, text):
-        self.inspection = Inspection(book_from(text)._model, {}, odds.Limits())
-        self.subject = self.inspection.subject(self.inspection.model.rules["main"])
-        self.translation = self.inspection.translation(self.subject, FINE)
+        self.context = Context(book_from(text)._model, {}, odds.Limits())
+        self.subject = self.context.subject(self.context.model.rules["main"])
+        self.translation = self.context.translation(self.subject, FINE)
 
     def gives_exactly(self, inputs, values):
         translation = self.translation
@@ -34,14 +34,14 @@ class Solver:
         return all(can_give) and translation.prover.example(here, *map(negated, each)) is None
 
     def engine_gives(self, inputs):
-        engine = self.inspection.engine()
+        engine = self.context.engine()
         return set(engine.run(self.subject.routine, inputs).weights)
 
 
 @pytest.mark.parametrize("seed", range(40))
 def test_z3_gives_the_outcomes_of_brute_force_and_none_where_a_roll_meets_a_fault(seed):
     solver = Solver(random_rule(seed, parameters=["a: -1..2"], faults=seed % 2))
-    model = solver.inspection.model
+    model = solver.context.model
     assert solver.translation or seed % 2
     for a in range(-1, 3) if solver.translation else ():
         outcomes = Interpreter(model, effort=Effort(work=10**6)).rule(model.rules["main"], (a,))

@@ -101,9 +101,9 @@ def test_an_operator_means_the_same_to_z3_as_to_the_engine(name):
             if isinstance(result, t.Expr) and result.sort != "bool":
                 assert result.low <= value <= result.high, case
                 assert result.sort == "real" or type(value) is int, case
-            is_right = (
-                t.same(result.size, len(value)) if type(result) is v.Summary else v.equal(result, value)
-            )
+            if type(result) is v.Summary:  # it may allow more than the truth, but never less
+                assert PROVER.example(here, t.both(paths.ok, t.same(result.size, len(value)))), case
+            is_right = type(result) is v.Summary or v.equal(result, value)
             wrong.append(t.both(here, t.either(fails, t.negated(t.both(paths.ok, is_right)))))
         assert not PROVER.possible(t.either(*wrong)), [[value for value, _ in cases] for _, cases in forms]
         compared += len(wrong)

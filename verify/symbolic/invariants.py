@@ -13,13 +13,13 @@ from odds.language.values import Record
 from verify.symbolic import lists
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
-from verify.symbolic.paths import ROUGH, SKETCH, Mark, Paths
+from verify.symbolic.paths import ROUGH, SKETCH, Die, Mark, Paths
 from verify.symbolic.prover import Prover, Undecidable
 from verify.symbolic.terms import Expr, Number, Truth, Unsupported, both, either, negated
 from verify.symbolic.values import Env, Symbolic
 
 _MOST_WIDENINGS, _LIST_WIDENINGS = 40, 3
-_MOST_ATOMS, _MOST_SLOTS, _MOST_PAIRS = 12, 8, 45
+_MOST_ATOMS, _MOST_SLOTS, _MOST_PAIRS = 12, 8, 60
 
 
 class _TooNarrow(Exception):
@@ -49,12 +49,14 @@ class Cycle:
     first: dict[Expr, Number] = field(default_factory=dict)
     later: dict[Expr, Number] = field(default_factory=dict)
     """For each variable of `before`, its value at the start, and after the round."""
+    steered: list[Die] = field(default_factory=list)
+    """The dice of the round that could be made to show anything."""
     resting: Truth = False
     """That no round follows from `before`."""
     rejected: list[Truth] = field(default_factory=list)
     """The guesses that were not kept."""
     _other_starts: list[tuple[Truth, dict[Expr, Number]]] = field(default_factory=list)
-    _stronger: Truth | None = None
+    _stronger: dict[bool, Truth] = field(default_factory=dict)
 
     @property
     def inside(self) -> Truth:
@@ -97,19 +99,28 @@ class Cycle:
         parts = [variable for variable in self.first if variable.sort != "bool"]
         return list(dict.fromkeys([*found, *parts[: _MOST_ATOMS + _MOST_SLOTS]]))
 
-    def stronger(self, prover: Prover) -> Truth:
-        """More that holds of every state, from guesses that are too many to try on every cycle."""
-        if self._stronger is None:
-            guesses = [*self.rejected, *_relations(self)]
-            known = set(_holding(prover, guesses, self.kept, lambda guess: guess))
-            guesses = [guess for guess in guesses if guess not in known]
+    def stronger(self, prover: Prover, deep: bool = True) -> Truth:
+        """More that holds of every state, from guesses that are too many to try on every cycle.
+
+        Only `deep` ones speak of what is inside a list, since those can make every later query hard.
+        """
+        if deep not in self._stronger:
+            known = self.stronger(prover, deep=False) if deep else True
+            plain = [measure for measure in self.measures() if measure.sort != "bool"]
+            numbers = self.quantities() if deep else plain
+            if deep and len(numbers) == len(plain):
+                return known
+            guesses = [*self.rejected, *_relations(self, numbers)]
+            if deep:
+                implied = set(_holding(prover, guesses, both(self.kept, known), lambda guess: guess))
+                guesses = [guess for guess in guesses if guess not in implied]
             for given, values in ((self.entered, self.first), *self._other_starts):
                 guesses = _holding(prover, guesses, given, partial(t.substituted, values=values))
-            self._stronger = both(*lasting(prover, guesses, self, self.again))
-        return self._stronger
+            self._stronger[deep] = both(known, *lasting(prover, guesses, self, both(self.again, known)))
+        return self._stronger[deep]
 
-    def strengthen(self, prover: Prover) -> None:
-        prover.define(self.invariant, both(self.kept, self.stronger(prover)))
+    def strengthen(self, prover: Prover, deep: bool) -> None:
+        prover.define(self.invariant, both(self.kept, self.stronger(prover, deep)))
 
 
 def _measures(value: Symbolic) -> Iterator[Number]:
@@ -156,6 +167,9 @@ def any_round(
                         shape = v.Summary(shape.size, partial(v.member, shape))
                 shapes[name] = shape
         else:
+            cycle.steered = [
+                die for die in paths.dice[cycle.since.dice :] if die.variable not in paths.unsteered
+            ]
             paths.release(opening)
             paths.deferred += [partial(cycle.strengthen, paths.prover)] if paths.unrolling > SKETCH else []
             return cycle
@@ -307,17 +321,17 @@ def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
             yield from (kept <= cycle.initially(kept), kept >= cycle.initially(kept))
 
 
-def _relations(cycle: Cycle) -> Iterator[Truth]:
+def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
     """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score;
     and that, until the end, a quantity stays on one side of something that the round compares with.
     """
-    numbers = cycle.quantities()
-    sizes = [state.size for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)]
-    pairs = list(islice(combinations(numbers, 2), _MOST_PAIRS))
-    plain = cycle.numbers().values()
-    pairs += [(part, number) for part in numbers[len(cycle.measures()) :] for number in plain][:_MOST_PAIRS]
+    sizes = [
+        state.size for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)
+    ]
+    plain, measures = cycle.numbers(), set(cycle.measures())
+    pairs = islice((pair for pair in combinations(numbers, 2) if pair[0] in measures), _MOST_PAIRS)
     sums = [first + second * sign for first, second in pairs for sign in (1, -1)]
-    for total in (*numbers, *sums, t.add(*sizes), t.add(*plain)):
+    for total in (*numbers, *sums, t.add(*sizes), t.add(*plain.values())):
         yield from (total <= cycle.initially(total), total >= cycle.initially(total))
     tests = t.subterms(Expr("and", (cycle.resting, *cycle.later.values()), "bool"))
     sides = (side for test in tests if test.operator in ("<=", "==") for side in test.operands)

@@ -27,8 +27,11 @@ def without(items: List, others: List) -> Symbolic:
     left: list[tuple[Number, Symbolic]] = []
     for at, (times, item) in enumerate(items.runs):
         earlier, taken = _copies(items.runs[:at], item), _copies(others.runs, item)
-        left.append((_clamped(earlier + times - taken, times), item))
-    return lists.ranked(as_list(listing(left)))
+        left.append((t.greater(times - t.greater(taken - earlier, 0), 0), item))
+    size = None
+    if len(others.runs) == 1 and t.same(others.size, 1) is True:
+        size = items.size - indicator(_copies(items.runs, others.runs[0][1]) >= 1)  # far easier than the sum
+    return lists.ranked(as_list(listing(left, size)))
 
 
 def _copies(runs: list[tuple[Number, Symbolic]], wanted: Symbolic) -> Number:
@@ -74,7 +77,7 @@ def selections(count: Number | None, items: List) -> Symbolic:
         else:
             runs = [(t.variable("int", 0, t.bounds(times)[1]), item) for times, item in items.runs]
             fits = both(*(some <= times for (some, _), (times, _) in zip(runs, items.runs, strict=True)))
-            chosen = Runs(runs, t.add(*(some for some, _ in runs)) if count is None else count)
+            chosen = Runs([*runs], t.add(*(some for some, _ in runs)) if count is None else count)
             fits = both(fits, t.same(t.add(*(some for some, _ in runs)), chosen.size))
         return both(fits, count is None or t.same(chosen.size, count)), lists.ranked(chosen)
 

@@ -87,8 +87,8 @@ class Paths:
         self.dice: list[Die] = []
         self.unsteered: set[Expr] = set()
         """The dice that cannot be fixed at will, since a loop or a `given` may reject what they show."""
-        self.deferred: list[Callable[[], None]] = []
-        """Work that would make the invariants stronger, inner ones first."""
+        self.deferred: list[Callable[[bool], None]] = []
+        """Work that would make the invariants stronger, inner ones first. Each is told whether to go deep."""
         self.entries: dict[tuple[d.Table, Symbolic, str | None], Entry] = {}
         """What each table has given for each key."""
         self._sampling = False

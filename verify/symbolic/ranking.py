@@ -114,7 +114,7 @@ class _Search:
 
         It is taken with its dice all low, and again all high. One of the two must make progress however it goes.
         """
-        cycle, dice = self._cycle, [die for die in self._dice if die.variable not in self._paths.unsteered]
+        cycle, dice = self._cycle, self._cycle.steered
         self._dice, self._rounds = [], []
         for end in (0, 1):
             steered = both(*(t.same(die.variable, die.ends[end]) for die in dice))

@@ -70,9 +70,11 @@ class Translation(Execution):
         self.gives = self.call(subject.routine, list(self.inputs.values()))
         if isinstance(subject.declared, d.Claim):
             self.fault("broken-claim", subject.declared.place, negated(as_truth(self.gives)), stops=False)
-        if self.deferred and self.prover.possible(self.any_fault(lambda site: site.check != "no-value")):
+        for deep in (False, True) if self.deferred else ():
+            if not self.prover.possible(self.any_fault(lambda site: site.check != "no-value")):
+                break
             for strengthen in self.deferred:
-                strengthen()
+                strengthen(deep)
         return self
 
     def vary(self, rulings: Iterable[d.Input]) -> Truth:

@@ -304,8 +304,8 @@ def any_like(value: Symbolic) -> Symbolic:
         ]
         size = add(*(times for times, _ in runs))
         if isinstance(size, Expr) and size.operands:  # named, so that z3 can reason about it without the sum
-            total, size = size, variable("int", size.low)
-            size.fact = same(size, total)
+            named = variable("int", size.low)
+            named.fact, size = same(named, size), named
         return listing(runs, size)
     return value
 
