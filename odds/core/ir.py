@@ -244,12 +244,16 @@ class Draw:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Reveal:
-    """Names some pools and hands, and runs `body`, which does not roll. Only the `outputs` are set afterwards."""
+    """Names some pools and hands, and runs `body`. Only the `outputs` are set afterwards.
+
+    Only passes give it a body. Only `nesting` gives it one that rolls, and never if it is to stay `apart`.
+    """
 
     lists: tuple[Pool | Hands, ...]
     body: Block
     outputs: tuple[str, ...]
     place: Place
+    apart: bool = False
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -21,7 +21,7 @@ from odds.language.values import Rational, Value, listed
 
 Evaluate = Callable[[ir.Routine], Value]
 """Works out a routine that takes nothing and does not roll."""
-_MAY_FAIL = frozenset(["lookup", "filled", "within", "out of range", "^"])
+_MAY_FAIL = frozenset(["lookup", "filled", "within", "out of range", "^", "how many", "replaced"])
 
 
 class Side(NamedTuple):
