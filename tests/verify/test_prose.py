@@ -1,0 +1,93 @@
+"""Prose against rule."""
+
+import pytest
+from support import markdown
+
+from odds.language.markdown import read_markdown
+from verify.prose.drift import drifts
+from verify.prose.pairing import mismatches, passages
+
+
+def document(prose, rule):
+    return read_markdown(f"# Rules\n\n{prose}\n\n{markdown(rule)}", "game.md")
+
+
+def found(prose, rule):
+    pairs = (pair for block in passages(document(prose, rule)) for pair in mismatches(block, []))
+    return [(pair.prose.place.text, pair.rule.place.text) for pair in pairs]
+
+
+@pytest.mark.parametrize(
+    ("prose", "rule", "pair"),
+    [
+        ("On 9 or more you swim across.", "rule a(b: 0..9): 2d6 + b >= 8", ("9", "8")),
+        ("You hit on **15+**.", "rule a: d20 > 15", ("15", "15")),
+        ("Roll over 14.", "rule a: d20 >= 14", ("14", "14")),
+        ("Roll a d20. You need\nfifteen to hit.", "rule hits: d20 >= 18", ("fifteen", "18")),
+        (
+            "A sword deals 1d8 damage, and hits if a d20 shows 12.",
+            "rule a: d6 if d20 >= 12 else 0",
+            ("1d8", "d6"),
+        ),
+        ("Roll three six-sided dice.", "rule a: 2d6", ("three six-sided", "2d6")),
+        ("Cover adds +2 to the target of 10.", "rule a(cover): 10 + (3 if cover else 0)", ("2", "3")),
+        ("A hero starts with 20 health.", "setting health = 25", ("20", "25")),
+        ("Armour halves the damage.", "rule a(damage): damage // 3", ("halves", "3")),
+        ("> - There is a 30% chance of rain.", "rule rain: happens(35%)", ("30%", "35%")),
+        ("A potion heals 4.", "rule a(health): min(12, health + 5)", ("4", "5")),
+    ],
+)
+def test_a_close_pairing_is_reported(prose, rule, pair):
+    assert found(prose, rule) == [pair]
+
+
+@pytest.mark.parametrize(
+    ("prose", "rule"),
+    [
+        ("Roll over 14.", "rule a: d20 >= 15"),
+        ("You need 15.", "rule a: d20 > 14"),
+        ("Beat 14 to hit.", "rule a: d20 >= 15"),
+        ("You fail on nine or less.", "rule a: 2d6 >= 10"),
+        ("Roll at or under 12.", "rule a: d20 < 13"),
+        ("A miss by 30 or more is a fumble.", "rule a(margin): margin <= -30"),
+        ("You may reroll up to three times.", "rule a(rerolls): rerolls < 3"),
+        ("It works 30% of all days.", "rule a: d10 <= 3"),
+        ("Damage goes up by 50%.", "rule a(damage): damage * 3/2"),
+        ("Take half.", "rule a(damage): damage * 0.5"),
+        ("Roll against the target on page 14.", "rule a: d20 >= 15"),
+        ("Meet the target. For example, Ada rolls 14, and misses.", "rule a: d20 >= 15"),
+        ("Roll 2d6, and look for doubles.", "rule a: d6 == d6"),
+        ("Roll a d20 with advantage.", "rule a: 2d20kh"),
+        ("Roll 3d6.", "rule a: sum(3 of d6)"),
+        ("5s and 6s are hits.", "rule hits: 5d6cs>4"),
+        ("On 9 or more you swim across.", "rule a: 2d6 >= 8  # meant: the river is low"),
+        ("The rules of 1986 are kept.", "rule a(rules): rules + 2000"),
+    ],
+)
+def test_the_same_thing_in_other_words_is_not(prose, rule):
+    assert found(prose, rule) == []
+
+
+PROSE, RULE = (
+    "Skill runs to 18. You need 15, and deal 2d6 + 1.",
+    "rule a(b: 0..18): 2d6 + 1 if d20 + b >= 15 else 0",
+)
+
+
+@pytest.mark.parametrize(
+    ("prose", "rule", "expected"),
+    [
+        (PROSE, RULE.replace(">= 15", ">= 18"), [("15", "18", "15")]),
+        (PROSE.replace("15", "18"), RULE, [("15", "15", "18")]),
+        (PROSE, RULE.replace("2d6", "3d6"), [("2d6", "3d6", "2d6")]),
+        (PROSE.replace("15", "16"), RULE.replace("15", "16"), []),
+        (PROSE.replace("need 15", "need over 14"), RULE, []),
+        (PROSE, RULE.replace(">= 15", "> 14"), []),
+        (PROSE + " See page 12.", RULE.replace("else 0", "else 3"), []),
+    ],
+)
+def test_a_change_to_one_side_alone_needs_no_guess(prose, rule, expected):
+    moved = drifts([document(PROSE, RULE)], [document(prose, rule)])
+    assert [
+        (was.place.text, pair.rule.place.text, pair.prose.place.text) for pair, was, _ in moved
+    ] == expected

@@ -1,0 +1,79 @@
+"""Between two versions: a figure that changed in a rule and not in its prose, or the other way round."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from odds.language.markdown import Document
+from verify.prose.figures import Figure
+from verify.prose.in_rules import is_meant
+from verify.prose.pairing import Mismatch, Passages, passages
+
+
+class Drift(NamedTuple):
+    mismatch: Mismatch
+    was: Figure
+    """The side that changed, as it was."""
+    in_rule: bool
+
+
+def drifts(old: Iterable[Document], new: Iterable[Document]) -> Iterator[Drift]:
+    earlier = {name: found for document in old for found in passages(document) for name in _declared(found)}
+    for now in (found for document in new for found in passages(document)):
+        if not (then := next((earlier[name] for name in _declared(now) if name in earlier), None)):
+            continue
+        for was, rule, said in _left_behind(then.rules, now.rules, then.prose, now.prose):
+            if not rule.aside and not is_meant(rule.place):
+                yield Drift(Mismatch(rule, said), was, in_rule=True)
+        for was, said, rule in _left_behind(then.prose, now.prose, then.rules, now.rules):
+            if not rule.aside and not is_meant(rule.place):
+                yield Drift(Mismatch(rule, said), was, in_rule=False)
+
+
+def _declared(found: Passages) -> list[str]:
+    """A block is known again by any declaration that it still has."""
+    openings = (
+        line.lower().replace("(", " ").replace(":", " ").split()
+        for line in found.block.text.splitlines()
+        if line[:1].isalpha()
+    )
+    return [" ".join(words[:2]) for words in openings if words[0] != "cites"]
+
+
+def _left_behind(
+    before: list[Figure], after: list[Figure], opposite_before: list[Figure], opposite: list[Figure]
+) -> Iterator[tuple[Figure, Figure, Figure]]:
+    """Each figure that changed, as it was and is, with the one opposite that still agrees with what it was."""
+    for was, now in _replaced(before, after):
+        kept = [figure for figure in opposite if figure.agrees_with(was) and not figure.agrees_with(now)]
+        followed = any(
+            _count(opposite, version) * sign > _count(opposite_before, version) * sign
+            for version, sign in ((was, -1), (now, 1))
+        )
+        if kept and not followed:
+            other = max(kept, key=lambda figure: (not figure.aside, _likeness(figure, now)))
+            rivals = (figure for figure in after if figure.agrees_with(other) and not figure.aside)
+            if all(_likeness(rival, other) <= _likeness(now, other) > 0 for rival in rivals):
+                if now.role == "dice" or was.value > 1 or _likeness(now, other) > 1:
+                    yield was, now, other
+
+
+def _count(figures: list[Figure], like: Figure) -> int:
+    return sum(map(like.agrees_with, figures))
+
+
+def _likeness(figure: Figure, other: Figure) -> int:
+    return (figure.role == other.role) + len(figure.stems & other.stems)
+
+
+def _replaced(before: list[Figure], after: list[Figure]) -> Iterator[tuple[Figure, Figure]]:
+    old, new = ([(figure.value, figure.count, figure.cut) for figure in side] for side in (before, after))
+    for how, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        gone = before[start:end] if how == "replace" else []
+        for now in after[new_start:new_end]:
+            alike = [was for was in gone if (was.role == "dice") == (now.role == "dice")]
+            if alike and not now.agrees_with(was := max(alike, key=lambda was: _likeness(was, now))):
+                gone.remove(was)
+                yield was, now

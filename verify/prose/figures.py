@@ -1,0 +1,46 @@
+"""A number or some dice, with what the text around it says that it is for."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from odds.errors import Place
+from verify.prose.english import FILLERS
+
+Role = Literal["dice", "threshold", "added", "factor", "amount"]
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    place: Place
+    role: Role
+    value: Fraction
+    """For dice, their sides."""
+    count: int | None = None
+    """For dice, how many; None where that is worked out or not said."""
+    cut: Fraction | None = None
+    """Where a comparison divides the whole numbers: 14.5 for `>= 15`, "over 14" and "under 15" alike."""
+    also: frozenset[Fraction] = frozenset()
+    """Other numbers that say the same, such as 2 for "half"."""
+    stems: frozenset[str] = frozenset()
+    """Of the words nearby."""
+    aside: bool = False
+    """Whether it can only bear another figure out, and never be at fault: a range's end, or part of an example."""
+
+    def agrees_with(self, other: Figure) -> bool:
+        if "dice" in (self.role, other.role):
+            counts = {self.count, other.count} - {None}
+            same = self.role == other.role and self.value == other.value
+            return same and (len(counts) < 2 or bool(counts & (self.also | other.also)))
+        if self.cut is not None and other.cut is not None:
+            return self.cut == other.cut
+        return not {self.value, *self.also}.isdisjoint({other.value, *other.also})
+
+
+def stems(text: str) -> frozenset[str]:
+    """The first letters of each word that says something, so that "heals" meets `healing`."""
+    words = re.findall(r"[^\W\d_]{2,}", text.lower())
+    return frozenset(word.removesuffix("s")[:4] for word in words if word not in FILLERS)

@@ -1,0 +1,120 @@
+"""Finds a figure that only the block has, opposite one that only its paragraphs have."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import NamedTuple
+
+from odds.language.markdown import Document, Passage
+from verify.prose.figures import Figure
+from verify.prose.in_rules import figures_in_block, is_meant
+from verify.prose.in_words import figures_in_paragraph
+
+_CLOSE = 4
+"""The score at which two figures are taken to be for the same thing."""
+_MOST_FIGURES = 200
+"""Past this many on one side, no pairing is close."""
+
+
+class Passages(NamedTuple):
+    """The figures of one block and of the prose that it restates."""
+
+    block: Passage
+    rules: list[Figure]
+    prose: list[Figure]
+    other_rules: list[Figure]
+    """In the other blocks under its heading."""
+    other_prose: list[Figure]
+    """In the other paragraphs and the tables under its heading."""
+
+
+class Mismatch(NamedTuple):
+    rule: Figure
+    prose: Figure
+
+
+def passages(document: Document) -> Iterator[Passages]:
+    """A block restates the paragraphs since the block before it; or, if there are none, those after it."""
+    sections: dict[int, tuple[list[Passage], list[Passage], list[Passage]]] = {}
+    cells = [Passage(row.line, " | ".join(row.cells)) for grid in document.grids for row in grid.rows]
+    for kind, listed in enumerate((document.blocks, document.paragraphs, [*cells, *document.headings])):
+        for passage in listed:
+            heading = document.heading_above(passage.line)
+            if (key := heading.line if heading else 0) in sections or not kind:
+                sections.setdefault(key, ([], [], []))[kind].append(passage)
+    for blocks, paragraphs, others in sections.values():
+        rules = [_some(figures_in_block(document, block)) for block in blocks]
+        prose: list[list[Figure]] = [[] for _ in range(len(blocks) + 1)]
+        starts, above = [block.line for block in blocks], set()
+        for paragraph in paragraphs:
+            above.add(at := bisect_left(starts, paragraph.line))
+            prose[at] += _some(figures_in_paragraph(document, paragraph))
+        tabled = _some(figure for passage in others for figure in figures_in_paragraph(document, passage))
+        for at, block in enumerate(blocks):
+            own = prose[at] if at in above or 0 in above else prose[at + 1]
+            around = slice(max(0, at - 3), at + 4)
+            yield Passages(block, rules[at], own, [*chain(*rules[around])], [*tabled, *chain(*prose[around])])
+
+
+def _some(figures: Iterator[Figure]) -> list[Figure]:
+    return list(islice(figures, _MOST_FIGURES + 1))
+
+
+def mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
+    """`used` are the figures of the rules and settings that the block uses."""
+    if max(len(found.rules), len(found.prose)) > _MOST_FIGURES:
+        return
+    own, nearby = _with_sums(found.rules), _with_sums([*found.other_rules, *used])
+    rules = [rule for rule in found.rules if _is_lacking(rule, found.prose, found.other_prose)]
+    prose = [said for said in found.prose if _is_lacking(said, own, nearby)]
+    scored = [(_score(rule, said, rules, prose), rule, said) for rule in rules for said in prose]
+    taken: set[Figure] = set()
+    for score, rule, said in sorted(scored, key=lambda pair: -pair[0]):
+        if score >= _CLOSE and not taken & {rule, said}:
+            taken |= {rule, said}
+            if not is_meant(rule.place):
+                yield Mismatch(rule, said)
+
+
+def _is_lacking(figure: Figure, opposite: list[Figure], further_off: list[Figure]) -> bool:
+    """Further off, or in a range, the same number may well be there for some other thing."""
+    for other in (*opposite, *further_off):
+        if figure.agrees_with(other):
+            related = figure.role == other.role != "amount" or figure.stems & other.stems
+            if related or (other in opposite and not (other.aside and figure.cut is not None)):
+                return False
+    return not figure.aside
+
+
+def _with_sums(stated: list[Figure]) -> list[Figure]:
+    """A rule may roll the dice of `2d6` one at a time."""
+    dice = [figure for figure in stated if figure.role == "dice"]
+    sides = [figure.value for figure in dice]
+    counts = frozenset(figure.value for figure in stated if figure.role == "amount" or figure.aside)
+    return stated + [
+        replace(die, count=None) if sides.count(die.value) > 1 else replace(die, also=die.also | counts - {1})
+        for die in dice
+        if die.count == 1
+    ]
+
+
+def _score(rule: Figure, said: Figure, rules: list[Figure], prose: list[Figure]) -> int:
+    """The evidence that the two are for the same thing."""
+    same_role, named = rule.role == said.role, bool(rule.stems & said.stems)
+    alone = _is_alone(rule, rules) and _is_alone(said, prose)
+    if "dice" in (rule.role, said.role):
+        alike = rule.value == said.value or rule.count == (said.count or 1)
+        return same_role * (1 + 2 * named + 2 * alone + alike)
+    if not rule.value or (rule.value == 1 and not (named and same_role)):
+        return 0  # rules are full of these, and prose seldom spells them out
+    low, high = sorted((rule.value, said.value))
+    near = 2 if high - low <= 1 else 1 if high <= max(low * 3 / 2, low + 2) else 0 if high <= 2 * low else -2
+    role = int(same_role) if "amount" in (rule.role, said.role) else 2 if same_role else -2
+    return 2 * named + near + role + alone
+
+
+def _is_alone(figure: Figure, side: list[Figure]) -> bool:
+    return all(other.value == figure.value for other in side if other.role == figure.role)
