@@ -6,6 +6,8 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from odds.answers.sheets import inputs_behind, row_names
 from odds.errors import printable
@@ -18,53 +20,88 @@ _MOST_ROWS = 60
 _MOST_OPTIONS = 20
 
 
-def starter_text(models: Sequence[d.Model]) -> str:
+class Part(NamedTuple):
+    """What one rulebook puts under one heading of a sheet."""
+
+    model: d.Model
+    heading: str
+    inputs: list[d.Input]
+    rows: d.PerRow | None = None
+    question: d.Question | None = None
+    worked_out: Sequence[str] = ()
+    """The question's inputs that follow from the rest of the sheet."""
+
+
+def parts_of(models: Sequence[d.Model]) -> list[Part]:
+    """In the order of a file: the inputs that serve every question, rows, readings, and each question's own."""
     questions = [(model, question) for model in models for question in model.questions.values()]
-    worked_out = {one.name for _, question in questions for one in _work_outs(question) if one.lists}
+    worked_out = {line.name for _, question in questions for line in _work_outs(question) if line.lists}
+    top = "inputs" if any("character" in model.questions for model in models) else "character"
+    parts = []
+    for model in models:
+        taken = {taken.name for question in model.questions.values() for taken in inputs_behind(question)}
+        # What two games mean by one name may differ, so that goes under each question that takes it.
+        taken -= worked_out.union(*(other.inputs for other in models if other is not model))
+        parts.append(Part(model, top, [declared for name, declared in model.inputs.items() if name in taken]))
+    above = {declared.name for part in parts for declared in part.inputs}
+    for model in models:
+        for rows in model.per_row.values():
+            parts.append(
+                Part(model, rows.name, [replace(rows.cell, name=name) for name in row_names(rows)], rows)
+            )
+    parts += [Part(model, "readings", list(model.settings.values())) for model in models if model.settings]
+    for model, question in questions:
+        derived = [
+            line.name for line in _work_outs(question) if any(line.target is p for p in question.parameters)
+        ]
+        own = [declared for declared in question.parameters if declared.name not in (*above, *derived)]
+        if (own or derived) and question.name not in ("inputs", "readings"):
+            parts.append(Part(model, question.name, own, question=question, worked_out=derived))
+    return parts
+
+
+def starter_text(models: Sequence[d.Model]) -> str:
     lines = _comment(
         f"A character sheet for {listed([model.title for model in models])}. Values are shown at their defaults: take "
         "the # from the start of its line, and put your own. An option on the command line overrides the sheet."
     )
-    if not any("character" in model.questions for model in models):
+    parts = parts_of(models)
+    if parts and parts[0].heading == "character":
         lines += ["", "[character]"]
-    lines += ['# name = "Your character"'] * all("name" not in model.inputs for model in models)
-    above: set[str] = set()
-    for model in models:
-        taken = {one.name for question in model.questions.values() for one in inputs_behind(question)}
-        # What two games mean by one name may differ, so that goes under each question that takes it.
-        taken -= worked_out.union(*(other.inputs for other in models if other is not model))
-        lines += ["", *_comment(model.title)] * (len(models) > 1)
-        lines += [_line(one) for name, one in model.inputs.items() if name in taken]
-        above |= taken & model.inputs.keys()
-    for rows in (rows for model in models for rows in model.per_row.values()):
-        names = list(row_names(rows))
-        about = f"{rows.label or rows.title} ({_allowed(rows.cell)}). Once one is listed, the others are"
-        lines += ["", *_comment(f"{about} {_toml(rows.cell.default)}."), f"[{rows.name}]"]
-        lines += [f"# {_key(name)} = {_toml(rows.cell.default)}" for name in names[:_MOST_ROWS]]
-        lines += [f"# and so on for each {rows.word}"] * (len(names) > _MOST_ROWS)
-    if settings := [one for model in models for one in model.settings.values()]:
-        lines += ["", "# How your table reads the rules.", "[readings]", *map(_line, settings)]
-    for _, question in questions:
-        lines += _question(question, above)
+    if all("name" not in model.inputs for model in models):
+        lines.append('# name = "Your character"')
+    for part, before in zip(parts, [None, *parts], strict=False):
+        lines += _part(part, before is not None and before.heading == part.heading, len(models) > 1)
     return "\n".join(lines) + "\n"
 
 
 def _work_outs(question: d.Question) -> list[d.WorkOut]:
-    return [one for one in question.asides if isinstance(one, d.WorkOut)]
+    return [aside for aside in question.asides if isinstance(aside, d.WorkOut)]
 
 
-def _question(question: d.Question, above: set[str]) -> Iterator[str]:
-    worked_out = [
-        one.name for one in _work_outs(question) if any(one.target is p for p in question.parameters)
-    ]
-    own = [one for one in question.parameters if one.name not in above and one.name not in worked_out]
-    if (own or worked_out) and question.name not in ("inputs", "readings"):
-        yield from ("", *_comment(f"For this question alone. {question.label}"), f"[{question.name}]")
-        if worked_out:
-            yield from _comment(
-                f"Worked out from the rest of the sheet, unless set here: {listed(worked_out)}."
-            )
-        yield from map(_line, own)
+def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:
+    if rows := part.rows:
+        about = f"{rows.label or rows.title} ({_allowed(rows.cell)}). Once one is listed, the others are"
+        yield from ("", *_comment(f"{about} {_toml(rows.cell.default)}."), f"[{_key(rows.name)}]")
+        yield from (f"# {_key(row.name)} = {_toml(row.default)}" for row in part.inputs[:_MOST_ROWS])
+        if part.inputs[_MOST_ROWS:]:
+            yield f"# and so on for each {rows.word}"
+        return
+    if part.question:
+        yield from (
+            "",
+            *_comment(f"For this question alone. {part.question.label}"),
+            f"[{_key(part.heading)}]",
+        )
+    elif part.heading == "readings" and not goes_on:
+        yield from ("", "# How your table reads the rules.", "[readings]")
+    elif part.heading != "readings" and among_others:
+        yield from ("", *_comment(part.model.title))
+    if part.worked_out:
+        yield from _comment(
+            f"Worked out from the rest of the sheet, unless set here: {listed(part.worked_out)}."
+        )
+    yield from map(_line, part.inputs)
 
 
 def _line(one: d.Input) -> str:
@@ -86,7 +123,7 @@ def _allowed(one: d.Input) -> str:
 
 
 def _key(name: str) -> str:
-    return name if re.fullmatch(r"\w+", name) else _toml(name)
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
 
 
 def _toml(value: Value) -> str:
