@@ -10,20 +10,21 @@ from math import inf, lcm
 
 from odds.chains.graph import Graph
 from odds.chains.linear import ONE
+from odds.dice.bounds import Figure
 from odds.dice.pmf import Pmf
 from odds.dice.rationals import from_field, ratio
 
 Rows = dict[int, tuple[int, dict[int, int]]]
 """For each state, the factor that brings its move to the common total, and that move's weights."""
 
-_POINTS = 48
-_QUANTILES = (Fraction(1, 2), Fraction(9, 10))
+POINTS = 48
+QUANTILES = (Fraction(1, 2), Fraction(9, 10))
 
 
 @dataclass
 class Curve:
-    points: list[tuple[int, Fraction]] = field(default_factory=list)
-    quantiles: dict[Fraction, int] = field(default_factory=dict)
+    points: list[tuple[int, Figure]] = field(default_factory=list)
+    quantiles: dict[Fraction, int | Figure] = field(default_factory=dict)
     horizon: int | None = None
     """How far the search went, if it stopped short of a quantile that exists or may exist."""
 
@@ -72,7 +73,7 @@ class Waiting:
         phases, running = self._phases(), self.hopeful - graph.goals
         going = {n: w for n, w in graph.start.weights.items() if n in running}
         arrived, scale = sum(w for n, w in graph.start.weights.items() if n in graph.goals), graph.start.total
-        wanted = [quantile for quantile in _QUANTILES if quantile <= self.chance]
+        wanted = [quantile for quantile in QUANTILES if quantile <= self.chance]
         enough = _roughly(self.chance) * Fraction(19, 20)
         budget, step, stride = min(graph.meter.left, graph.meter.limits.work // 3), 0, 1
         cost = 0
@@ -83,7 +84,7 @@ class Waiting:
                 curve.quantiles[wanted.pop(0)], marked[step] = step, (arrived, scale)
             if step % stride == 0:
                 kept[step] = arrived, scale
-            if len(kept) > _POINTS:
+            if len(kept) > POINTS:
                 stride *= 2
                 kept = {n: point for n, point in kept.items() if n % stride == 0}
             if not going or (not wanted and arrived * enough.denominator >= scale * enough.numerator):

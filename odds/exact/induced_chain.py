@@ -187,6 +187,18 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     return runtime.mapped(reached.map(before.stepper.frames.__getitem__), states)
 
 
+def is_flipped(aim: ir.Query) -> bool:
+    """Whether the opponent is the solver's first player: whoever wants a goal to come is, since stalling misses it."""
+    return not isinstance(aim, ir.AtEnd) and aim.aim == (1 if isinstance(aim, ir.Wait) else -1)
+
+
+def stalling(aim: ir.Query) -> Fault:
+    help = "aim for a chance instead, or make sure that every way of playing ends"
+    return Fault(
+        "dead-end", aim.place, "the players can keep it from ever ending, so this mean has no value", help
+    )
+
+
 class SolvedGame:
     """A process solved for its aim."""
 
@@ -203,8 +215,7 @@ class SolvedGame:
         choices = {
             n: choose for n, moves in graph.moves.items() if moves and (choose := self.stepper.choice_at(n))
         }
-        # The solver maximises. Whoever wants a goal to come is its first player, since stalling misses it.
-        flipped = not isinstance(look, ir.AtEnd) and look.aim == (1 if isinstance(look, ir.Wait) else -1)
+        flipped = is_flipped(look)
         self._opposed = {number for number, choose in choices.items() if choose.against != flipped}
         self.plan, self._values = self._solved()
         hopeful = graph.leading_to(graph.ends if isinstance(look, ir.AtEnd) else graph.goals)
@@ -261,13 +272,7 @@ class SolvedGame:
                 "no plan is best: going round once more always does better", look.place
             ) from None
         except best_play.Stalling:
-            help = "aim for a chance instead, or make sure that every way of playing ends"
-            raise Fault(
-                "dead-end",
-                look.place,
-                "the players can keep it from ever ending, so this mean has no value",
-                help,
-            ) from None
+            raise stalling(look) from None
 
     def _final(self, number: int) -> fmpq:
         mean = tail_of(cast(Rational, self._playing.seen(number))).mean

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
@@ -82,15 +82,28 @@ def first_states(runtime: Runtime, run: Run) -> Pmf[Value]:
     return runtime.roller(runtime.compiled(("start", process), start))(*fixed(runtime, run).values())
 
 
-def stepper_for(runtime: Runtime, run: Run, needs: Slice) -> ProcessStepper:
-    """Looks that need the same variables share one stepper, and so its moves."""
+def sliced_step(
+    runtime: Runtime, run: Run, needs: Slice
+) -> tuple[Hashable, ir.Block, Names, tuple[str, ...], Names]:
+    """A key for the step as it is needed; the step; what is live between steps; the rewards; and what is seen then."""
     process, settled = run.process, () if needs.whole else _settled(runtime, run)
     step, live, earned = runtime.compiled((process, needs, settled), lambda: _sliced(process, needs, settled))
     deals = runtime.compiled(
         ("deals", process), lambda: any(isinstance(n, ir.Hands) for n in walk(*process.step))
     )
     seen = needs.wanted | uses(*(ending.text for ending in process.endings)) if deals else NONE
-    key = (process, needs._replace(wanted=live, earned=frozenset(earned)), settled, seen)
+    return (
+        (process, needs._replace(wanted=live, earned=frozenset(earned)), settled, seen),
+        step,
+        live,
+        earned,
+        seen,
+    )
+
+
+def stepper_for(runtime: Runtime, run: Run, needs: Slice) -> ProcessStepper:
+    """Looks that need the same variables share one stepper, and so its moves."""
+    process, (key, step, live, earned, seen) = run.process, sliced_step(runtime, run, needs)
 
     def graph() -> FlowGraph:
         return FlowGraph(
@@ -123,7 +136,7 @@ def _settled(runtime: Runtime, run: Run) -> tuple[tuple[ir.Branch, bool], ...]:
     return tuple(settled)
 
 
-def _ending(process: ir.Process) -> ir.Let:
+def ending(process: ir.Process) -> ir.Let:
     which: ir.Term = ir.Const(0)
     for index, ending in reversed(list(enumerate(process.endings, 1))):
         which = ir.Pick(ending.test, ir.Const(index), which)
@@ -136,7 +149,7 @@ def _sliced(
     ways: dict[ir.Op, ir.Block] = {
         op: op.arms[0].body if holds else op.otherwise or () for op, holds in settled
     }
-    step = (*(inner for op in process.step for inner in ways.get(op, (op,))), _ending(process))
+    step = (*(inner for op in process.step for inner in ways.get(op, (op,))), ending(process))
     step = _rewritten(step, lambda op: _chosen(op, needs) if isinstance(op, ir.Choose) else (op,))
     live = needs.wanted | {ir.ENDING} | uses(*(ending.text for ending in process.endings))
     if (
@@ -194,7 +207,7 @@ class ProcessStepper(Stepper):
 
         def settle() -> ir.Routine:
             result = ir.Return(listing(place, *map(ir.Var, self.live)), place)
-            return ir.Routine(given, (_ending(self.process), result), False, place)
+            return ir.Routine(given, (ending(self.process), result), False, place)
 
         frame = runtime.function(runtime.compiled(("settle", self.process, given, self.live), settle))
         before = [constants[name] for name in given[: len(given) - len(names)]]
@@ -219,7 +232,7 @@ class ProcessStepper(Stepper):
     def describe(self, number: int) -> dict[str, Value]:
         """The states, and at a choice also the rolls that bear on it. An open-ended number is given by its bounds."""
         frame, slots = cast(Frame, unseal(self.frames[number])), self._described[self.sites[number]]
-        return {name: frame[at] if type(frame[at]) is int else _bounded(frame[at]) for name, at in slots}
+        return {name: frame[at] if type(frame[at]) is int else described(frame[at]) for name, at in slots}
 
     def said(self, text: ir.Text, number: int, described: Mapping[str, Value] | None = None) -> str:
         values = self.values(number) | dict(described or self.describe(number))
@@ -239,6 +252,7 @@ class ProcessStepper(Stepper):
             name, far = runaway
             reached = f"{far:,}" if abs(far) < 10**15 else "a number of more than 15 digits"
             error.place = process.states[process.state_names.index(name)].declared.place
+            error.is_endless = True
             error.message += (
                 f"; `{name}` keeps {'growing' if far > 0 else 'falling'} and had reached {reached},"
                 " so the process may have no end of states"
@@ -251,11 +265,11 @@ class ProcessStepper(Stepper):
             error.message += f"; the process had {len(self.frames):,} states, and more to come"
 
 
-def _bounded(value: Value) -> Value:
+def described(value: Value) -> Value:
     if isinstance(value, Record):
-        return Record(value.names, tuple(map(_bounded, value.values)))
+        return Record(value.names, tuple(map(described, value.values)))
     return (
-        tuple(map(_bounded, value))
+        tuple(map(described, value))
         if isinstance(value, tuple)
         else value.name
         if isinstance(value, Open)

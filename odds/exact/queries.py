@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from typing import cast
 
 from odds.chains import rewards, transient
@@ -58,7 +60,7 @@ def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
         case ir.AtEnd():
             return _at_end(runtime, query)
         case ir.Highest() | ir.Lowest():
-            return certain(_extreme(runtime, query))
+            return certain(extreme(runtime, query, partial(_reachable, runtime, query)))
         case ir.PlanOf():
             if not query.run.aim:
                 raise no_aim(query)
@@ -132,13 +134,16 @@ def _at_end(runtime: Runtime, query: Query) -> Pmf[Value]:
     return certain(seal(bounds.drawn()) if bounds.mean is None else bounds.mean)
 
 
-def _extreme(runtime: Runtime, query: Query) -> Rational:
-    """The highest or lowest value that any rolls and choices can reach."""
+def _reachable(runtime: Runtime, query: Query, stretch: int) -> Iterable[Value]:
+    playing = InducedChain(runtime, query, free=True, stretch=stretch)
+    return map(playing.seen, playing.graph(to_goal=False).moves)
+
+
+def extreme(runtime: Runtime, query: Query, reachable: Callable[[int], Iterable[Value]]) -> Rational:
+    """The highest or lowest value that any rolls and choices can reach. `reachable` takes a `Slice.stretch`."""
 
     def reach(stretch: int) -> Rational:
-        playing = InducedChain(runtime, query, free=True, stretch=stretch)
-        values = (playing.seen(number) for number in playing.graph(to_goal=False).moves)
-        numbers = [cast(Rational, value) for value in values if value is not None]
+        numbers = [cast(Rational, value) for value in reachable(stretch) if value is not None]
         extreme = max(numbers) if isinstance(query.look, ir.Highest) else min(numbers)
         if seal(extreme) is not extreme:
             raise Undecided

@@ -80,6 +80,10 @@ class Stepper:
                 self.meter.limits.enforce("states", count, f"{self.what} has", self.place)
         return number
 
+    @property
+    def explored(self) -> int:
+        return len(self._moves)
+
     def choice_at(self, number: int) -> ir.Choose | None:
         op = self.machine.blocks[self.sites[number]].op
         return op if isinstance(op, ir.Choose) else None
@@ -219,12 +223,16 @@ class Stepper:
         if runaway := self.runaway(()):
             name, far = runaway
             moving = "growing" if far > 0 else "falling"
-            error.place = self.place
+            error.place, error.is_endless = self.place, True
             error.message += f"; `{name}` keeps {moving}, so this loop may have no end of states"
             error.help = (
                 f"cap it, as in `{name} = {'min' if far > 0 else 'max'}({name} + ..., 100)`, or only add to it."
                 " Raising the limit helps only if the loop can go round just so many times"
             )
+
+
+def endless_loop(loop: ir.Loop) -> Fault:
+    return Fault("dead-end", loop.place, "this can go round for ever: from some point on, no roll settles it")
 
 
 def solve_loop(machine: Machine, block: BasicBlock, frames: Frames) -> Exits:
@@ -239,8 +247,7 @@ def solve_loop(machine: Machine, block: BasicBlock, frames: Frames) -> Exits:
         if moves and sum(moves[0].to.weights.values()) == moves[0].to.total
     }
     if endless := {n for part in graph.traps(going) if going.issuperset(part) for n in part}:
-        message = "this can go round for ever: from some point on, no roll settles it"
-        machine.runtime.stop(Fault("dead-end", loop.place, message))
+        machine.runtime.stop(endless_loop(loop))
         graph = stepper.graph(graph.opening, endless.__contains__)
     found = stepper.earned(graph, SMALL_REST)
     exits: Exits = {}
