@@ -374,6 +374,15 @@ class Ending:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Secrets:
+    """`step` is that of the process, with lines that add each observation to `odds.language.secrets.SEEN`."""
+
+    step: Block
+    hidden: tuple[tuple[str, tuple[int, ...]], ...]
+    """Each state, with the players who do not see it."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Process:
     """`setup` works out what is `fixed`, `start` sets the states, and `step` runs until an ending holds.
 
@@ -390,6 +399,8 @@ class Process:
     endings: tuple[Ending, ...]
     claims: tuple[Routine, ...]
     rate: Term | None
+    secrets: Secrets | None = None
+    """Only if something is hidden from a player."""
 
     @property
     def name(self) -> str:

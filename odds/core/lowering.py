@@ -10,6 +10,7 @@ from odds.core.analysis import NONE, definitions, live_before
 from odds.core.expressions import Expressions, addends, branch, temporary
 from odds.errors import Place
 from odds.language import declarations as d
+from odds.language import secrets
 from odds.language import syntax as s
 from odds.language.values import Record, Value
 
@@ -100,7 +101,7 @@ class Program:
             setup=(*setup, *ends),
             fixed=tuple(dict.fromkeys((*parameters, *sorted(definitions(*setup, *ends))))),
             states=tuple(states),
-            start=lowering.block(tuple(s.Assign(one.place, one.name, one.start) for one in process.states)),
+            start=lowering.block(process.opening),
             step=lowering.block(process.step),
             endings=tuple(
                 ir.Ending(lowering.value(ending.test), _text(ending.message), ending.place)
@@ -108,6 +109,12 @@ class Program:
             ),
             claims=tuple(replace(c, parameters=tuple(sorted(live_before(c.body, NONE)))) for c in claims),
             rate=lowering.value(process.rate) if process.rate else None,
+            secrets=ir.Secrets(
+                lowering.block(secrets.observed_step(self.model, process)),
+                tuple(secrets.hidden_states(process).items()),
+            )
+            if secrets.hides(process)
+            else None,
         )
 
 
@@ -201,7 +208,7 @@ class _Lowering(Expressions):
             case s.Deal():
                 self._deal(line)
             case _:
-                assert isinstance(line, s.Relies)
+                assert isinstance(line, s.Relies | s.Disclose | s.Together)
 
     def _returning(self, value: ir.Term, place: Place) -> ir.Return:
         return ir.Return(

@@ -339,9 +339,10 @@ class Claim(Routine):
 @dataclass(eq=False, repr=False)
 class State(Declaration):
     domain: Domain | None
-    start: Expr
+    start: Expr | syntax.Deal
     total: bool = False
     better: str | None = None
+    hidden_from: syntax.Players = ()
 
 
 @dataclass(eq=False, repr=False)
@@ -362,6 +363,19 @@ class Process(Routine):
     rate: Expr | None = None
     """Steps in one `long_unit`."""
     long_unit: str = ""
+    conditions: tuple[syntax.Given, ...] = ()
+    """Each `given that`: what is known to hold at the start."""
+
+    @property
+    def opening(self) -> Block:
+        """The lines that start it."""
+        starts = (
+            state.start
+            if isinstance(state.start, syntax.Deal)
+            else syntax.Assign(state.place, state.name, state.start)
+            for state in self.states
+        )
+        return (*starts, *(syntax.Assign(given.place, "#given", given) for given in self.conditions))
 
 
 @dataclass(eq=False, repr=False)

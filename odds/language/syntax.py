@@ -25,6 +25,8 @@ class Line(Node):
 
 
 Block = tuple[Line, ...]
+Players = tuple[int, ...]
+"""0 is the player, and 1 the opponent."""
 AnyNode = TypeVar("AnyNode", bound=Node)
 
 
@@ -192,6 +194,7 @@ class OutOfRange(Expr):
 class Assign(Line):
     name: str
     value: Expr
+    hidden_from: Players = ()
 
 
 @dataclass(eq=False, repr=False)
@@ -257,6 +260,24 @@ class Choose(Line):
     message: Message | None
     against: bool = False
     """Whether it is the opponent's choice, made against the aim."""
+    hidden_from: Players = ()
+    together: bool = False
+    """Whether it stands under `at the same time`."""
+
+
+@dataclass(eq=False, repr=False)
+class Together(Line):
+    """Where `at the same time` opens, or where it closes and its choices are shown."""
+
+    opens: bool
+
+
+@dataclass(eq=False, repr=False)
+class Disclose(Line):
+    """`reveal`: these players see what the names now hold."""
+
+    words: tuple[Word, ...]
+    to: Players
 
 
 @dataclass(eq=False, repr=False)
@@ -266,6 +287,9 @@ class Deal(Line):
     name: str
     deck: str
     count: Expr | None = None
+    hidden_from: Players = ()
+    into: str = ""
+    """In `hand += draw from pile`: the name that the card is added to."""
 
     @property
     def deck_place(self) -> Place:

@@ -11,6 +11,7 @@ from odds.language.checking.expression_checker import Environment
 from odds.language.checking.look_checker import LookChecker
 from odds.language.checking.placement import follow_rolls, guard_conditions, guard_step
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
+from odds.language.secrets import guard_secrets
 from odds.language.types import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain, list_of, tables_in
 
 _HOMES: dict[type, tuple[str, tuple[str, ...], str]] = {
@@ -21,6 +22,7 @@ _HOMES: dict[type, tuple[str, tuple[str, ...], str]] = {
     ),
     s.Hopeless: ("`hopeless if`", ("rule",), "move it to the rule that makes the test"),
     s.Choose: ("`choose`", ("process's step",), "put it under the `each` of a process"),
+    s.Disclose: ("`reveal`", ("process's step",), "put it under the `each` of a process"),
     s.Show: ("`show`", ("question",), "call this from a question, and show the result there"),
 }
 
@@ -56,6 +58,9 @@ def _refuse_misplaced(line: s.Line, frame: _Frame) -> None:
     what, homes, help = _HOMES.get(type(line), ("", (frame.home,), ""))
     if frame.home not in homes:
         raise RulebookError(f"{what} belongs in a {homes[0]}, not in a {frame.home}", line.place, help)
+    if frame.home != "process's step" and getattr(line, "hidden_from", ()):
+        help = "hide the name that its result is given in the process"
+        raise RulebookError(f"nothing is seen or hidden in a {frame.home}", line.place, help)
     if frame.loops and isinstance(line, s.Choose | s.Show):
         raise RulebookError(f"{what} cannot stand in a loop", line.place, "move it out of the loop")
     if frame.loops and isinstance(line, s.Give) and frame.home != "rule":
@@ -148,15 +153,29 @@ class Checker(LookChecker):
             found = wanted = kind_of_domain(state.domain)
             with self.diagnostics.noting():
                 self._ends(state.domain, known)
-                found = self.expect(state.start, wanted, known | states)
+                found = self._start(state, wanted, known, states)
             states[state.name] = kind = found.opened() if wanted == ANY else wanted
             if state.better and kind.name not in ("number", "truth"):
                 raise RulebookError(f"{kind} cannot be higher or lower", state.place, "take out `is better`")
         with self.diagnostics.noting():
+            for given in process.conditions:
+                self._refuse_rolls(given, "`given that`", "make the roll a state, and test that")
+                self.expect(given.test, TRUTH, known | states)
             guard_step(process, set(known) - set(states))
+            guard_secrets(process)
         while (later := self._step(process, known | states, states)) != states:
             states = later
         return Kind("record", fields=tuple(sorted({**states, "ended": TRUTH}.items())))
+
+    def _start(self, state: d.State, wanted: Kind, known: Environment, earlier: Environment) -> Kind:
+        if not isinstance(deal := state.start, s.Deal):
+            return self.expect(deal, wanted, known | earlier)
+        if deal.deck not in earlier:
+            help = f"declare `state {deal.deck} = ...` above this"
+            raise RulebookError("a state is drawn from an earlier state", deal.deck_place, help)
+        dealt = known | earlier | {state.name: ANY}
+        self._deal(deal, dealt, _Frame("process"))
+        return self.expect(s.Word(deal.place, state.name), wanted, dealt)
 
     def _step(self, process: d.Process, known: Environment, states: Environment) -> Environment:
         """Checks all that reads the states, and gives their kinds after a step."""
@@ -294,6 +313,9 @@ class Checker(LookChecker):
                 self.bind(line.binder, known)
                 self._replacing(before, known[line.binder.name], line.binder.source, frame)
                 self.say(line.message, known)
+            case s.Disclose():
+                for word in line.words:
+                    self.kind(word, known)
             case s.Show():
                 self._show(line, known)
         return known

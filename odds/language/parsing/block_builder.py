@@ -14,6 +14,7 @@ from odds.language import syntax as s
 from odds.language.desugaring import how_many
 from odds.language.hints import meant_range
 from odds.language.parsing.expression_builder import ExpressionBuilder
+from odds.language.secrets import BOTH, PLAYERS
 from odds.language.values import Value, in_words, name_key
 
 _PLACEHOLDER = re.compile(r"\{([^\W\d]\w*)\}")
@@ -25,6 +26,11 @@ _Steps = tuple[tuple[Token, Token, s.Expr], ...] | None
 @dataclass(eq=False, repr=False)
 class _Better(s.Node):
     way: str
+
+
+def _players(mark: Token) -> s.Players:
+    word = mark.split()[-1]
+    return (PLAYERS.index(word),) if word in PLAYERS else BOTH
 
 
 class BlockBuilder(ExpressionBuilder):
@@ -253,17 +259,25 @@ class BlockBuilder(ExpressionBuilder):
         values = tuple(step[2] for step in steps or ())
         return d.Worked(self._at(subject, expected), subject, expected, rolls, names, values)
 
-    def state(self, name: Token, domain: s.Node | None, start: s.Expr, label: Token | None) -> d.State:
+    def state(
+        self, name: Token, domain: s.Node | None, start: s.Expr | s.Deal, label: Token | None
+    ) -> d.State:
+        start = replace(start, name=str(name)) if isinstance(start, s.Deal) else start
         return d.State(*self._named(name, label), self._domain(domain), start)
 
     def total(self, name: Token, label: Token | None) -> d.State:
         return d.State(*self._named(name, label), None, s.Literal(self._at(name), 0), total=True)
 
-    def states(self, *parts: d.State | _Better) -> tuple[d.State, ...]:
+    def states(self, *parts: d.State | _Better | Token) -> tuple[d.State, ...]:
         states: list[d.State] = []
         for part in parts:
             if isinstance(part, d.State):
                 states.append(part)
+            elif isinstance(part, Token):
+                if states[-1].hidden_from or not all(state.hidden_from for state in states[:-1]):
+                    help = "give each hidden state a line of its own, and say once whom it is hidden from"
+                    raise RulebookError("it is not clear what this hides", self._at(part), help)
+                states[-1].hidden_from = _players(part)
             elif states[-1].better:
                 raise RulebookError("this already says which way is better", part.place, "take one out")
             else:
@@ -275,6 +289,9 @@ class BlockBuilder(ExpressionBuilder):
     ) -> d.Process:
         head = self._head(unit, None)
         return d.Process(*head, (), (), unit=str(unit), step=step, rate=rate, long_unit=str(long_unit or ""))
+
+    def given_that(self, test: s.Expr) -> s.Given:
+        return s.Given(test.place, s.Literal(test.place, True), test)
 
     def ending(self, keyword: Token, test: s.Expr, reason: Token | None) -> d.Ending:
         return d.Ending(self._at(keyword, test), test, self._message(reason) if reason else None)
@@ -301,6 +318,7 @@ class BlockBuilder(ExpressionBuilder):
             states=tuple(state for part in parts if isinstance(part, tuple) for state in part),
             endings=tuple(part for part in parts if isinstance(part, d.Ending)),
             claims=tuple(part for part in parts if isinstance(part, d.Claim)),
+            conditions=tuple(part for part in parts if isinstance(part, s.Given)),
         )
 
     # Statements
@@ -380,6 +398,37 @@ class BlockBuilder(ExpressionBuilder):
 
     def opponent_chooses(self, binder: s.Binder, test: s.Expr | None, label: Token | None) -> s.Choose:
         return replace(self.choose(binder, test, label), against=True)
+
+    def concealed(self, written: s.Line | s.Block, mark: Token) -> s.Block:
+        lines, players = self.suite(written), _players(mark)
+        for line in lines:
+            if not isinstance(line, s.Assign | s.Deal | s.Choose) or line.hidden_from:
+                help = "put it once, after a state, a named roll, a draw or a choice"
+                raise RulebookError("there is nothing here to hide", self._at(mark), help)
+            if isinstance(line, s.Choose) and int(line.against) in players:
+                help = f"write `, hidden from {PLAYERS[not line.against]}`"
+                raise RulebookError("whoever makes a choice knows it", self._at(mark), help)
+            line.hidden_from = players
+        return cast(s.Block, lines)
+
+    def reveal(self, keyword: Token, *parts: Token | None) -> s.Line:
+        *names, to = parts
+        words = tuple(s.Word(self._at(name), str(name)) for name in names if name)
+        return s.Disclose(self._at(keyword, words[-1]), words, _players(to) if to else BOTH)
+
+    def together(self, keyword: Token, body: s.Block) -> s.Block:
+        place, nodes = self._at(keyword), list(s.walk(*body))
+        choices = [node for node in nodes if isinstance(node, s.Choose)]
+        for node in nodes:
+            if isinstance(node, s.Together | s.Disclose) or (node in choices and vars(node)["hidden_from"]):
+                help = "its choices are hidden until it ends, and are then shown; move this out of it"
+                raise RulebookError("this cannot stand under `at the same time`", node.place, help)
+        if len({choice.against for choice in choices}) < 2:
+            help = "put a `choose` and an `opponent chooses` under it"
+            raise RulebookError("`at the same time` needs a choice by each player", place, help)
+        for choice in choices:
+            choice.together, choice.hidden_from = True, (int(not choice.against),)
+        return s.Together(place, opens=True), *body, s.Together(place, opens=False)
 
     def aim(self, keyword: Token, direction: Token, measure: s.Expr) -> s.Line:
         place = self._at(keyword, measure)

@@ -81,7 +81,7 @@ class ComponentBuilder(BlockBuilder):
             raise RulebookError("what is drawn needs a name of its own", self._at(name), "choose another")
         if sign == "=":
             return (replace(deal, name=str(self._usable(name))),)
-        return deal, self.assignment(name, sign, s.Word(deal.place, deal.name))
+        return replace(deal, into=str(name)), self.assignment(name, sign, s.Word(deal.place, deal.name))
 
     def given_draw(self, deal: s.Deal) -> s.Block:
         return deal, self.give(s.Word(deal.place, deal.name))

@@ -48,6 +48,7 @@ FORMS = {
     "take": "take card from hand",
     "shuffle": "shuffle discards into pack",
     "opponent": "opponent chooses move in left | right",
+    "reveal": "reveal card to opponent",
     "rule": "rule hits(skill): d20 + skill >= 15",
     "process": "process duel(skill):",
     "question": 'question attack(skill) "Do I hit?":',
@@ -84,6 +85,8 @@ _HOMES = {
 # Habits from other languages. The first pattern that fits the line gives the help; ‸ marks where parsing stopped.
 _HABITS = (
     (r"^‸?return\b", "a value on a line of its own is the result, so leave out `return`"),
+    (r"‸.*\b(hidden|secret(ly)?|face down)\b(?! *[-+*]?=)|\b(hidden|secret(ly)?) *‸ *(from|draw|d\d|$)",
+     "end the line with `, hidden from player`, `, hidden from opponent` or `, hidden from both`"),
     (r"\bdraw\b.*‸.*\bfrom\b|\bdraw +‸from\b",
      "a draw has a line of its own in a rule, question or step: `card = draw from pack`, or `hand = draw 5 from pack`"),
     (r"d\d+x *‸$", "an `x` that ends a line is times; to explode, write `!`, or give a test, as in `x=6`"),
@@ -156,8 +159,8 @@ def _unexpected(error: UnexpectedToken, accepted: set[str], snippet: Snippet) ->
         help = "end the line above with `:`" if "COLON" in accepted else "line it up with the line above"
         return RulebookError("this line is indented, but the line above opens no block", place, help)
     if _HIDDEN_CHOICE.search(QUOTED.sub("", line.replace("‸", ""))):
-        help = "players choose in turn and see everything: write `choose`, and then `opponent chooses`"
-        return RulebookError("hidden or simultaneous choices cannot be worked out", place, help)
+        help = "end the choice with `, hidden from opponent`, or put both under `at the same time:`"
+        return RulebookError("this is not how a secret choice is written", place, help)
     ended = token.type in ("$END", "_NL", "_DEDENT", "_INDENT")
     found = "the line ends" if ended else f"found `{place.text[:40]}`"
     message = f"expected {_wanted(accepted, snippet.is_block)}, but {found}"

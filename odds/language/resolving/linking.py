@@ -296,6 +296,7 @@ class _Linker(ComponentResolver):
         rate = node.rate and self.resolve(node.rate, scope)
         fixed = ChainMap(dict(scope))
         states = tuple(self._state(state, fixed, scope) for state in node.states)
+        conditions = tuple(replace(given, test=self.resolve(given.test, scope)) for given in node.conditions)
         endings = tuple(self.resolve(ending, scope) for ending in node.endings)
         earlier = {f"previous {state.name}": False for state in states if not state.total}
         claims = tuple(self.claim(claim, scope.new_child(dict(earlier))) for claim in node.claims)
@@ -306,6 +307,7 @@ class _Linker(ComponentResolver):
             body=body,
             states=states,
             rate=rate,
+            conditions=conditions,
             endings=endings,
             claims=claims,
             step=step,
