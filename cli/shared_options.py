@@ -26,7 +26,9 @@ def limits_from(texts: tuple[str, ...]) -> Limits:
         digits = value.replace(",", "").replace("_", "")
         if not (digits.isdecimal() and len(digits) < 18 and int(digits) > 0):
             raise InputError(f"a limit is a positive whole number, not `{value}`")
-        changed[named(name, {one.name: one.name for one in fields(Limits)}, "limit")] = int(digits)
+        changed[named(name, {one.name: one.name for one in fields(Limits) if one.type == "int"}, "limit")] = (
+            int(digits)
+        )
     return replace(Limits() if pairs == texts else Limits().lifted(), **changed)
 
 

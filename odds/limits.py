@@ -22,6 +22,8 @@ class Limits:
     """Different values, or combinations of values, held at once."""
     states: int = 250_000
     """States of one process or loop."""
+    moves: int = 110_000_000
+    """Moves of one chain that is held for proved bounds. A state counts as six."""
     digits: int = 100_000
     """Digits in one number."""
     work: int = 20_000_000
@@ -32,6 +34,8 @@ class Limits:
     """Rows in a sweep."""
     solver: int = 5_000_000
     """z3 resource units for one query."""
+    exact: bool = False
+    """Whether to refuse where the fraction is past these budgets, and not give proved bounds."""
 
     def enforce(self, name: str, amount: int, what: str, place: Place | None = None) -> None:
         """Refuse when `amount` is past the named limit. `what` starts the message: "this roll has"."""
@@ -58,7 +62,7 @@ class Limits:
             return f"to go on regardless, raise it: --limit {name}={self.enough(name, amount)}"
         # What was counted is only the part that has come to light, and more of anything is more work.
         raised = {name: self.enough(name, _HEADROOM * amount)}
-        if name != "work":
+        if name not in ("work", "moves"):
             raised["work"] = max(self.enough("work"), _STEPS_EACH * raised[name])
         options = " ".join(f"--limit {one}={min(value, HIGHEST - 1)}" for one, value in raised.items())
         return f"the full need is not known: try {options}, or --limit none to take whatever time and memory it needs"
@@ -70,7 +74,7 @@ class Limits:
 
 HIGHEST = 10**17
 """Every limit is below this."""
-_OPEN_ENDED = ("work", "states", "outcomes", "digits")
+_OPEN_ENDED = ("work", "states", "moves", "outcomes", "digits")
 """The limits that stop work before its end is in sight."""
 _HEADROOM = 3
 _STEPS_EACH = 100
@@ -78,6 +82,7 @@ _UNITS = {
     "nesting": "levels of nesting",
     "work": "steps of work",
     "sweep": "rows",
+    "horizon": "steps",
 }
 _REPORT_EVERY = 200_000
 
@@ -85,12 +90,13 @@ _REPORT_EVERY = 200_000
 class Meter:
     """Counts steps of work against the limit, and reports now and then that work goes on."""
 
-    __slots__ = ("_next_look", "_progress", "_started", "limits", "spent")
+    __slots__ = ("_alarm", "_next_look", "_started", "limits", "progress", "spent")
 
     def __init__(self, limits: Limits, progress: Callable[[int], None] | None = None) -> None:
         self.limits = limits
         self.spent = 0
-        self._progress = progress
+        self.progress = progress
+        self._alarm: tuple[int, Callable[[int], None]] | None = None
         self.restart()
 
     def restart(self) -> None:
@@ -100,6 +106,10 @@ class Meter:
     def recheck(self) -> None:
         """Call this after lowering the limit on work."""
         self._next_look = self.spent
+
+    def set_alarm(self, steps: int, ring: Callable[[int], None] | None) -> None:
+        """Calls `ring` once, with the steps of this result so far, when about so many more have been spent."""
+        self._alarm = (self.spent + steps, ring) if ring else None
 
     @property
     def left(self) -> int:
@@ -111,5 +121,8 @@ class Meter:
         if self.spent > self._next_look:
             self.limits.enforce("work", self.spent - self._started, "this needs")
             self._next_look = self.spent + min(_REPORT_EVERY, self.left)
-            if self._progress:
-                self._progress(self.spent)
+            if self.progress:
+                self.progress(self.spent)
+            if self._alarm and self.spent >= self._alarm[0]:
+                (_, ring), self._alarm = self._alarm, None
+                ring(self.spent - self._started)

@@ -66,10 +66,19 @@ def _tested(routine: ir.Routine) -> Names:
 
 class Engine(Runtime):
     last_query: Query | None = None
+    solving: Query | None = None
+    """The latest query that it has set about."""
 
     def run(self, routine: ir.Routine, values: Mapping[str, Value] | None = None) -> Pmf[Value]:
         """What a routine gives, worked out afresh. `values` has its arguments by name."""
         return self._worked_out(routine, tuple((values or {})[name] for name in routine.parameters))
+
+    def forget_chains(self) -> None:
+        """Frees their memory. Best play stays, so that every result follows one plan."""
+        for key in [
+            key for key in self.processes if cast(Frame, key if type(key) is tuple else [key])[0] != "played"
+        ]:
+            del self.processes[key]
 
     def forget_processes(self) -> None:
         self.processes.clear()
@@ -236,10 +245,20 @@ class Engine(Runtime):
         self.observer.started(run)
         return run
 
-    def look(self, query: Query) -> Pmf[Value]:
+    def solve(self, query: Query) -> Pmf[Value]:
         from odds.exact.queries import look_at
 
-        result = self.observer.asked(query, partial(look_at, self.whole, query))
+        return look_at(self, query)
+
+    def why_not(self, query: Query) -> str:
+        """Why the goal of a wait may never come."""
+        from odds.exact.queries import why_not
+
+        return why_not(self, query)
+
+    def look(self, query: Query) -> Pmf[Value]:
+        self.solving = query
+        result = self.observer.asked(query, partial(self.whole.solve, query))
         if not query.look.aim and not isinstance(query.look, ir.FromWhen | ir.With):
             self.last_query = query
         return result
