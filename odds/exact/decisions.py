@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from odds.core import ir
@@ -24,6 +25,8 @@ class Decision(NamedTuple):
     """The aim's figure from here on, for each option followed by best play. None where that mean has no value."""
     close: tuple[int, ...] = ()
     """The other options that proved bounds cannot tell from the chosen one."""
+    shares: dict[int, Fraction] | None = None
+    """Where something is hidden: how often each option is played, by position. `chosen` is the most often."""
 
 
 class Game(Protocol):
@@ -36,5 +39,5 @@ class Game(Protocol):
     size: int
     """The number of decisions."""
 
-    def decisions(self) -> Iterator[Decision]:
-        """Those that can arise and are not yet lost, nearest the start first."""
+    def decisions(self, lost: bool = False) -> Iterator[Decision]:
+        """Those that can arise and are not yet lost, nearest the start first; or else those that are lost."""

@@ -230,9 +230,10 @@ class SolvedGame:
             isinstance(block.op, ir.Choose) and block.op.against for block in self.stepper.machine.blocks
         )
 
-    def decisions(self) -> Iterator[Decision]:
+    def decisions(self, lost: bool = False) -> Iterator[Decision]:
         stepper = self.stepper
-        for number in self.advised:
+        others = self.graph.moves.keys() - self.advised if lost else ()
+        for number in filter(stepper.choice_at, sorted(others)) if lost else self.advised:
             situation = stepper.describe(number)
             yield Decision(
                 cast(ir.Choose, stepper.choice_at(number)),

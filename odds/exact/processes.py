@@ -21,6 +21,8 @@ from odds.exact.stepper import Stepper, solve_loop
 from odds.language.values import Record, Value
 
 POLICY = "#policy"
+MIX = "#mix"
+"""At a choice in a game with hidden information: each option played, with its chance if no earlier one is."""
 Keys = tuple[tuple[Place, tuple[str, ...]], ...]
 """For each choice, the variables by which a plan tells its situations apart."""
 
@@ -150,20 +152,20 @@ def _sliced(
         op: op.arms[0].body if holds else op.otherwise or () for op, holds in settled
     }
     step = (*(inner for op in process.step for inner in ways.get(op, (op,))), ending(process))
-    step = _rewritten(step, lambda op: _chosen(op, needs) if isinstance(op, ir.Choose) else (op,))
+    step = rewritten(step, lambda op: _chosen(op, needs) if isinstance(op, ir.Choose) else (op,))
     live = needs.wanted | {ir.ENDING} | uses(*(ending.text for ending in process.endings))
     if (
         needs.whole
     ):  # what is added to a total is worked out, but not kept, which would make the states endless
-        step = _rewritten(step, lambda op: _unkept(op) if definitions(op) <= process.totals - live else (op,))
+        step = rewritten(step, lambda op: _unkept(op) if definitions(op) <= process.totals - live else (op,))
         return step, live | live_before(step, live), ()
     step, live = sliced_round(step, live, refusals=True)
     read_later = uses(*(ending.text for ending in process.endings))
     return step, live, tuple(sorted(needs.earned & only_earned(step) - read_later))
 
 
-def _rewritten(block: ir.Block, change: Callable[[ir.Op], ir.Block]) -> ir.Block:
-    inner = (with_blocks(op, NONE, lambda body, _: _rewritten(body, change)) for op in block)
+def rewritten(block: ir.Block, change: Callable[[ir.Op], ir.Block]) -> ir.Block:
+    inner = (with_blocks(op, NONE, lambda body, _: rewritten(body, change)) for op in block)
     return tuple(new for op in inner for new in change(op))
 
 
