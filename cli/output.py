@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _PATIENCE = 0.7
 _FORMULA = re.compile(r"\s*[-+=@]|[\t\r]")
+_DATE = re.compile(r"\d{1,4}/(?:\d|1[0-2])|(?:\d|1[0-2])/\d{1,4}")
 _PLAIN_NUMBER = re.compile(r"-?\d[\d./e+-]*")
 
 
@@ -45,8 +46,10 @@ def show_csv(rows: Iterable[Iterable[object]]) -> None:
 
 
 def _inert(cell: object) -> str:
-    """A spreadsheet would run text that starts like a formula."""
+    """A spreadsheet would run text that starts like a formula, and take 1/6 for a date unless a space comes first."""
     text = "" if cell is None else printable(str(cell))
+    if _DATE.fullmatch(text):
+        return f" {text}"
     return f"'{text}" if _FORMULA.match(text) and not _PLAIN_NUMBER.fullmatch(text) else text
 
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
-from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +29,6 @@ from odds.core.faults import Fault
 from odds.errors import InputError, Refused, RulebookError, suggest
 from odds.formulas.results import FormulaAnswer
 from odds.language import declarations as d
-from odds.language import syntax as s
 from odds.language.loader import build_model, read_documents
 from odds.language.values import Value, name_key
 from odds.limits import Limits, Meter
@@ -162,22 +160,13 @@ class Rulebook:
         return sources.blank(request.asker)
 
     def on_screen(self, question: str, /, **inputs: object) -> list[str]:
-        """The results that are not detail, or that stand under a heading which applies to these inputs."""
+        """The results that are neither detail nor set aside by a heading that does not apply to these inputs."""
         request, sources = self._prepared(question, inputs, sweeping=True)
-        # Of a sweep, the ends and the middle stand for the rest.
-        tried = (
-            {values[0], values[len(values) // 2], values[-1]} for values in islice(request.swept.values(), 2)
-        )
-        rows = [
-            sources.settle(request.asker, dict(zip(request.swept, row, strict=False)))
-            for row in product(*tried)
-        ]
-        grouped = {name for row in rows for group in row.groups for name in group.results}
-        return [
-            name
-            for name, heading in self.questions[request.asker.question.name].results.items()
-            if name in grouped or not (heading.detail or all(name in row.set_aside for row in rows))
-        ]
+        return sources.on_screen(request.asker)
+
+    def compared(self, question: str, /, **inputs: object) -> list[str]:
+        """The inputs that `sweep` varies unasked, because the sheet has several rows and none is named."""
+        return list(self._prepared(question, inputs, sweeping=True)[1].compared)
 
     def sweep(
         self, question: str, watch: Callable[[variations.Sweep], None] | None = None, /, **inputs: object
@@ -191,18 +180,17 @@ class Rulebook:
     def seek(self, question: str, name: str, want: str, /, **inputs: object) -> tuning.Search:
         """The values of an input or setting that meet a goal such as "hit>=75%". A range for it narrows the search."""
         request, sources = self._prepared(question, inputs, sweeping=True)
-        return tuning.seek(request, sources, name, want, self._leading(request, sources, inputs))
+        return tuning.seek(request, sources, name, want)
 
     def levers(self, question: str, /, **inputs: object) -> tuning.Levers:
         """What one step down and one up, in each input and setting, does to the leading result or that in `only`."""
-        request, sources = self._prepared(question, inputs)
-        return tuning.levers(request, sources, self._leading(request, sources, inputs))
+        return tuning.levers(*self._prepared(question, inputs))
 
     def play(self, question: str, /, **inputs: object) -> stories.Story:
         """One playing, told roll by roll. The same `seed` gives the same story."""
         seed = self._own(question, inputs, "seed", _any_seed(), least=0)
         request, sources = self._prepared(question, inputs)
-        wanted = request.only or self.on_screen(question, **inputs)
+        wanted = request.only or sources.on_screen(request.asker)
         settled = sources.settle(request.asker).allowed()
         found = stories.story(request.asker, settled, wanted, seed)
         return replace(found, asked=self._asked(request.asker, sources))
@@ -257,19 +245,6 @@ class Rulebook:
         )
         consulted = tuple(dict.fromkeys((*asked.consulted, *asker.engine.consulted)))
         return replace(asked, notes=(*asked.notes, *notes), _consulted=consulted)
-
-    def _leading(self, request: Request, sources: Inputs, inputs: Mapping[str, object]) -> list[str]:
-        """The results that could lead, likeliest first: those that the screen leads with and are good or bad."""
-        question = request.asker.question
-        shown = self.on_screen(question.name, **inputs)
-        settled = sources.settle(request.asker, {key: values[0] for key, values in sources.swept.items()})
-        first = next((group.results for group in settled.groups if group.results), ())
-
-        def rank(show: s.Show) -> tuple[bool, ...]:
-            leads = show.name in first
-            return not leads, show.name not in shown, not show.better, not (leads and show.hazard)
-
-        return list(request.only or dict.fromkeys(show.name for show in sorted(question.shows, key=rank)))
 
     def other_readings(self, question: str, /, **inputs: object) -> list[variations.OtherReading]:
         """The question under each other reading that it depends on, largest change first."""
@@ -347,13 +322,17 @@ class Rulebook:
         if character is not None:
             from odds.answers.sheets import Sheet
 
-            stored = Sheet(Path(character), limits).values_for(model, question, self._other_bundled())
+            sheet = Sheet(Path(character), limits)
+            stored = sheet.values_for(model, question, self._other_bundled(), overridden={*given, *typed})
             readings |= {key: value() for key, value in stored.readings.items() if key not in readings}
             stored = stored._replace(readings={k: v for k, v in stored.readings.items() if k not in typed})
         sources = Inputs(question, given, stored, sweeping)
         told = _Progress(progress) if progress else None
         meter = Meter(limits, told.counted if told else None)
         asker = Asker(model, question, readings_of(model, readings), meter)
+        sources.pick_rows(asker)
+        if not sweeping or len(swept) + len(sources.swept) > 2:
+            sources.refuse_comparing()
         varied = {SETTING + key: values for key, values in swept.items()} | sources.swept
         return Request(asker, {}, varied, only, told), sources
 

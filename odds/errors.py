@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from odds.answers.results import Answer
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 110
@@ -73,25 +76,7 @@ class Message(str):
 
 
 class OddsError(Exception):
-    """Bad input of any kind. `str()` gives the whole message: place, cause, caret and help."""
-
-    def __init__(self, message: str, place: Place | None = None, help: str | None = None) -> None:
-        super().__init__(message, place, help)
-        self.message = message
-        self.place = place
-        self.help = help
-
-    def __str__(self) -> str:
-        lines = [f"{self.place}: {self.message}" if self.place else self.message]
-        if self.place and self.place.source:
-            lines.append(self.place.quoted())
-        if self.help:
-            lines.append(f"help: {self.help}")
-        return printable("\n".join(lines))
-
-
-class RulebookError(OddsError):
-    """A rulebook or a dice expression cannot be read, or has no answer for the case at hand.
+    """Bad input of any kind. `str()` gives the whole message: place, cause, caret and help.
 
     Of several mistakes, the message, place and help are the first one's, and `str()` gives them all.
     """
@@ -101,29 +86,39 @@ class RulebookError(OddsError):
         message: str,
         place: Place | None = None,
         help: str | None = None,
-        others: tuple[RulebookError, ...] = (),
+        others: tuple[Self, ...] = (),
         unfinished: bool = False,
     ) -> None:
         super().__init__(message, place, help)
+        self.message = message
+        self.place = place
+        self.help = help
         self._others = others
         self.unfinished = unfinished
         """Whether there were too many mistakes to go on looking."""
 
     @property
-    def mistakes(self) -> tuple[RulebookError, ...]:
+    def mistakes(self) -> tuple[Self, ...]:
         """Each mistake as an error of its own, in the order of the files and lines."""
-        return (
-            (RulebookError(self.message, self.place, self.help), *self._others) if self._others else (self,)
-        )
+        return (type(self)(self.message, self.place, self.help), *self._others) if self._others else (self,)
 
     def __str__(self) -> str:
-        parts = [super().__str__(), *(f"error: {other}" for other in self._others)]
+        lines = [f"{self.place}: {self.message}" if self.place else self.message]
+        if self.place and self.place.source:
+            lines.append(self.place.quoted())
+        if self.help:
+            lines.append(f"help: {self.help}")
+        parts = [printable("\n".join(lines)), *(f"error: {other}" for other in self._others)]
         if self._others or self.unfinished:
-            count = f"{len(parts)} mistake{'s' * (len(parts) > 1)}"
+            count = f"{len(parts)} mistakes" if self._others else "1 mistake"
             parts.append(
                 f"Stopped after {count}; there may be more." if self.unfinished else f"Found {count}."
             )
         return "\n\n".join(parts)
+
+
+class RulebookError(OddsError):
+    """A rulebook or a dice expression cannot be read, or has no answer for the case at hand."""
 
 
 class InputError(OddsError):
@@ -139,6 +134,8 @@ class OverBudget(OddsError):
 
     can_estimate = False
     """Whether sampling would spare that work."""
+    partial: Answer | None = None
+    """The answer with those of its results that did fit, if any did."""
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:

@@ -52,6 +52,8 @@ class Printable(NamedTuple):
     text: Callable[[], str]
     json: Callable[[], object]
     csv: Callable[[], Iterable[spreadsheet.Row]] = list
+    answers: Iterable[odds.Answer] = ()
+    """Those whose results must all have been worked out, for the command to succeed."""
 
 
 def run(book: odds.Rulebook, question: odds.Question, request: Request, options: Options) -> None:
@@ -70,6 +72,16 @@ def run(book: odds.Rulebook, question: odds.Question, request: Request, options:
         (named(name, book.readings, "ruling or setting"), text) for name, text in request["readings"].items()
     ]
     sweeping = any(one.read_range(text) is not None for one, text in typed)
+    alone = (
+        options.seek
+        or options.levers
+        or options.play
+        or options.compare
+        or options.explain
+        or options.formula
+    )
+    if request["character"] and not (sweeping or alone):
+        sweeping = bool(book.compared(question.name, **request))
     ways = {
         "a range": (sweeping and not (options.formula or options.estimate) and options.seek is None, _sweep),
         seek: (options.seek is not None, _seek),
@@ -98,8 +110,8 @@ def run(book: odds.Rulebook, question: odds.Question, request: Request, options:
             found = ask(Asking(book, question, request | {"progress": report}, options))
         except odds.OverBudget as error:
             if error.can_estimate:
-                alone = "" if ask in (_answer, _sweep) and not options.explain else "ask for one answer and "
-                offer = f"for an estimate by sampling, {alone}add {estimate}"
+                first = "" if ask in (_answer, _sweep) and not options.explain else "ask for one answer and "
+                offer = f"for an estimate by sampling, {first}add {estimate}"
                 error.help = f"{error.help}. Or, {offer}" if error.help else offer
             raise
     if options.as_json:
@@ -108,6 +120,19 @@ def run(book: odds.Rulebook, question: odds.Question, request: Request, options:
         output.show_csv(found.csv())
     else:
         output.show(found.text())
+    results = {
+        name: result
+        for answer in found.answers
+        for name, result in answer.results.items()
+        if isinstance(result, odds.NoResult) and result.over_budget
+    }
+    if results:
+        offer = (
+            f"for an estimate by sampling, add {estimate}"
+            if any(r.can_estimate for r in results.values())
+            else None
+        )
+        raise odds.OverBudget(f"over budget, and so not shown: {', '.join(results)}", help=offer)
 
 
 def _at_most_one(chosen: dict[str, object]) -> None:
@@ -130,23 +155,33 @@ def _without_detail(asking: Asking, keep: Iterable[str] = ()) -> tuple[Request, 
 def _answer(asking: Asking) -> Printable:
     book, question, _, options = asking
     request, more = _without_detail(asking)
-    found = book.ask(question.name, **request)
+    try:
+        found = book.ask(question.name, **request)
+    except odds.OverBudget as error:
+        if error.partial is None:
+            raise
+        found = error.partial
     steps = book.explain(question.name, **request) if options.explain else None
     picked = bool(asking.request["only"])
     if options.plot:
-        plots.write_plot(options.plot, answers.view(book, found, grouped=False))
+        plots.write_plot(options.plot, answers.view(book, found, picked=True))
 
     def text() -> str:
-        view = answers.view(book, found, grouped=not picked)
+        view = answers.view(book, found, picked or options.everything)
         said = answer_text.answer(
             view, picked or options.everything, spellings.option(question, "all"), bool(more)
         )
-        if any(isinstance(one, odds.NoResult) and one.can_estimate for one in found.results.values()):
+        if any(
+            isinstance(r, odds.NoResult) and r.can_estimate and not r.over_budget
+            for r in found.results.values()
+        ):
             said += "\n" + playing_text.offer(spellings.option(question, "estimate"))
         return said if steps is None else f"{said}\n{answer_text.explanation(steps)}"
 
     explained = {} if steps is None else {"explanation": [step.to_json() for step in steps]}
-    return Printable(text, lambda: found.to_json() | explained, lambda: spreadsheet.answer_rows(found))
+    return Printable(
+        text, lambda: found.to_json() | explained, lambda: spreadsheet.answer_rows(found), [found]
+    )
 
 
 def _sweep(asking: Asking) -> Printable:
@@ -161,6 +196,7 @@ def _sweep(asking: Asking) -> Printable:
         lambda: variation_text.sweep(sweeps.view(book, found), more),
         found.to_json,
         lambda: spreadsheet.sweep_rows(found),
+        found.rows,
     )
 
 
@@ -169,11 +205,12 @@ def _other_readings(asking: Asking) -> Printable:
     request, more = _without_detail(asking)
     found, others = book.ask(question.name, **request), book.other_readings(question.name, **request)
     if options.plot:
-        plots.write_plot(options.plot, answers.view(book, found, grouped=False))
+        plots.write_plot(options.plot, answers.view(book, found, picked=True))
     return Printable(
         lambda: variation_text.readings(readings.view(book, found, others), more),
         lambda: found.to_json() | {"other_readings": [other.to_json() for other in others]},
         lambda: spreadsheet.reading_rows(found, others),
+        [found, *(other.answer for other in others)],
     )
 
 

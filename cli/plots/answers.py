@@ -31,15 +31,15 @@ def panels(view: AnswerView) -> list[Panel]:
         match chart := entry.chart:
             case Gauge():
                 drawn += [partial(_chances, "Chances", "Result", chances)] * (not chances)
-                chances.append((entry.title, chart.chance))
+                chances.append((entry.full_title, chart.chance))
             case Curve():
                 together = waits.setdefault(chart.unit, [])
                 drawn += [partial(_curves, together)] * (not together)
-                together.append((entry.title, chart))
+                together.append((entry.full_title, chart))
             case Bars():
-                drawn.append(_distribution(entry.title, entry.title, chart))
+                drawn.append(_distribution(entry.full_title, entry.full_title, chart))
             case Ladder():  # first, since a sheet holds only so many panels
-                drawn.insert(0, partial(_ladder, entry.title, chart))
+                drawn.insert(0, partial(_ladder, entry.full_title, chart))
     return drawn
 
 

@@ -72,7 +72,7 @@ def _line(view: SweepView, column: Column, axes: Axes) -> None:
 
 def _scale(column: Column, axes: Axes) -> None:
     """The title, and an upright axis that starts at 0 unless a figure is below it."""
-    axes.set_title(text(column.title))
+    axes.set_title(text(column.full_title))
     axes.set_ylabel("Chance" if column.is_chance else text(column.unit.capitalize() or "Value"))
     axes.margins(y=0.15)
     if not any(figure < 0 for figure in _figures(column)):
@@ -132,4 +132,4 @@ def _grid(view: SweepView, column: Column, axes: Axes) -> None:
     _label(axes.xaxis, across)
     _label(axes.yaxis, down)
     axes.invert_yaxis()
-    axes.set_title(text(column.title) + " (the best is outlined)" * (view.best is not None))
+    axes.set_title(text(column.full_title) + " (the best is outlined)" * (view.best is not None))

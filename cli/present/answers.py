@@ -7,7 +7,7 @@ from typing import NamedTuple
 import odds
 from cli.present import words
 from cli.present.bars import Bars
-from cli.present.context import Context, context, title_of
+from cli.present.context import Context, context, titles_of
 from cli.present.curves import Curve, curve
 from cli.present.ladders import Ladder, ladder
 from cli.present.plans import Plans
@@ -27,6 +27,12 @@ class Entry(NamedTuple):
     help: str
     said: words.Said
     chart: Chart | None
+    under: str = ""
+    """The heading that it stands under."""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.under} · {self.title}" if self.under else self.title
 
     @property
     def summary(self) -> str:
@@ -53,11 +59,14 @@ class AnswerView(NamedTuple):
         return [entry for section in self.sections for entry in section.entries]
 
 
-def view(book: odds.Rulebook, found: odds.Answer, grouped: bool = True) -> AnswerView:
-    """Those under headings first, then the others, and detail last. No reason is given twice running."""
+def view(book: odds.Rulebook, found: odds.Answer, picked: bool = False) -> AnswerView:
+    """Those under headings first, then the others, and detail last. No reason is given twice running.
+
+    Nothing is detail if the results were `picked`.
+    """
     headings, last = book.questions[found.question].results, ""
 
-    def entry(name: str, title: str = "") -> Entry:
+    def entry(name: str) -> Entry:
         nonlocal last
         heading, result = headings[name], found.results[name]
         why = result.why or ""
@@ -65,20 +74,23 @@ def view(book: odds.Rulebook, found: odds.Answer, grouped: bool = True) -> Answe
         last = why or last
         help = heading.help.removeprefix(heading.title).lstrip(": ")
         chart = Plans(book, result) if isinstance(result, odds.Plan) and result.rows[1:] else chart_of(result)
-        return Entry(name, title or title_of(heading, found), help, words.said(result, again), chart)
+        under, title = titles_of(heading, found)
+        return Entry(name, title, help, words.said(result, again), chart, under)
 
-    groups = found.groups if grouped else ()
-    sections = [
-        Section(
-            one.title,
-            [entry(name, one.titles.get(name, "")) for name in one.results if name in found.results],
-        )
-        for one in groups
+    grouped = [
+        (group.title, [name for name in group.results if name in found.results]) for group in found.groups
     ]
-    others = [name for name in found.results if not any(name in one.results for one in groups)]
-    detail = [name for name in others if grouped and (headings[name].detail or name in found.set_aside)]
-    sections.append(Section("", [entry(name) for name in others if name not in detail]))
-    sections.append(Section("", list(map(entry, detail)), detail=True))
+    others = [name for name in found.results if not any(name in names for _, names in grouped)]
+    detail = (
+        set()
+        if picked
+        else {name for name in found.results if headings[name].detail or name in found.set_aside}
+    )
+    sections = [
+        Section(title, [entry(name) for name in names if (name in detail) == is_detail], is_detail)
+        for is_detail in (False, True)
+        for title, names in (*grouped, ("", others))
+    ]
     return AnswerView(context(book, [found]), [section for section in sections if section.entries])
 
 

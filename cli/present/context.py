@@ -23,6 +23,8 @@ class Context(NamedTuple):
     has_rulings: bool
     """Whether one of them could be read another way."""
     notes: list[str]
+    readings_in_words: list[str]
+    """The same readings, each as a sentence in the rulebook's words."""
 
 
 def context(book: odds.Rulebook, answers: Sequence[odds.Answer], leave_out: Collection[str] = ()) -> Context:
@@ -47,7 +49,14 @@ def context(book: odds.Rulebook, answers: Sequence[odds.Answer], leave_out: Coll
         readings=", ".join(f"{name}={in_words(value)}" for name, value in readings.items()),
         has_rulings=any(book.readings[name].kind in ("options", "truth") for name in readings),
         notes=_notes(answers),
+        readings_in_words=[reading_in_words(book, name, value) for name, value in readings.items()],
     )
+
+
+def reading_in_words(book: odds.Rulebook, name: str, value: object) -> str:
+    ruling = book.readings[name]
+    spelt = book.name_of(value).replace("_", " ")
+    return f"{ruling.help or ruling.title}: {ruling.glosses.get(in_words(value)) or spelt}"
 
 
 def _notes(answers: Sequence[odds.Answer]) -> list[str]:
@@ -68,14 +77,31 @@ def option_for(book: odds.Rulebook, question: str, key: str) -> odds.Option:
     return inputs[key] if key in inputs else book.readings[key.removeprefix(SETTING)]
 
 
-def title_of(heading: odds.Heading, *answers: odds.Answer) -> str:
-    """A result's title, with each `{input}` in it filled in; or named, where the answers differ in it."""
+def _filled(text: str, answers: Sequence[odds.Answer]) -> str:
+    """With each `{input}` filled in; or named, where the answers differ in it."""
 
     def filled(match: re.Match[str]) -> str:
         values = {in_words(answer.inputs[match[1]]) for answer in answers if match[1] in answer.inputs}
         return values.pop() if len(values) == 1 else match[1].upper()
 
-    return re.sub(r"\{(\w+)\}", filled, heading.title)
+    return re.sub(r"\{(\w+)\}", filled, text)
+
+
+def titles_of(heading: odds.Heading, *answers: odds.Answer) -> tuple[str, str]:
+    """The heading that a result stands under, or each of those that it has in these answers; and its title there."""
+    groups = [group for answer in answers for group in answer.groups if heading.name in group.results]
+    labels: dict[str, set[str]] = {}
+    for group in groups:
+        labels.setdefault(group.label, set()).add(group.title)
+    over = (titles.pop() if len(titles) == 1 else _filled(label, answers) for label, titles in labels.items())
+    short = {group.titles.get(heading.name, "") for group in groups}
+    title = short.pop() if len(short) == 1 else ""
+    return " / ".join(over), title or _filled(heading.title, answers)
+
+
+def title_of(heading: odds.Heading, *answers: odds.Answer) -> str:
+    """A result's title after its heading, without which it might be taken for someone else's figure."""
+    return " · ".join(filter(None, titles_of(heading, *answers)))
 
 
 def unit_of(name: str, *answers: odds.Answer) -> str:

@@ -35,6 +35,8 @@ class Rung(NamedTuple):
     stay: str
     """The mean stay with its unit, or why there is none."""
     arrows: list[Arrow]
+    why: str = ""
+    """Why it is out of reach."""
 
     @property
     def marked(self) -> str:
@@ -72,7 +74,19 @@ def ladder(chain: odds.Chain) -> Ladder:
         arrows = sorted(Arrow(places[to], move["chance"]) for to, move in graph[value].items())
         stay = _stay(stage, graph.graph)
         mean = None if stage.mean is None else middle(stage.mean)
-        rungs.append(Rung(stage.text, label, stage.present, stage.reached, stage.stays, mean, stay, arrows))
+        rungs.append(
+            Rung(
+                stage.text,
+                label,
+                stage.present,
+                stage.reached,
+                stage.stays,
+                mean,
+                stay,
+                arrows,
+                stage.why or "",
+            )
+        )
     return Ladder(graph.graph["title"], graph.graph["unit"], rungs)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, heading_of
+from cli.present.context import Context, context, reading_in_words, titles_of, unit_of
 from odds.answers.results import difference
 from odds.language.values import in_words
 
@@ -16,6 +16,9 @@ class Change(NamedTuple):
     title: str
     before: str
     after: str
+    name: str
+    under: str
+    """The heading that the result stands under."""
 
 
 class Reading(NamedTuple):
@@ -24,6 +27,8 @@ class Reading(NamedTuple):
     gloss: str
     refused: str | None
     changes: list[Change]
+    title: str
+    """The ruling and this reading of it, in the rulebook's words."""
 
     @property
     def setting(self) -> str:
@@ -34,23 +39,25 @@ class ReadingsView(NamedTuple):
     context: Context
     differing: list[Reading]
     unchanged: str
+    same: list[Reading]
 
 
 def view(book: odds.Rulebook, found: odds.Answer, others: Sequence[odds.OtherReading]) -> ReadingsView:
     question = book.questions[found.question]
-    differing, same = [], []
+    differing, same = list[Reading](), list[Reading]()
     for other in others:
         reading = in_words(other.reading)
         gloss = question.readings[other.ruling].glosses.get(reading, "")
-        one = Reading(
-            other.ruling, reading, gloss, other.answer.refused, changes(question, found, other.answer)
+        title = reading_in_words(book, other.ruling, other.reading)
+        moved = changes(question, found, other.answer)
+        (differing if other.change else same).append(
+            Reading(other.ruling, reading, gloss, other.answer.refused, moved, title)
         )
-        differing += [one] * bool(other.change)
-        same += [one.setting] * (not other.change)
+    settings = ", ".join(reading.setting for reading in same)
     unchanged = (
-        f"No change under {', '.join(same)}" * bool(same) if others else "This question depends on no ruling."
+        f"No change under {settings}" if same else "" if others else "This question depends on no ruling."
     )
-    return ReadingsView(context(book, [found]), differing, unchanged)
+    return ReadingsView(context(book, [found]), differing, unchanged, same)
 
 
 def changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> list[Change]:
@@ -61,5 +68,9 @@ def changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> li
         if difference(*pair):
             before, after = map(words.cell, pair)
             after = after if after != before else "differs in detail"
-            found.append(Change(heading_of(heading, now, other), before, after))
-    return found
+            (under, title), unit = titles_of(heading, now, other), unit_of(name, now, other)
+            found.append(Change(f"{title} ({unit})" if unit else title, before, after, name, under))
+    order = [group.title for group in now.groups]
+    return sorted(
+        found, key=lambda change: order.index(change.under) if change.under in order else len(order)
+    )

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, heading_of, option_for, title_of, unit_of
+from cli.present.context import Context, context, heading_of, option_for, title_of, titles_of, unit_of
 from odds.answers.results import compare, headline, merit
 from odds.dice.bounds import middle
 from odds.language.values import Rational
@@ -35,10 +35,16 @@ class Column(NamedTuple):
     figures: list[Fraction | None]
     """To draw."""
     is_chance: bool = False
+    under: str = ""
+    """The heading that the result stands under."""
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.under} · {self.title}" if self.under else self.title
 
     @property
     def heading(self) -> str:
-        return self.title + f" ({self.unit})" * bool(self.unit)
+        return f"{self.full_title} ({self.unit})" if self.unit else self.full_title
 
     @property
     def has_figures(self) -> bool:
@@ -94,8 +100,7 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
         if name not in found.swept and len({row.inputs[name] for row in rows}) > 1
     ]
     answered = [row for row in rows if row.refused is None]
-    headings = [one for one in question.results.values() if any(one.name in row.results for row in rows)]
-    headings.sort(key=lambda one: one.better is None)
+    headings = [question.results[name] for name in found.leading if any(name in row.results for row in rows)]
     differ = [one for one in headings if len({words.cell(row.results.get(one.name)) for row in answered}) > 1]
     judged = [one for one in headings[:1] if one.better or not differ]
     shown = judged + [one for one in differ if one not in judged]
@@ -118,7 +123,7 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
         columns=[column(one, rows) for one in shown],
         refused=refused,
         best=found.best,
-        verdict="" if found.best is None else _verdict(question, rows, rows[found.best], places[found.best]),
+        verdict="" if found.best is None else _verdict(question, found, rows[found.best], places[found.best]),
         remarks=list(filter(None, remarks)),
         constants=f"The same throughout. {'; '.join(same)}." if same else "",
     )
@@ -126,9 +131,11 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
 
 def column(heading: odds.Heading, rows: Sequence[odds.Answer]) -> Column:
     results = [row.results.get(heading.name) for row in rows]
+    under, title = titles_of(heading, *rows)
     return Column(
         name=heading.name,
-        title=title_of(heading, *rows),
+        title=title,
+        under=under,
         unit=unit_of(heading.name, *rows),
         cells=[words.cell_in(row, heading.name) for row in rows],
         figures=[None if figure is None else middle(figure) for figure in map(headline, results)],
@@ -153,12 +160,16 @@ def _against(question: odds.Question, row: odds.Answer, best: odds.Answer) -> se
     }
 
 
-def _verdict(question: odds.Question, rows: Sequence[odds.Answer], best: odds.Answer, place: str) -> str:
-    figures = "; ".join(
-        f"{title_of(question.results[name], best)}: {words.in_brief(result)}"
-        for name, result in best.results.items()
-        if question.results[name].better
-    )
+def _verdict(question: odds.Question, found: odds.Sweep, best: odds.Answer, place: str) -> str:
+    """With the figures that it was judged by, under the first heading that has any."""
+    judged = [
+        (*titles_of(question.results[name], best), words.in_brief(best[name]))
+        for name in found.leading
+        if name in best.results and question.results[name].better
+    ]
+    rows, over = found.rows, judged[0][0]
+    figures = "; ".join(f"{title}: {figure}" for under, title, figure in judged if under == over)
+    figures = f"{over} · {figures}" if over else figures
     equals = sum(_against(question, row, best) == {0} for row in rows if row is not best)
     tie = f", tied with {equals} other{'s' * (equals > 1)}" * bool(equals)
     return f"Best: {place}{tie}. {figures}."

@@ -16,7 +16,7 @@ from cli.terminal.frame import framed
 from cli.terminal.layout import WIDTH, bold, faint, wrapped
 from odds.errors import printable
 
-SCREEN = 30
+SCREEN = 32
 _TITLES = 30
 _CHARTS = 20
 """Lines after which further charts of numbers are left to `--only`."""

@@ -89,6 +89,9 @@ def ladder(chart: Ladder) -> list[str]:
     lines = layout.table(rows, left={0, 2}, trim=False)
     margin, drawn = max(map(layout.width_of, lines), default=0), []
     for rung, line in zip(chart.rungs, lines, strict=True):
+        if rung.why:  # it has no bar, so the reason takes that room
+            drawn += wrapped(f"{click.unstyle(line).rstrip()}: {rung.why}", hang=margin - _STAY_BAR - 2)
+            continue
         remarks = (f"→ {chart.onward(rung)}" * bool(rung.arrows), rung.reach)
         first, *rest = wrapped("  ".join(filter(None, remarks)), max(12, WIDTH - margin)) or [""]
         drawn += [layout.marked((line + first).rstrip()) if rung.present else (line + first).rstrip()]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import groupby
 from typing import NamedTuple
 
 from cli.present.readings import Reading, ReadingsView
@@ -50,6 +51,12 @@ def sweep(view: SweepView, more: str = "") -> str:
     return "\n".join(framed(view.context, [*body, *[""] * bool(said), *said], more))
 
 
+def _marks(columns: list[Column]) -> dict[str, str]:
+    """A letter for each heading that the columns stand under, to keep their tops short."""
+    headings = dict.fromkeys(column.under for column in columns if column.under)
+    return {heading: f"[{chr(ord('a') + place % 26)}]" for place, heading in enumerate(headings)}
+
+
 def _columns(view: SweepView, narrow: int) -> list[_Column]:
     """What sets the rows apart, and as many results as fit. The first result has bars, if it is a figure."""
     (axis,) = view.axes
@@ -72,7 +79,10 @@ def _columns(view: SweepView, narrow: int) -> list[_Column]:
         cells = layout.lined_up(cells)
         barred = one.has_figures and one is view.columns[0]
         cells = _with_bars(one, cells, view.best) if barred else cells
-        column = _column(one.heading, cells, narrow, barred or not one.has_figures)
+        title = f"{_marks(view.columns)[one.under]} {one.title}" if one.under else one.title
+        column = _column(
+            one._replace(under="", title=title).heading, cells, narrow, barred or not one.has_figures
+        )
         if column.width > room:
             break
         columns.append(column)
@@ -102,7 +112,10 @@ def _rows(view: SweepView) -> tuple[list[str], int]:
             again = index and refused == view.refused[index - 1]
             said = wrapped(f"{refused.word} too" if again else str(refused), WIDTH - indent)
             lines[depth + index] += "  " + ("\n" + " " * indent).join(said)
-    return lines, len(columns) - leading
+    shown = len(columns) - leading
+    key = [f"{mark} {heading}" for heading, mark in _marks(view.columns[:shown]).items()]
+    above = [line for text in key for line in wrapped(text, hang=4)]
+    return [*above, "", *lines] if above else lines, shown
 
 
 def _with_bars(column: Column, figures: list[str], best: int | None) -> list[str]:
@@ -160,5 +173,12 @@ def readings(view: ReadingsView, more: str = "") -> str:
 def _changes(other: Reading) -> list[str]:
     if other.refused:
         return wrapped(other.refused, WIDTH - 2)
-    rows = [[f"{title} ", before, "→", after] for title, before, after in other.changes]
-    return layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)
+    rows = [
+        [f"  {one.title} " if one.under else f"{one.title} ", one.before, "→", one.after]
+        for one in other.changes
+    ]
+    table = layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)
+    lines: list[str] = []
+    for under, run in groupby(zip(other.changes, table, strict=True), key=lambda pair: pair[0].under):
+        lines += [*wrapped(under, WIDTH - 2), *(line for _, line in run)]
+    return lines

@@ -73,19 +73,21 @@ class Asker:
                 why = f"over budget: {error.message}; {error.help}"
                 results[one.name] = r.NoResult(why, True, error.can_estimate, over_budget=True)
                 if len(too_big) > 2:
-                    raise
-        # One result over budget need not cost the player the others from the same process.
+                    break
         answered = [one for one in self.lowered.results if one.name in results and one not in too_big]
-        for one, refusal in too_big.items():
-            if not any(one.processes & other.processes for other in answered):
-                raise refusal
         notes = [] if self.brief else self._relied_on(answered, inputs)
-        return replace(
+        answer = replace(
             self.blank(inputs),
             results=results,
             notes=(*self.engine.notes, *(r.Note(note.label, r.NOTE_LEADS[note.kind]) for note in notes)),
             _consulted=tuple(self.engine.consulted),
         )
+        # One result over budget need not cost the player the others from the same process.
+        for one, refusal in too_big.items():
+            if len(too_big) > 2 or not any(one.processes & other.processes for other in answered):
+                refusal.partial = answer if answered else None
+                raise refusal
+        return answer
 
     def _relied_on(self, shown: list[Result], inputs: Inputs) -> list[d.Note]:
         """What the rules behind these results rely on, and the question's own lines that these inputs reach."""

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from odds.answers.base import QUANTILES
 from odds.answers.distribution import Distribution, Json, figure, json_value
+from odds.answers.options import comma_help, read_number
 from odds.answers.results import Answer, Chance, Fact, NoResult, Note, Number, Result, Wait
 from odds.dice.bounds import Bounds, Figure, ends
 from odds.errors import InputError, suggest
@@ -16,7 +17,6 @@ from odds.language.values import Value, name_key
 _GOAL = re.compile(
     r"\s*(?P<result>[^<>=.]*?)\s*(?:\.(?P<part>[^<>=]+?))?\s*(?P<sign>[<>]=?|==?)\s*(?P<target>.*?)\s*"
 )
-_TARGET = re.compile(r"([-+]?(?:\d{1,30}/0*[1-9]\d{0,30}|\d{0,30}\.?\d{1,30})) ?(%?)")
 _TYPED = str.maketrans({"≥": ">=", "≤": "<=", "−": "-", "–": "-"})
 _TRUTHS = {"yes": "100%", "no": "0%"}
 _HOW = "write a result, one of >= <= > < =, and a number, in quotes: 'hit>=75%' or 'turns<=4'"
@@ -176,15 +176,17 @@ def wish_from(text: str) -> Wish:
     )
     if not parts or len(text) > 300:
         raise InputError(f"the goal `{shown}` has no comparison in it", help=_HOW)
-    target = _TARGET.fullmatch(_TRUTHS.get(parts["target"].lower(), parts["target"]))
-    if not target:
+    target = _TRUTHS.get(parts["target"].lower(), parts["target"])
+    if (number := read_number(target)) is None:
         found = f"`{parts['target'][:40]}`" if parts["target"] else "nothing"
         raise InputError(
-            f"in the goal `{shown}`, {found} stands where a number should follow `{parts['sign']}`", help=_HOW
+            f"in the goal `{shown}`, {found} stands where a number should follow `{parts['sign']}`",
+            help=comma_help(target) or _HOW,
         )
-    number = Fraction(target[1]) / (100 if target[2] else 1)
     sign = parts["sign"].replace("==", "=")
-    return Wish(shown, parts["result"], name_key(parts["part"] or ""), sign, number, bool(target[2]))
+    return Wish(
+        shown, parts["result"], name_key(parts["part"] or ""), sign, Fraction(number), target.endswith("%")
+    )
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from odds.answers.asking import Asker
 from odds.answers.options import swept_values, value_of
 from odds.answers.provenance import Origin, Provenance, Source
 from odds.answers.results import Answer, Fact, Group, Number
-from odds.errors import InputError, Refused
+from odds.errors import InputError, OverBudget, Refused
 from odds.language import declarations as d
-from odds.language.checking.derived_inputs import GIVEN, PLACEHOLDER, as_question
+from odds.language.checking.derived_inputs import GIVEN, as_question
 from odds.language.resolving.linking import allows
-from odds.language.values import Value, whole
+from odds.language.values import Value, listed, whole
 
 if TYPE_CHECKING:
     from odds.answers.sheets import Stored
@@ -48,33 +49,111 @@ class Inputs:
         self, question: d.Question, typed: Mapping[str, object], stored: Stored | None, sweeping: bool
     ) -> None:
         self._question, self._stored = question, stored
-        working = stored is not None and stored.is_character
-        self._work_outs = {one.name: one for one in question.asides if working and isinstance(one, d.WorkOut)}
+        self._work_outs = {one.name: one for one in question.asides if stored and isinstance(one, d.WorkOut)}
         self._askers: dict[d.Aside, tuple[Asker, Asker]] = {}
         self.swept: dict[str, Sequence[Value]] = {}
         self._typed: dict[str, Value] = {}
+        self._picked: dict[str, Value] = {}
+        self.compared: dict[str, InputError] = {}
+        """The inputs that are swept because the sheet has several rows, each with why one answer will not do."""
         for one in question.parameters:
             if one.name not in typed:
                 continue
             if sweeping and (values := swept_values(one, typed[one.name])) is not None:
                 self.swept[one.name] = (
-                    self._held(one, values) if str(typed[one.name]).lower() == "all" else values
+                    self._held(one.name) or values if str(typed[one.name]).lower() == "all" else values
                 )
             else:
                 self._typed[one.name] = value_of(one, typed[one.name])
 
-    def _held(self, key: d.Input, values: Sequence[Value]) -> Sequence[Value]:
-        """Where an input picks a row of the sheet, `all` is the rows that the character has."""
+    def _held(self, key: str) -> list[Value]:
+        """Where an input picks a row of the sheet: the rows that the character has, or else those that are listed."""
         for line in self._work_outs.values():
-            if self._stored and (rows := line.rows_picked_by(key.name)):
-                listed = self._stored.rows.get(rows.name, {})
-                if held := [row for row in values if listed.get(row, rows.cell.default) != rows.cell.default]:
-                    return held
-        return values
+            for rows in (rows for rows, name in line.picks if name == key):
+                if self._stored and (cells := self._stored.rows.get(rows.name)):
+                    keys = [row for row in rows.rows.options if row in cells]
+                    return [row for row in keys if cells[row] != rows.cell.default] or keys
+        return []
+
+    def pick_rows(self, asker: Asker) -> None:
+        """No default stands in for a row of the sheet. If none is named, the only one is taken, or all are swept."""
+        stored = self._stored
+        for line in self._work_outs.values():
+            assert stored
+            for key in (need for _, name in line.picks for need in line.needs if need.name == name):
+                stated = {*self._typed, *self._picked, *self.swept, *stored.inputs}
+                if key.optional or not stated.isdisjoint((line.name, key.name)):
+                    continue
+                settled = self.settle(asker, self._first_row)
+                origin = settled.origins.get(key.name)
+                is_open = origin.source == "default" if origin else not settled.refusal
+                if is_open and line.name in settled.origins and (held := self._held(key.name)):
+                    self._pick(asker, line, key, held)
+
+    def _pick(self, asker: Asker, line: d.WorkOut, key: d.Input, held: list[Value]) -> None:
+        assert self._stored
+        asked = {one.name for one in self._question.parameters}
+        cells = self._stored.rows[line.row[0].name] if line.row else {}
+        values = list(dict.fromkeys(cells[row] for row in held if row in cells))
+        if len(held) == 1 or (key.name not in asked and len(values) == 1):
+            self._picked[key.name] = held[0]
+            return
+        names = listed([asker.model.say(row) for row in held])
+        several = InputError(
+            f"{self._stored.name} has {names}, and this takes one at a time",
+            help=f"give {key.name}, or {line.name} itself"
+            if key.name in asked
+            else f"give {line.name} itself",
+        )
+        name, rows = (key.name, held) if key.name in asked else (line.name, values)
+        if name not in asked or not rows or len(self.swept) > 1:
+            raise several
+        self.swept[name], self.compared[name] = rows, several
+
+    def refuse_comparing(self, but_for: str = "") -> None:
+        for name, several in self.compared.items():
+            if name != but_for:
+                raise several
+
+    @property
+    def _first_row(self) -> dict[str, Value]:
+        return {name: values[0] for name, values in self.swept.items()}
+
+    def _some_rows(self, asker: Asker) -> list[Settled]:
+        """Of a sweep, the middle and the ends stand for the rest."""
+        tried = (
+            dict.fromkeys((values[len(values) // 2], values[0], values[-1]))
+            for values in islice(self.swept.values(), 2)
+        )
+        return [self.settle(asker, dict(zip(self.swept, row, strict=False))) for row in product(*tried)]
+
+    def on_screen(self, asker: Asker) -> list[str]:
+        """The results that are neither detail nor set aside."""
+        rows = self._some_rows(asker)
+        shown = (show.name for show in self._question.shows if not show.detail)
+        return [name for name in dict.fromkeys(shown) if not all(name in row.set_aside for row in rows)]
+
+    def leading(self, asker: Asker) -> list[str]:
+        """Every result, in the order of the screen's headings. Under each, those that are good or bad come first."""
+        shown, groups = self.on_screen(asker), self._some_rows(asker)[0].groups
+        places = {name: place for place, group in enumerate(groups) for name in group.results}
+        ranks = {
+            show.name: (
+                show.name not in shown,
+                places.get(show.name, len(groups)),
+                not (show.better or (show.hazard and show.name in places)),
+            )
+            for show in self._question.shows
+        }
+        return sorted(ranks, key=ranks.__getitem__)
 
     def answer(self, asker: Asker, only: Collection[str] | None) -> Answer:
         settled = self.settle(asker)
-        return self._completed(asker.answer(settled.allowed(), only), settled)
+        try:
+            return self._completed(asker.answer(settled.allowed(), only), settled)
+        except OverBudget as error:
+            error.partial = error.partial and self._completed(error.partial, settled)
+            raise
 
     def attempt(
         self, asker: Asker, only: Collection[str] | None, row: Mapping[str, Value] | None = None
@@ -87,7 +166,7 @@ class Inputs:
 
     def blank(self, asker: Asker, row: Mapping[str, Value] | None = None) -> Answer:
         """The inputs with no results; in a sweep, those of the given row or else the first."""
-        settled = self.settle(asker, row or {name: values[0] for name, values in self.swept.items()})
+        settled = self.settle(asker, row or self._first_row)
         refused = settled.refusal.message if settled.refusal else None
         return self._completed(asker.blank(settled.inputs, refused), settled)
 
@@ -97,8 +176,8 @@ class Inputs:
         def follows(origin: Origin) -> bool:
             return any(one.name == variable.name or follows(one) for one in origin.basis)
 
-        first = {name: values[0] for name, values in self.swept.items()}
-        settled = self.settle(asker, {variable.name: (variable.values or ())[-1], **first})
+        self.refuse_comparing(but_for=variable.name)
+        settled = self.settle(asker, {variable.name: (variable.values or ())[-1], **self._first_row})
         for name, origin in settled.origins.items():
             if name in settled.inputs and follows(origin):
                 message = f"{name} is worked out from {variable.name}, so a formula cannot hold it fixed"
@@ -123,6 +202,8 @@ class Inputs:
             kept = stored.inputs.get(one.name) if stored else None
             if one.name in typed:
                 origin = _said(asker.model, one, typed[one.name], "given")
+            elif one.name in self._picked:
+                origin = _said(asker.model, one, self._picked[one.name], "sheet")
             else:
                 outranked = kept and stored and (one.name in stored.own or not (line and line.row))
                 worked_out = self._worked_out(line, typed, asker, settled) if line and not outranked else None
@@ -188,7 +269,7 @@ class Inputs:
         """A result stands under the first heading that lists it and applies."""
 
         def filled(text: str) -> str:
-            return PLACEHOLDER.sub(lambda match: asker.model.say(settled.inputs[match[1]]), text)
+            return asker.model.filled(text, settled.inputs)
 
         headings = [one for one in self._question.asides if isinstance(one, d.Group)]
         left = {entry.name: None for heading in headings for entry in heading.entries}
@@ -198,7 +279,7 @@ class Inputs:
                 entries = {entry.name: filled(entry.label) for entry in heading.entries if entry.name in left}
                 left = {name: None for name in left if name not in entries}
                 titles = {name: title for name, title in entries.items() if title}
-                settled.groups.append(Group(filled(heading.label), tuple(entries), titles))
+                settled.groups.append(Group(filled(heading.label), tuple(entries), titles, heading.label))
         settled.set_aside = tuple(left)
 
     def _completed(self, answer: Answer, settled: Settled) -> Answer:
@@ -209,11 +290,14 @@ class Inputs:
         if self._stored:
             origins = {name: settled.origins[name] for name in answer.inputs if name in settled.origins}
             agreed = tuple(name for name in self._stored.readings if name in readings)
-            provenance = Provenance(self._stored.name, origins, agreed, self._stored.is_character)
+            provenance = Provenance(self._stored.name, origins, agreed)
+        # An answer with no results, as a playing or an estimate has, keeps every heading.
         groups = [
             replace(group, results=shown)
             for group in settled.groups
-            if (shown := tuple(name for name in group.results if name in answer.results))
+            if (
+                shown := tuple(name for name in group.results if name in answer.results or not answer.results)
+            )
         ]
         return replace(
             answer,

@@ -25,6 +25,8 @@ _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+")
 _BETWEEN_VALUES = re.compile(r"(?<!\d),|,(?!0\d\d(?!\d))")
 """A comma, but not one before digits such as `000`, which nobody writes as a value of its own."""
 _DASHES = str.maketrans(dict.fromkeys("−–—", "-") | {"…": ".."})
+_RANGE = re.compile(r"(-?[\d.,/]++ ?%?) *(?:-|to) *(-?[\d.,/]++ ?%?)", re.IGNORECASE)
+COMMA_HELP = "write decimals with a point, as in 12.5"
 _OPTIONS_LISTED = 30
 Named = TypeVar("Named")
 
@@ -169,7 +171,7 @@ def value_of(one: d.Input, given: object) -> Value:
             )
         kind = "a whole number" if domain.values else "text" if domain.kind == "text" else "a number"
         within = f" in {domain}" if domain.kind in ("range", "chance") else ""
-        raise InputError(f"{one.name} must be {kind}{within}, not `{shown}`")
+        raise InputError(f"{one.name} must be {kind}{within}, not `{shown}`", help=comma_help(shown))
     return value
 
 
@@ -185,15 +187,35 @@ def _read(given: object, domain: d.Domain) -> Value:
         return whole(cast(Value, given))  # the caller asks whether the domain allows it
     if domain.kind == "truth":
         return _TRUTHS.get(name_key(given))
-    if domain.kind == "text" or (domain.options and isinstance(domain.options[0], str)):
+    if _is_named(domain):
         return name_key(given)
-    text = given.strip().translate(_DASHES)
+    return read_number(given)
+
+
+def read_number(typed: str) -> Rational | None:
+    """Any number that a person types: 12, -3, 1,000, 0.5, 1/3 or 75%. None for anything else, such as `12,5`."""
+    text = typed.strip().translate(_DASHES)
     number = _NUMBER.fullmatch(text.replace(",", "") if _GROUPED.fullmatch(text) else text)
     return whole(Fraction(number[1]) / (100 if number[2] else 1)) if number else None
 
 
+def comma_help(typed: str) -> str | None:
+    return COMMA_HELP if re.search(r"\d,\d", typed) else None
+
+
+def _dotted(declared: d.Input, typed: str) -> str:
+    """With a range such as `1-8` or `1 to 8` written as `1..8`."""
+    text = typed.strip().translate(_DASHES)
+    ends = _RANGE.fullmatch(text)
+    return f"{ends[1]}..{ends[2]}" if ends and declared.domain and not _is_named(declared.domain) else text
+
+
+def _is_named(domain: d.Domain) -> bool:
+    return domain.kind == "text" or bool(domain.options and isinstance(domain.options[0], str))
+
+
 def swept_values(one: d.Input, given: object) -> Sequence[Value] | None:
-    """The values of a sweep, as in `1..8`, `10..90..5`, `1,2,4` or `all`; None if this is a single value."""
+    """The values of a sweep, as in `1..8`, `1-8`, `10..90..5`, `1,2,4` or `all`; None if this is a single value."""
     values: Sequence[Value]
     if one.kind != "input" and isinstance(given, str) and one.domain and allows(one.domain, name_key(given)):
         return None  # a reading in words, whatever commas are in them
@@ -205,7 +227,7 @@ def swept_values(one: d.Input, given: object) -> Sequence[Value] | None:
         values = given
     elif isinstance(given, list | tuple):
         values = [value_of(one, item) for item in given]
-    elif isinstance(given, str) and ".." in (text := given.translate(_DASHES)):
+    elif isinstance(given, str) and ".." in (text := _dotted(one, given)):
         values = _stretch(one, text)
     elif (
         isinstance(given, str)
@@ -216,7 +238,12 @@ def swept_values(one: d.Input, given: object) -> Sequence[Value] | None:
     ):
         values = one.domain.values
     elif isinstance(given, str) and "," in given and not _is_one_number(one, given):
-        values = [value_of(one, item) for item in _BETWEEN_VALUES.split(given)]
+        try:
+            values = [value_of(one, item) for item in _BETWEEN_VALUES.split(given)]
+        except InputError as error:
+            takes_decimals = one.domain and not one.domain.values
+            error.help = error.help or (comma_help(given) if takes_decimals else None)
+            raise
     else:
         return None
     if not values:
@@ -243,6 +270,14 @@ def _is_one_number(one: d.Input, text: str) -> bool:
 def commas_said(one: d.Input, given: object) -> str | None:
     """Which way text such as `1,000` is read, if it is allowed both as one number and as a list."""
     text = given.strip().translate(_DASHES) if isinstance(given, str) else ""
+    if (
+        re.fullmatch(r"-?\d+,\d+", text)
+        and not _GROUPED.fullmatch(text)
+        and _allowed(one, text.replace(",", "."))
+    ):
+        if not _allowed(one, *text.split(",")) or (one.domain and one.domain.values):
+            return None
+        return f"`{text}` is read as the values {text.replace(',', ' and ')}; {COMMA_HELP}"
     if not (_GROUPED.fullmatch(text) and _allowed(one, text, *text.split(","))):
         return None
     number, items = text.replace(",", ""), [str(int(item)) for item in text.split(",")]

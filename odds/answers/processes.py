@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
+from itertools import starmap
 from typing import cast
 
 from odds.answers.plans import Advice, Plan
@@ -12,6 +13,8 @@ from odds.answers.stages import short_range, stage_name
 from odds.chains.waits import Waiting
 from odds.core import ir
 from odds.core.operators import sort_key
+from odds.dice.unbounded import Undecided
+from odds.errors import Message, OverBudget
 from odds.exact import queries
 from odds.exact.induced_chain import SolvedGame
 from odds.exact.processes import fixed
@@ -71,6 +74,18 @@ def _plan(played: SolvedGame) -> Plan:
     return Plan(tuple(rows), {state.name: state.title for state in stepper.process.declared.states})
 
 
+def _why_not(runtime: Runtime, query: Query, stage: Value) -> str | None:
+    """Why a stage is never reached: the reason that a wait for it would give, less the line that it cites."""
+    look = query.look
+    there = ir.Apply("==", (queries.followed(look), ir.Const(stage)), look.place)
+    wait = ir.Wait(run=look.run, subject=there, captured=look.captured, place=look.place)
+    try:
+        why = queries.why_not(runtime, replace(query, look=wait))
+    except (OverBudget, Undecided):
+        return None
+    return Message(*why.parts[:-3]) if isinstance(why, Message) and why.parts[-1] == ")" else why
+
+
 def chain_of(runtime: Runtime, query: Query, found: queries.Stages) -> Chain:
     model, declared, shown = runtime.model, query.run.process.declared, queries.followed(query.look)
     state = next(
@@ -89,10 +104,20 @@ def chain_of(runtime: Runtime, query: Query, found: queries.Stages) -> Chain:
     order = [*listed, *model.spellings]
     values.sort(key=lambda value: (order.index(value) if isinstance(value, str) else 0, sort_key(value)))
     jumps = sorted(found.lumped.jumps.items(), key=lambda jump: tuple(map(values.index, jump[0])))
+    reached = [place for place, value in enumerate(values) if value in found.lumped.sojourns]
+
+    def explained(place: int, value: Value) -> Stage:
+        if place in reached:
+            return stage(value)
+        passed = (
+            "it starts further on, and never goes back" if place < reached[0] else "every step passes it by"
+        )
+        return replace(stage(value), why=_why_not(runtime, query, value) if place > reached[-1] else passed)
+
     return Chain(
         title=state.title if state else "Stage",
         unit=plural(declared.unit),
         step=declared.unit,
-        stages=tuple(map(stage, values)),
+        stages=tuple(starmap(explained, enumerate(values))),
         moves=tuple(Move(source, target, chance) for (source, target), chance in jumps),
     )

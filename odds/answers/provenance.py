@@ -36,8 +36,6 @@ class Provenance:
     """Every input that has a value."""
     readings: tuple[str, ...] = ()
     """The rulings and settings of this answer that the sheet picked."""
-    is_character: bool = False
-    """Whether the sheet is one that inputs are worked out from. The JSON of any other stays without this record."""
 
     def sentences(self) -> list[str]:
         def listed(source: Source) -> list[str]:

@@ -217,6 +217,8 @@ class Stage:
     """Whether a step can leave the value as it is."""
     final: bool = False
     """Whether the process always ends on reaching it."""
+    why: str | None = None
+    """Why it is out of reach, if it is."""
 
     def to_json(self) -> Json:
         figures = {"reached": figure(self.reached), "mean": figure(self.mean)}
@@ -334,6 +336,8 @@ class Group:
     results: tuple[str, ...]
     titles: Mapping[str, str]
     """The shorter titles that some of them have there."""
+    label: str = field(default="", compare=False)
+    """The title as the rulebook has it, with each `{input}` still to be filled in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -373,11 +377,7 @@ class Answer:
             },
             **({"results": results} if self.refused is None else {"refused": self.refused}),
             **({"notes": list(self.notes)} if self.notes else {}),
-            **(
-                {"provenance": self.provenance.to_json()}
-                if self.provenance and self.provenance.is_character
-                else {}
-            ),
+            **({"provenance": self.provenance.to_json()} if self.provenance else {}),
         }
 
 

@@ -150,16 +150,15 @@ def _by_nearness(values: Sequence[Value], present: object) -> list[tuple[Value, 
     ]
 
 
-def seek(request: Request, inputs: Inputs, sought: str, want: str, leading: Sequence[str]) -> Search:
+def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
     """Tries every value, since more need not be better."""
     key = _key_for(sought, request)
     asker, one, wish = request.asker, _changeable(request)[key], wish_from(want)
+    inputs.refuse_comparing(but_for=key)
     for other in request.swept.keys() - {key}:
         raise InputError(f"seeking {one.name} takes one value for {other.removeprefix(SETTING)}, not a range")
     shows = {show.name: show.name for show in asker.question.shows}
-    name = (
-        named(wish.result, shows, "result") if wish.result else _leading(request, inputs, leading)[0].result
-    )
+    name = named(wish.result, shows, "result") if wish.result else _leading(request, inputs)[0].result
     values = _candidates(one, request.swept.get(key))
     asker.engine.meter.limits.enforce("sweep", len(values), f"trying each value of {one.name} takes")
     now = _value_in(inputs.attempt(asker, ()), key)
@@ -219,8 +218,9 @@ def _check_outcome(measure: Measure, sample: Distribution, model: d.Model) -> No
     raise InputError(f"`{measure.result}` has no figure or outcome named `{measure.outcome}`", help=help)
 
 
-def _leading(request: Request, inputs: Inputs, leading: Sequence[str]) -> tuple[Measure, Answer]:
-    """The first of these results that is a figure. A wait that may never end is judged by its chance."""
+def _leading(request: Request, inputs: Inputs) -> tuple[Measure, Answer]:
+    """The first result on the screen that is a figure. A wait that may never end is judged by its chance."""
+    leading = list(request.only or inputs.leading(request.asker))
     for name in leading:
         answer = inputs.answer(request.asker, [name])
         result = answer.results.get(name)
@@ -254,9 +254,9 @@ def _neighbours(one: d.Input, value: Value) -> Iterator[Value]:
             yield moved if moved != value and allows(one.domain, moved) else None
 
 
-def levers(request: Request, inputs: Inputs, leading: Sequence[str]) -> Levers:
+def levers(request: Request, inputs: Inputs) -> Levers:
     """Rulings are left to `other_readings`."""
-    measure, answer = _leading(request, inputs, leading)
+    measure, answer = _leading(request, inputs)
     present, rows = measure.read(None, answer), Rows(request, inputs, brief=True)
     changeable: Mapping[str, d.Input] = {
         k: one for k, one in _changeable(request).items() if one.kind != "ruling"

@@ -25,6 +25,8 @@ class Sweep:
     rows: tuple[Answer, ...]
     best: int | None
     """The position of the best row, if the question says what is better and the rows differ."""
+    leading: tuple[str, ...] = ()
+    """The names of the results, in the order in which the screen leads with them."""
 
     def to_json(self) -> list[Json]:
         return [row.to_json() | {"best": index == self.best} for index, row in enumerate(self.rows)]
@@ -59,6 +61,7 @@ def points(request: Request) -> Iterator[dict[str, Value]]:
 def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | None = None) -> Sweep:
     asker, _, swept, only, _ = request
     rows: list[Answer] = []
+    leading = tuple(inputs.leading(asker))
     asking, held, count = Rows(request, inputs), 0, prod(map(len, swept.values()))
     for point in points(request):
         rows.append(asking.at(point, only))
@@ -68,11 +71,12 @@ def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | Non
         asker.engine.meter.limits.enforce("work", held, "holding the rows of this sweep needs")
         done, begun = divmod(len(rows), count // len(swept[down]))
         if watch and not begun and len(rows) < count:
-            watch(Sweep({**swept, down: swept[down][:done]}, tuple(rows), None))
+            watch(Sweep({**swept, down: swept[down][:done]}, tuple(rows), None, leading))
+    betters = {show.name: show.better for show in asker.question.shows}
     ranked = [
-        (show.name, show.better)
-        for show in asker.question.shows
-        if show.better and (not only or show.name in only)
+        (name, better)
+        for name in leading
+        if (better := betters[name]) and any(name in row.results for row in rows)
     ]
     merits = {}
     for index, row in enumerate(rows):
@@ -92,7 +96,7 @@ def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | Non
             compare(rows[best][name], rival, better) is None and _may_have_figure(rival) for rival in rivals
         ):
             best = None
-    return Sweep(dict(swept), tuple(rows), best)
+    return Sweep(dict(swept), tuple(rows), best, leading)
 
 
 def _may_have_figure(result: Result) -> bool:

@@ -232,10 +232,7 @@ class Operators:
     # Statements that every back end words alike
 
     def said(self, text: ir.Text, values: Sequence[Value]) -> str:
-        words = text.template
-        for name, value in zip(text.names, values, strict=True):
-            words = words.replace(f"{{{name}}}", self.model.say(value))
-        return words
+        return self.model.filled(text.template, dict(zip(text.names, values, strict=True)))
 
     def unsettled(self, branch: ir.Branch, holds: Sequence[Value], *quoted: Value) -> NoReturn:
         """The fault of `cases` of which none applies, or several."""

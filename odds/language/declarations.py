@@ -5,6 +5,7 @@ Other packages hold a `Show` or an `Expr` by its name here. Only the language an
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -18,7 +19,7 @@ from odds.language.rows import Stretch
 from odds.language.syntax import Binder, Block, Call, Message, Node, Relies, walk
 from odds.language.syntax import Expr as Expr
 from odds.language.syntax import Show as Show
-from odds.language.values import Rational, Record, Value, in_words
+from odds.language.values import Rational, Record, Value, in_words, plural, singular
 
 if TYPE_CHECKING:
     from odds.language.markdown import Document
@@ -137,10 +138,8 @@ class WorkOut(Aside):
     target: Input | None = None
     row: tuple[PerRow, Expr] | None = None
     """The list and the key, if the value is simply one row of the sheet."""
-
-    def rows_picked_by(self, name: str) -> PerRow | None:
-        """That list, if this input alone picks the row."""
-        return self.row[0] if self.row and syntax.variables_read(self.row[1]) == {name} else None
+    picks: tuple[tuple[PerRow, str], ...] = ()
+    """Each list that it reads a row of, where one input alone picks the row; and that input."""
 
 
 @dataclass(eq=False, repr=False)
@@ -439,6 +438,30 @@ class Model:
     def routines(self) -> list[Routine]:
         kinds = (self.rules, self.terms, self.processes, self.questions, self.claims, self.statements)
         return [routine for declared in kinds for routine in declared.values()]
+
+    def filled(self, template: str, values: Mapping[str, object]) -> str:
+        """Text with each `{name}` filled in. After a 1, a word that names something counted is made singular."""
+
+        def fill(match: re.Match[str]) -> str:
+            name, word = match[1], match[2] or ""
+            if name not in values:
+                return match[0]
+            if type(values[name]) is int and values[name] == 1 and word[1:].lower() in self._counted:
+                word = singular(word)
+            return self.say(values[name]) + word
+
+        return re.sub(r"\{(\w+)\}( \w+)?", fill, template)
+
+    @cached_property
+    def _counted(self) -> set[str]:
+        """Other words that follow a number may be verbs: "level 1 allows"."""
+        names = {
+            *self.inputs,
+            *(one.name for question in self.questions.values() for one in question.parameters),
+        }
+        for process in self.processes.values():
+            names |= {plural(process.unit), *(state.name for state in process.states)}
+        return names
 
     def say(self, value: object) -> str:
         """A table's row goes by its name, and a die's face by the symbols that it shows."""

@@ -87,5 +87,17 @@ def plural(word: str) -> str:
     return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
+def singular(word: str) -> str:
+    stems = (word[:-2] if re.search("(ss|x|ch|sh)es$", word) else "", word[:-3] + "y", word[:-1])
+    return next(
+        (
+            stem
+            for stem in stems
+            if len(stem) > 2 and not word.endswith(("ss", "us")) and plural(stem) == word
+        ),
+        word,
+    )
+
+
 def listed(items: list[str], joiner: str = "and") -> str:
     return f" {joiner} ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))

@@ -1,5 +1,6 @@
 """Inputs held for each row of a table, inputs that are worked out, and headings."""
 
+import json
 import re
 import tomllib
 from fractions import Fraction
@@ -77,10 +78,58 @@ def test_a_default_behind_a_worked_out_input_is_called_one(saved):
     ]
 
 
-def test_nothing_is_worked_out_from_an_older_sheet(saved):
+def test_every_sheet_is_a_character(saved):
     answer = BOOK.ask("attack", character=saved('strength = 13\nweapon = "bow"\n'))
-    assert sources(answer) == {"weapon": ("bow", "sheet"), "skill": (3, "default"), "bonus": (0, "default")}
-    assert answer.to_json() == BOOK.ask("attack", weapon="bow").to_json()
+    assert sources(answer) == {
+        "weapon": ("bow", "sheet"),
+        "skill": (3, "default"),
+        "bonus": (4, "worked_out"),
+    }
+
+
+def test_the_only_row_is_taken_unless_its_value_is_given(saved):
+    sheet = saved("[training]\nsword = 0\nbow = 2\n")
+    assert sources(BOOK.ask("attack", character=sheet, bonus=0)) == {
+        "weapon": ("bow", "sheet"),
+        "skill": (2, "sheet"),
+        "bonus": (0, "given"),
+    }
+    assert BOOK.ask("attack", character=sheet, skill=9).inputs["weapon"] is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "varied"),
+    [
+        ("", "", "weapon"),
+        ('"Weapon", optional', '= sling "Weapon"', "weapon"),
+        ("= training[weapon]", "= max(1, training[weapon])", "weapon"),
+        ("attack(weapon, ", "attack(", "skill"),
+    ],
+)
+def test_several_rows_are_compared_and_no_default_stands_in(old, new, varied, saved):
+    book, sheet = book_from(RULES.replace(old, new)), saved(ADA)
+    assert book.compared("attack", character=sheet) == [varied]
+    assert [row.inputs["skill"] for row in book.sweep("attack", character=sheet).rows] == [6, 2]
+    for ask in (book.ask, book.levers, lambda *a, **k: book.seek(*a, "bonus", "hit>=50%", **k)):
+        with pytest.raises(odds.InputError, match="toml has sword and bow"):
+            ask("attack", character=sheet)
+
+
+def test_the_command_compares_the_rows_of_a_sheet(saved):
+    ran = run_odds("research", "--character", saved("int = 64\n[arts]\nflesh = 3\nflame = 2"), "--json")
+    assert [(row["inputs"]["art"], row["results"]["gain"]["approx"]) for row in json.loads(ran.out)] == [
+        (2, 0.378),
+        (3, 0.298),
+    ]
+
+
+def test_all_mistakes_of_a_sheet_come_together(saved):
+    sheet = saved("sword = 6\nstrength = 99\nbonus = two\n[training]\nbow = 11\nskill = 1\n")
+    with pytest.raises(odds.InputError) as raised:
+        BOOK.ask("attack", character=sheet)
+    said = ["belongs under [training]", "in 3..18", "in quotes", "in 0..10", "belongs under [character]"]
+    assert [mistake.place.line for mistake in raised.value.mistakes] == [1, 2, 3, 5, 6]
+    assert all(words in str(mistake) for words, mistake in zip(said, raised.value.mistakes, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -195,4 +244,4 @@ def test_the_starter_sheet_changes_no_default_and_every_line_of_it_can_be_used(b
     sheet.write_text(filled, encoding="utf-8")
     for one in map(odds.load, book[1:] or odds.bundled()):
         for question in one.questions:
-            assert one.inputs_for(question, character=sheet).provenance.is_character
+            assert one.inputs_for(question, character=sheet).provenance

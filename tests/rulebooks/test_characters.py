@@ -99,8 +99,8 @@ def test_carrying_takes_the_stock_recovery_and_threshold_from_a_character(saved)
         "recovery": 52 // 20 + 2,
         "threshold": 21 + 1,
     }
-    older = saved("int = 58\ncool = 45\nwill_power = 52\norder_level = 1")
-    assert MAGES.inputs_for("carry", character=older).inputs == MAGES.inputs_for("carry").inputs
+    plain = saved("int = 58\ncool = 45\nwill_power = 52\norder_level = 1")
+    assert MAGES.inputs_for("carry", character=plain).inputs["threshold"] == 21 + 1
 
 
 def test_each_domain_has_its_proficiency(saved):

@@ -40,7 +40,7 @@ def cited_line(why, words):
         ("learn --rea 3 --proficiency 18 --order 10", "mastered", "on a d20 is 21", "rule roll_needed"),
         ("mesmerology", "successes", "of the next order is 0", "rule has_spell_of"),
         ("corruption --energy 3", "next_stage", "is always Success", "rule spending"),
-        ("corruption --stage 5", "possessed", "so it casts no more", "until starving"),
+        ("corruption --stage 5", "possessed", "cannot gather energy", "until starving"),
     ],
 )
 def test_never_names_its_rule(command, result, words, rule):

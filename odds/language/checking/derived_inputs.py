@@ -97,7 +97,14 @@ class _Linker(ComponentResolver):
             if name in written and name not in linked:
                 target = self.inputs[name]
                 line = self._linked(written[name], kind_of_domain(target.domain))
-                linked[name] = replace(line, target=target, row=self.keys.get(line.value))
+                lookups = (self.keys[node] for node in s.walk(line.value) if node in self.keys)
+                picks = tuple(
+                    (rows, need.name)
+                    for rows, key in lookups
+                    for need in line.needs
+                    if isinstance(key, s.Word) and key.name == need.name
+                )
+                linked[name] = replace(line, target=target, row=self.keys.get(line.value), picks=picks)
                 wanted += [one.name for one in line.needs]
         reads = {name: [one.name for one in line.needs if one.name != name] for name, line in linked.items()}
         try:
