@@ -172,7 +172,7 @@ def test_a_setting_sweeps_alone_or_in_a_grid(pick):
         (need, str(hit(need=need)), need == 14) for need in (14, 15, 16)
     ]
     table = csv.DictReader(pick("--set", "need=14,16", "--skill", "1..2", "--csv").out.splitlines())
-    assert [(row["set.need"], row["skill"], row["hit.exact"]) for row in table] == [
+    assert [(row["set.need"], row["skill"], row["hit.exact"].strip()) for row in table] == [
         (str(need), str(skill), str(hit(skill, need=need))) for need in (14, 16) for skill in (1, 2)
     ]
     said = words(pick("--set", "need=14..16", "--skill", "1..2"))

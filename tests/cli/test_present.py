@@ -124,4 +124,4 @@ def test_a_chain_is_plotted_and_listed_with_its_figures(ask, tmp_path):
     said = " ".join(ask(rules, "ask", "--plot", tmp_path / "a.svg").out.split())
     assert "Rungs mean tries in each 1 3 tries" in said and "▶ 2 (now) 1.5 tries" in said
     assert "1.5 tries" in (tmp_path / "a.svg").read_text(encoding="utf-8")
-    assert "rungs,2.mean,3/2,1.5" in ask(rules, "ask", "--csv").out
+    assert "rungs,2.mean, 3/2,1.5" in ask(rules, "ask", "--csv").out

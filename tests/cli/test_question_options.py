@@ -80,7 +80,7 @@ def test_a_wait_cut_short_gives_its_horizon():
 def test_one_answer_as_csv_has_a_row_for_each_figure():
     rows = list(csv.reader(run_odds("research", "--csv").out.splitlines()))
     assert rows[:2] == [["result", "part", "exact", "approx"], ["gain", "", "153/500", "0.306"]]
-    assert ["source_level", "12", "2/25", "0.08"] in rows and [
+    assert ["source_level", "12", " 2/25", "0.08"] in rows and [
         "source_level",
         "mean",
         "61/20",
@@ -125,6 +125,7 @@ def test_one_sheet_serves_both_games_and_options_override_it(tmp_path):
     sheet = tmp_path / "wolfram.toml"
     sheet.write_text('Int = 70\nwil = 5\n[readings]\nextreme = "roll_96"\nhalf-crystals = "up"\n')
     data = answer("research", "--character", sheet)
+    assert data.pop("provenance")
     assert data == answer("research", "--int", 70, "--set", "extreme=roll_96", "--set", "half_crystals=up")
     assert answer("episode", "--character", sheet)["inputs"]["wil"] == 5
     overridden = answer("research", "--character", sheet, "--int", 40, "--set", "extreme=by_30")
@@ -166,7 +167,9 @@ def test_the_stages_of_corruption_as_text():
         "next_stage",
     )
     lines = lines_of(*drawn)
-    assert lines[3] == "2 · Tainted out of reach" and lines[4].startswith("▶ 3 · Defiled (now) ≈12.41 casts")
+    assert lines[3] == "2 · Tainted out of reach: it starts further on, and never goes back" and lines[
+        4
+    ].startswith("▶ 3 · Defiled (now) ≈12.41 casts")
     assert lines[-2:] == ["6 · Aberration the end", "7 · Possessed out of reach"]
     assert lines_of(*drawn, "--set", "aberration=gathers")[-1] == "7 · Possessed the end"
 

@@ -86,7 +86,9 @@ def test_two_ranges_make_a_grid(shop):
 
 def test_a_sweep_as_csv_has_a_row_for_each_answer(shop):
     rows = list(csv.DictReader(shop("--coins", "2,3,6", "--csv").out.splitlines()))
-    assert [(row["coins"], row["best"], row["win"], row["win.exact"], row["refused"]) for row in rows] == [
+    assert [
+        (row["coins"], row["best"], row["win"], row["win.exact"].strip(), row["refused"]) for row in rows
+    ] == [
         ("2", "", "0.2", "1/5", ""),
         ("3", "yes", "0.3", "3/10", ""),
         ("6", "", "", "", "The shop takes five coins at most"),

@@ -53,7 +53,7 @@ def test_what_exploding_dice_leave_out_is_stated():
     assert lines_of("d6!")[-1] == "The listing stops at 29; the chance of more is ≈0.0129% (1/7776)."
     assert "the chance of less is" in lines_of("-d6!")[-1]
     assert "was not worked out" in lines_of("d6!-d6!")[-1]
-    assert "undecided" in " ".join(lines_of("d6!*d4!>d6!"))
+    assert "not worked out" in " ".join(lines_of("d6!*d4!>d6!"))
     assert lines_of("d6!>d6!")[-1] == "Chance ≈42.86% (3/7)"
 
 
@@ -69,7 +69,7 @@ def test_json_is_a_question_s_envelope_and_an_array_for_several():
 def test_csv_lists_every_outcome_and_the_rest():
     rows = list(csv.DictReader(run_odds("roll", "d4!", "--csv").out.splitlines()))
     assert sum(Fraction(row["exactly.exact"]) for row in rows) == 1
-    assert [rows[3][column] for column in ("roll", "at_least.exact", "at_most.exact")] == [
+    assert [rows[3][column].strip() for column in ("roll", "at_least.exact", "at_most.exact")] == [
         "5",
         "1/4",
         "13/16",

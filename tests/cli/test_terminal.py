@@ -7,7 +7,7 @@ from support import markdown, run_odds
 
 import odds
 from cli.present.bars import Bars
-from cli.present.context import title_of
+from cli.present.context import titles_of
 
 LONG = "a very long way of putting it, which goes on well past the right-hand edge of any terminal at all"
 NAME = "a_name_that_is_much_longer_than_anyone_would_care_to_type_at_the_table"
@@ -88,8 +88,8 @@ def test_a_title_is_filled_in_only_where_the_rows_agree():
     book = odds.load("sancturi")
     heading = book.questions["corruption"].results["stage_after"]
     rows = book.sweep("corruption", within="1..2", only="stage_after").rows
-    assert title_of(heading, rows[1]) == "Stage after 2 casts"
-    assert title_of(heading, *rows) == "Stage after WITHIN casts"
+    assert titles_of(heading, rows[1])[1] == "Stage after 2 casts"
+    assert titles_of(heading, *rows)[1] == "Stage after WITHIN casts"
 
 
 def test_other_readings_show_before_and_after():

@@ -16,7 +16,7 @@ from verify.baseline import read_baseline
 
 HERE = Path(__file__).parent
 STORED = HERE / "stored"
-WORDING = ("notes", "reason", "message", "help", "extent", "over", "command", "related")
+WORDING = ("notes", "reason", "message", "help", "extent", "over", "command", "related", "text")
 """Keys that must stay, though their words may get better."""
 
 

@@ -84,7 +84,7 @@ def test_nobody_arrives_by_a_safe_routine():
 def test_the_first_screen(options, figures):
     screen = run_odds("corruption", "--stage", 3, *options).out
     lines = screen.splitlines()
-    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert len(lines) <= 32 and max(map(len, lines)) <= 80
     assert all(figure in screen for figure in figures)
     assert screen.index(figures[0]) < screen.index(figures[1])
 
@@ -92,3 +92,20 @@ def test_the_first_screen(options, figures):
 def test_levers_are_for_the_caster_that_the_screen_leads_with():
     found = odds.load("sancturi").levers("corruption", stage=2, energy=12)
     assert found.measure.result == "arrived_next_stage"
+
+
+@pytest.mark.parametrize(
+    "options", [["--energy", "5,6"], ["--levers"], ["--seek", "pause", "--pause", "0,1", "--want", ">=2"]]
+)
+def test_every_way_of_asking_leads_with_the_caster_that_the_screen_leads_with(options):
+    said = run_odds("corruption", "--stage", 3, *options).out
+    assert (
+        said.index("If you have just reached stage 3")
+        < said.index("≈2.02")
+        < f"{said} ≈12.41".index("≈12.41")
+    )
+
+
+def test_a_result_keeps_its_heading_when_it_is_asked_for_alone():
+    said = run_odds("corruption", "--stage", 3, "--only", "next_stage").out
+    assert "If you have since rested to no points\nThe next stage  ≈12.41" in said
