@@ -1,6 +1,7 @@
 """`odds serve` as a process of its own, and a small rulebook for it."""
 
 import contextlib
+import os
 import re
 import signal
 import subprocess
@@ -67,13 +68,18 @@ question heavy "Far too much work":
 
 @contextlib.contextmanager
 def serving(*arguments, cwd=None):
-    """Yields the process, with its address in `url`."""
+    """Yields the process, with its address in `url`. With no npm to be found, it fetches no editor."""
     command = [sys.executable, "-P", "-m", "cli", "serve", "--port", "0", *map(str, arguments)]
     signal.signal(
         signal.SIGINT, signal.default_int_handler
     )  # a background job hands on its deafness to Ctrl-C
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, cwd=cwd
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        cwd=cwd,
+        env=os.environ | {"PATH": ""},
     ) as server:
         try:
             address = re.search(r"http://[^/]+", server.stdout.readline())

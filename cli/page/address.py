@@ -21,6 +21,10 @@ SHEET, PAGE, SUBMITTED = "odds.sheet", "odds.page", "odds.form"
 """Whether the character sheet is used; the page inside the workbench; that a form sent all its fields."""
 WHOLE = "odds.whole"
 """That a browser without scripts will wait for a long sweep."""
+TOOLS = LEVERS, WAY, GOAL, SEEK, PLAY, ESTIMATE = (
+    "odds.levers", "odds.way", "odds.goal", "odds.seek", "odds.play", "odds.estimate",
+)  # fmt: skip
+"""The result to change, with a goal for it and the input to try; the seed of a playing; and an estimate."""
 ONLY, COMPARE, EXPLAIN = "only", "readings", "explain"
 """As on the command line, where no input may take these names either."""
 ROLL, DICE, TARGET = "roll", "dice", "target"
@@ -64,9 +68,11 @@ def relinked(html: str, moved: Callable[[str], str]) -> str:
     return _LINK.sub(lambda link: f' {link[1]}="{escape(moved(unescape(link[2])))}"', html)
 
 
-def in_workbench(link: str) -> str:
-    """The same page of the author's draft."""
+def within(home: str, link: str) -> str:
+    """The same page of the draft in the workbench, or of the rules that came with a link."""
+    if link.startswith(SHARED):
+        return link
     address, mark, fragment = link.partition("#")
     path, _, query = address.partition("?")
-    said = "&".join(filter(None, (f"{PAGE}={path[1:]}" * (path != "/"), query)))
-    return WORKBENCH + f"?{said}" * bool(said) + mark + fragment
+    said = "&".join(filter(None, ("" if path == "/" else f"{PAGE}={path[1:]}", query)))
+    return f"{home}?{said}".removesuffix("?") + mark + fragment

@@ -29,6 +29,7 @@ _LINGER = 0.5
 """Seconds that abandoned work may take to finish: a quick answer is cheaper than a new worker."""
 _FINDINGS_PATIENCE = 2.0
 _LARGEST_BODY = 8_000_000
+_TEXTS = "sheet", "draft", "edits", "shared", "position"
 _STATIC = {".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; "
@@ -133,7 +134,8 @@ class Site:
             texts = {name: text for name, text in (await http.json()).items() if isinstance(text, str)}
         except (ValueError, AttributeError, RecursionError):
             return PlainTextResponse("This takes a JSON object.", 400)
-        request = Request(_address(http), texts.get("sheet"), texts.get("draft"))
+        sheet, draft, edits, shared, position = map(texts.get, _TEXTS)
+        request = Request(_address(http), sheet, draft, edits, shared, position)
         return StreamingResponse(self._frames(request), media_type="application/x-ndjson")
 
     async def _frames(self, request: Request) -> AsyncIterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,8 +18,23 @@ Stamp = tuple[tuple[str, int, int, int], ...]
 DRAFT = "rulebook.md"
 
 
+class _VisitorsLimits(odds.Limits):
+    def advice(self, name: str, amount: int = 0) -> str | None:
+        return "ask for less at once"
+
+
 @dataclass(frozen=True)
-class OnDisk:
+class _Source:
+    def __post_init__(self) -> None:
+        """A visitor cannot raise a limit, so is never told to."""
+        limits = vars(self)["limits"]
+        vars(self)["limits"] = _VisitorsLimits(
+            **{field.name: getattr(limits, field.name) for field in fields(limits)}
+        )
+
+
+@dataclass(frozen=True)
+class OnDisk(_Source):
     """Read again whenever the files change."""
 
     book: str | None
@@ -41,7 +56,7 @@ class OnDisk:
 
 
 @dataclass(frozen=True)
-class Fixed:
+class Fixed(_Source):
     """A published site's rulebooks, or a draft."""
 
     limits: odds.Limits

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from cli.page.address import ONLY
+import odds
+from cli.page.address import ESTIMATE, LEVERS, ONLY
+from cli.page.advice import Advice
 from cli.page.diagram import Diagram, drawn
 from cli.page.form import Form
 from cli.page.never import WayOn
@@ -53,6 +55,8 @@ class Card:
     link: str = ""
     ways_on: list[WayOn] = field(default_factory=list)
     """From a "never"."""
+    offer: WayOn | None = None
+    advice: Advice | None = None
 
     @property
     def wide(self) -> bool:
@@ -67,12 +71,13 @@ class Deck(NamedTuple):
     detail: bool
 
 
-def decks(view: AnswerView, form: Form) -> list[Deck]:
+def decks(view: AnswerView, found: odds.Answer, form: Form) -> list[Deck]:
     def card(entry: Entry) -> Card:
         in_full = bool(form.only.text)
         made = (
             card_of(entry, _BARS_IN_FULL) if in_full else card_of(entry, link=form.link({ONLY: entry.name}))
         )
+        made.offer = _offer(entry.name, found.results[entry.name], form)
         if isinstance(entry.chart, Plans):
             made.standing = standing(entry.chart, form.standing)
             tables = entry.chart.tables() if in_full else []
@@ -82,6 +87,20 @@ def decks(view: AnswerView, form: Form) -> list[Deck]:
         return made
 
     return [Deck(one.title, list(map(card, one.entries)), one.detail) for one in view.sections]
+
+
+def _offer(name: str, result: odds.Result, form: Form) -> WayOn | None:
+    plain, card = dict.fromkeys(form.tools, ""), f"#result-{name}"
+    if isinstance(result, odds.NoResult) and result.can_estimate:
+        return WayOn(
+            "Estimate it by playing it many times", form.link({ESTIMATE: "yes", ONLY: name}) + "#answer"
+        )
+    if form.tools.get(LEVERS) == name:
+        return WayOn("Close", form.link(plain) + card)
+    if result.measures and result.measures != ("truth",) and form.fields:
+        said = "What would help?" if form.question.results[name].better else "What would change this?"
+        return WayOn(said, form.link(plain | {LEVERS: name}) + card)
+    return None
 
 
 def card_of(entry: Entry, bars: int = _BARS, link: str = "") -> Card:

@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import odds
-from cli.page.address import COMPARE, EXPLAIN, ONLY, READING, SHEET, STANDING, SUBMITTED, WHOLE, question_link
+from cli.page.address import (
+    COMPARE,
+    EXPLAIN,
+    ONLY,
+    READING,
+    SHEET,
+    STANDING,
+    SUBMITTED,
+    TOOLS,
+    WHOLE,
+    question_link,
+)
 from cli.page.visit import without_folder
 from cli.present.context import title_of
 from odds.answers.options import named
@@ -68,6 +79,7 @@ class Form:
         self.standing = {
             key.removeprefix(STANDING): text for key, text in query.items() if key.startswith(STANDING)
         }
+        self.tools = {key: self._given[key][:100] for key in TOOLS if self._given.get(key)}
         self.submitted = SUBMITTED in self._given
         self.inputs = [self._field(name, one) for name, one in question.inputs.items()]
         self.readings = [
@@ -93,8 +105,7 @@ class Form:
 
     def _field(self, key: str, one: odds.Option) -> Field:
         is_input, default = key == one.name, _written(one.default)
-        title = one.title if is_input else one.help or one.title
-        help = one.help.removeprefix(f"{title}: ") if one.help != title else ""
+        title, help = titles_of(one, is_input)
         text = self._given.get(key, "")
         made = Field(key, title, help, text or default, default, touched=bool(text), optional=one.optional)
         if text:
@@ -176,11 +187,12 @@ class Form:
         """What is shown beside an answer may not hold it up for long."""
         return replace(self._limits, work=min(self._limits.work, _WORK_FOR_EXTRAS))
 
-    def link(self, changes: Mapping[str, str] | None = None) -> str:
+    def link(self, changes: Mapping[str, str] | None = None, tools: bool = True) -> str:
         """The address of this answer, or of a neighbour. It names what was touched, so the rest follows the rules."""
         query = {one.key: one.text * one.touched for one in self.fields}
         query |= {ONLY: self.only.text, COMPARE: "yes" * self.compare, EXPLAIN: "yes" * self.explain}
         query |= {STANDING + name: text for name, text in self.standing.items()}
+        query |= self.tools if tools else {}
         return question_link(
             self.question.name, {**query, SHEET: "no" * self.sheet_declined, **(changes or {})}
         )
@@ -195,7 +207,19 @@ class Form:
         if sum(one.swept for one in self.fields) > 1:
             return []
         ranges = ((one, _range_around(one)) for one in self.inputs if not one.swept)
-        return [(one.title, self.link({one.key: text})) for one, text in ranges if text]
+        return [(one.title, self.link({one.key: text}, tools=False)) for one, text in ranges if text]
+
+
+def titles_of(option: odds.Option, is_input: bool) -> tuple[str, str]:
+    """A field's title, and the help under it."""
+    title = option.title if is_input else option.help or option.title
+    return title, option.help.removeprefix(f"{title}: ") if option.help != title else ""
+
+
+def listed_values(option: odds.Option) -> Sequence[object]:
+    """Its values, if they are picked from a list."""
+    values = option.values or ()
+    return values if option.kind in ("options", "truth") and len(values) <= _LONGEST_LIST else ()
 
 
 def _written(value: object) -> str:
@@ -207,7 +231,7 @@ def _sorted_out(
 ) -> tuple[dict[str, str], list[odds.InputError], list[str]]:
     """The values that the form takes; a message for each near miss of its keys; and the keys that are like none."""
     keys = [*question.inputs, *(READING + name for name in book.readings), ONLY, COMPARE, EXPLAIN]
-    known = {name_key(key): key for key in (*keys, SHEET, SUBMITTED, WHOLE)}
+    known = {name_key(key): key for key in (*keys, SHEET, SUBMITTED, WHOLE, *TOOLS)}
     given, strays, ignored = {}, [], []
     for key, text in query.items():
         if name_key(key) in known:
@@ -226,7 +250,7 @@ def _sorted_out(
 def _choices(book: odds.Rulebook, question: str, key: str) -> tuple[Choice, ...]:
     inputs = book.questions[question].inputs
     one = inputs.get(key) or book.readings[key.removeprefix(READING)]
-    if one.kind not in ("options", "truth") or not 0 < len(one.values or ()) <= _LONGEST_LIST:
+    if not listed_values(one):
         return ()
     choices = [
         Choice(_written(value), book.name_of(value), one.glosses.get(in_words(value), ""))

@@ -21,7 +21,9 @@ class WayOn(NamedTuple):
 def ways_on(form: Form, names: Collection[str], progress: Callable[[str], None]) -> dict[str, list[WayOn]]:
     """For each of these results, one at least."""
     request = form.request() | {"only": list(names), "limits": form.limits_for_extras(), "progress": progress}
-    unknown = [WayOn("See whether another reading changes this", form.link({COMPARE: "yes"}))]
+    unknown = [
+        WayOn("See whether another reading changes this", form.link({COMPARE: "yes"}) + "#other-readings")
+    ]
     try:
         others = form.book.other_readings(form.question.name, **request)
     except odds.OddsError:
@@ -32,7 +34,7 @@ def ways_on(form: Form, names: Collection[str], progress: Callable[[str], None])
         found[name] = [
             WayOn(
                 f"Under {other.ruling}={in_words(other.reading)}: {words.in_brief(result)}",
-                form.link({READING + other.ruling: in_words(other.reading)}),
+                form.link({READING + other.ruling: in_words(other.reading)}) + f"#result-{name}",
                 form.question.readings[other.ruling].glosses.get(in_words(other.reading), ""),
             )
             for other, result in results

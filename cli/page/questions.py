@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import partial
 
 import odds
-from cli.page import cards, stages, sweeps
-from cli.page.address import READING
+from cli.page import advice, cards, stages, sweeps
+from cli.page.address import ESTIMATE, LEVERS, PLAY, READING, WORKBENCH
 from cli.page.form import Form
 from cli.page.never import ways_on
 from cli.page.rendering import Page
 from cli.page.visit import Shown, Visit, sheet_file
-from cli.present import words
+from cli.present import playings, words
 from cli.present.answers import view as answer_view
 from cli.present.readings import view as readings_view
 from cli.present.sweeps import view as sweep_view
@@ -35,11 +36,16 @@ def page(visit: Visit, book: odds.Rulebook, question: odds.Question) -> Page:
         def drawn(shown: Shown, status: int = 200) -> Page:
             return visit.render("question.html", status, book=book, question=question, form=form, **shown)
 
+        if visit.home == WORKBENCH:  # an input that was set may have been renamed since
+            form.strays, form.ignored = [], []
         if form.faulty or form.strays or form.sheet_problem:
             return drawn({"mistaken": True}, 400)
         if form.submitted:
             return Page(303, "", moved=form.link())
-        status, shown = visit.attempt(lambda: (_swept if form.sweeping else _answered)(visit, form, drawn))
+        way = _swept if form.sweeping else _played if PLAY in form.tools else _answered
+        status, shown = visit.attempt(
+            partial(_estimated if ESTIMATE in form.tools else way, visit, form, drawn)
+        )
         return drawn(shown, status)
 
 
@@ -77,13 +83,19 @@ def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
     request = form.request() | {"progress": visit.progress}
     found = _asked(visit, form, request)
     view = answer_view(book, found, grouped=not form.only.text)
-    decks = cards.decks(view, form)
+    decks = cards.decks(view, found, form)
     shown: Shown = {"decks": decks, "context": view.context, "diagrams": []}
 
     def so_far() -> None:
         """The answer need not wait for what is added to it."""
         visit.meanwhile(lambda: drawn(shown | {"unfinished": True}), at_once=True)
 
+    for card in (card for deck in decks for card in deck.cards if card.name == form.tools.get(LEVERS)):
+        so_far()
+        card.advice = advice.levers(visit, form, card.name)
+        if card.advice.fields and all(field.text for field in card.advice.fields):
+            so_far()
+            advice.seek(visit, form, card.name, card.advice)
     if nevers := [name for name, result in found.results.items() if words.is_never(result)]:
         so_far()
         ways = ways_on(form, nevers, visit.progress)
@@ -100,6 +112,29 @@ def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
         others = [(one, form.link({READING + one.ruling: one.reading})) for one in compared.differing]
         shown |= {"others": others, "unchanged": compared.unchanged}
     return shown
+
+
+def _on_screen(visit: Visit, form: Form, seed: str) -> dict[str, object]:
+    """The request for a playing or an estimate. Its seed is in the address, so that a link shows the same."""
+    request = form.request() | {"progress": visit.progress}
+    only = form.only.text or form.book.on_screen(form.question.name, **request)
+    return request | {"only": only, "odds.seed": int(seed) if seed.isdecimal() and len(seed) < 18 else 1}
+
+
+def _played(visit: Visit, form: Form, drawn: Drawing) -> Shown:
+    found = form.book.play(form.question.name, **_on_screen(visit, form, form.tools[PLAY]))
+    view = playings.story_view(form.book, found, None)
+    return {"story": view, "context": view.context, "again": form.link({PLAY: str(found.seed + 1)})}
+
+
+def _estimated(visit: Visit, form: Form, drawn: Drawing) -> Shown:
+    book, name, request = form.book, form.question.name, _on_screen(visit, form, form.tools[ESTIMATE])
+    full = bool(form.only.text)
+    if form.sweeping:
+        view = playings.sweep_view(book, book.estimate_sweep(name, **request), None, full)
+    else:
+        view = playings.estimates_view(book, book.estimate(name, **request), None, full)
+    return {"estimates": view, "context": view.context}
 
 
 def _asked(visit: Visit, form: Form, request: dict[str, object]) -> odds.Answer:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Hashable
 from copy import copy
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -74,7 +74,7 @@ def templates() -> Environment:
         percent=percent,
         short_fraction=short_fraction,
         across=lambda share: f"{float(share) * 100:.2f}%",
-        in_workbench=lambda html: Markup(address.relinked(str(html), address.in_workbench)),
+        within=lambda html, home: Markup(address.relinked(str(html), partial(address.within, home))),
     )
     environment.globals.update(
         question_link=address.question_link, rules_link=address.rules_link, address=address
@@ -83,7 +83,7 @@ def templates() -> Environment:
 
 
 def render(template: str, status: int = 200, /, **values: object) -> Page:
-    values = {"book": None, "static": False, "draft": None, **values}
+    values = {"book": None, "static": False, "home": None, **values}
     return Page(status, printable(templates().get_template(template).render(values)))
 
 

@@ -13,7 +13,7 @@ _last_draft: dict[str, checking.Checked] = {}
 
 def page(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) -> Page:
     """`checked` is None while the verifier is at work elsewhere. A draft is checked here."""
-    if visit.draft is not None:
+    if visit.home:
         digest = checking.version_of(book)
         if (checked := visit.stopped or _last_draft.get(digest)) is None:
             visit.meanwhile(lambda: _drawn(visit, book, None), at_once=True)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from importlib import resources
 from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
 import odds
-from cli.page.address import PAGE, WORKBENCH
+from cli.page.address import PAGE, SHARED, WORKBENCH
 from cli.page.books import Fixed, Source
+from cli.page.library import starter, starting_points
 from cli.page.rendering import Page, render
+from cli.page.sharing import parcel, unpacked
 from odds.errors import TOO_LARGE, printable
+from odds.language.values import name_key
 
 Shown = dict[str, object]
 """Values for a template."""
@@ -31,6 +34,12 @@ class Request(NamedTuple):
     sheet: str | None = None
     draft: str | None = None
     """The text of the character sheet, and of the rulebook in the workbench. The browser keeps both."""
+    edits: str | None = None
+    """As JSON, what was changed in the sheet's form and is not yet in its text: `{"arts.flesh": "3"}`."""
+    shared: str | None = None
+    """The packed rules that came with a link."""
+    position: str | None = None
+    """That of the workbench's open question among the others, by which it is found once it is renamed."""
     static: bool = False
     """Whether a static host will give this same page, whatever the inputs in the address."""
     hurried: bool = False
@@ -51,19 +60,34 @@ class Visit:
     ) -> None:
         path, _, query = request.address.partition("?")
         self.request, self.stopped, self._show = request, stopped, show
-        self.source, self.sheet = source, request.sheet
-        self.path = unquote(path).removesuffix("/")
+        self.source, self.path = source, unquote(path).removesuffix("/")
         self.pairs = parse_qsl(query, keep_blank_values=True)
-        self.draft: str | None = None
-        if self.path == WORKBENCH:
-            self.draft = starter() if request.draft is None else request.draft
-            self.source, self.sheet = Fixed.draft(self.draft, source.limits), None
+        self.home = self.path if self.path in (WORKBENCH, SHARED) else None
+        """The page that holds this one, if it is made from a draft or from the rules in a link."""
+        self.sheet = None if self.home else _edited(request.sheet, request.edits, source.limits)
+        self.draft: odds.Rulebook | None = None
+        """Those rules, once they are read."""
+        if self.home:
             self.path = f"/{dict(self.pairs).get(PAGE, '')}".removesuffix("/")
             self.pairs = [pair for pair in self.pairs if pair[0] != PAGE]
         self._told = self._drawn = time.monotonic()
 
+    def books(self) -> list[odds.Rulebook]:
+        if self.home:
+            text = unpacked(self.request.shared) if self.home == SHARED else self.request.draft
+            self.source = Fixed.draft(starter() if text is None else text, self.source.limits)
+            (self.draft,) = self.source.books()
+        return self.source.books()
+
     def render(self, template: str, status: int = 200, /, **values: object) -> Page:
-        frame = {"static": self.request.static, "draft": self.draft, "starter": starter}
+        frame: Shown = {"static": self.request.static, "home": self.home, "draft": self.draft}
+        if self.draft and isinstance(self.source, Fixed):
+            frame["parcel"] = parcel(self.source)
+        frame["open_question"] = name_key(self.path[1:])
+        if (
+            self.home == WORKBENCH and not self._show
+        ):  # a page that is drawn again keeps the editor that it has
+            frame |= {"starter": starter, "starting_points": starting_points}
         return render(template, status, **frame, **values)
 
     def trouble(self, status: int, title: str, error: odds.OddsError) -> Page:
@@ -95,8 +119,18 @@ class Visit:
             return 400, {"error": odds.OddsError(TOO_LARGE)}
 
 
-def starter() -> str:
-    return (resources.files("cli.commands") / "starter.md").read_text(encoding="utf-8")
+def _edited(sheet: str | None, edits: str | None, limits: odds.Limits) -> str | None:
+    if not edits:
+        return sheet
+    from odds.answers.sheet_editing import Editable
+
+    # A sheet that cannot be read stays as it is, and its page says why.
+    with suppress(odds.OddsError, ValueError, AttributeError, RecursionError):
+        editable = Editable(sheet or "[character]\n", limits)
+        for key, text in json.loads(edits).items():
+            editable.set(*key.partition(".")[::2], text.strip())
+        return editable.text()
+    return sheet
 
 
 @contextmanager

@@ -22,7 +22,7 @@ _FIGURES = {
     "p90": "90th percentile",
 }
 _LEADING = ("Chance", "Value", "Mean", "Ever happens")
-_NOT_EXACT = "These are estimates, not exact odds. For the same playings again: {} {}"
+_NOT_EXACT = "These are estimates, not exact odds. For the same playings again"
 
 
 class Line(NamedTuple):
@@ -59,12 +59,12 @@ def _title(book: odds.Rulebook, asked: odds.Answer, name: str) -> str:
     return title_of(book.questions[asked.question].results[name], asked)
 
 
-def _seeded(book: odds.Rulebook, asked: odds.Answer, note: str) -> Context:
-    around = context(book, [asked])
-    return around._replace(notes=[*around.notes, note])
+def _seeded(around: Context, note: str, seed_option: str | None, seed: int) -> Context:
+    """The page has no options, and says this in its own way."""
+    return around._replace(notes=[*around.notes, f"{note}: {seed_option} {seed}"]) if seed_option else around
 
 
-def story_view(book: odds.Rulebook, story: odds.Story, seed_option: str) -> StoryView:
+def story_view(book: odds.Rulebook, story: odds.Story, seed_option: str | None) -> StoryView:
     chapters: list[list[Line]] = [[]]
     for event in story.events:
         if event.kind == "start":
@@ -75,9 +75,10 @@ def story_view(book: odds.Rulebook, story: odds.Story, seed_option: str) -> Stor
         chapters[0].append(Line("Nothing is rolled or chosen.", 0, False))
     return StoryView(
         _seeded(
-            book,
-            story.asked,
-            f"This is one playing, not the odds. To see it again: {seed_option} {story.seed}",
+            context(book, [story.asked]),
+            "This is one playing, not the odds. To see it again",
+            seed_option,
+            story.seed,
         ),
         [chapter for chapter in chapters if chapter],
         [(_title(book, story.asked, name), result.text) for name, result in story.results.items()],
@@ -115,7 +116,9 @@ def _estimated(book: odds.Rulebook, title: str, found: odds.Estimate, full: bool
     listed = list(found.outcomes.items())
     if len(listed) > LISTED and not full:
         listed = [] if found.median else sorted(listed, key=lambda pair: -pair[1].estimate)[:LISTED]
-        remarks.append(f"{len(found.outcomes):,} outcomes came up; --only and --json list them all.")
+        remarks.append(
+            f"{len(found.outcomes):,} outcomes came up; ask for this result alone to list them all."
+        )
     for value, one in listed:
         figures.append(_figure("Reaches " * (found.of == "chain") + book.name_of(value), one, True))
         if value in found.stays:
@@ -137,13 +140,15 @@ def _result(book: odds.Rulebook, found: odds.Estimates, name: str, full: bool) -
     return Estimated(title, "no value: " * (not result.unsettled) + result.why, [], [])
 
 
-def estimates_view(book: odds.Rulebook, found: odds.Estimates, seed_option: str, full: bool) -> EstimatesView:
+def estimates_view(
+    book: odds.Rulebook, found: odds.Estimates, seed_option: str | None, full: bool
+) -> EstimatesView:
     results = [_result(book, found, name, full) for name in found.results]
-    return EstimatesView(_seeded(book, found.asked, _NOT_EXACT.format(seed_option, found.seed)), results)
+    return EstimatesView(_seeded(context(book, [found.asked]), _NOT_EXACT, seed_option, found.seed), results)
 
 
 def sweep_view(
-    book: odds.Rulebook, found: odds.EstimatedSweep, seed_option: str, full: bool
+    book: odds.Rulebook, found: odds.EstimatedSweep, seed_option: str | None, full: bool
 ) -> EstimatesView:
     """Result by result, with the leading figures of each row."""
     asked = [row.asked for row in found.rows]
@@ -171,8 +176,7 @@ def sweep_view(
         Estimated(place, row.asked.refused, [], []) for place, row in rows.items() if row.asked.refused
     ]
     around = context(book, asked, leave_out=found.swept)
-    notes = [*around.notes, _NOT_EXACT.format(seed_option, found.rows[0].seed)]
-    return EstimatesView(around._replace(notes=notes), results)
+    return EstimatesView(_seeded(around, _NOT_EXACT, seed_option, found.rows[0].seed), results)
 
 
 def sweep_rows(book: odds.Rulebook, found: odds.EstimatedSweep) -> list[Row]:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import odds
 from cli.page import views
+from cli.page.address import EDITOR, WORKBENCH
 from cli.page.books import Source
 from cli.page.rendering import templates
 from cli.page.visit import Frame, Request
@@ -36,12 +37,14 @@ def start() -> None:
 def prepare() -> None:
     """Load what some answers need, so that a saved image of the memory has it."""
     importlib.invalidate_caches()
-    for module in "networkx", "odds.answers.sheets":
+    for module in "networkx", "odds.answers.sheet_editing", "cli.page.character", "cli.page.prose":
         importlib.import_module(module)
     questions = [(book, name) for book in _source().books() for name in book.questions]
     for book, name in questions[:_REHEARSED]:
         with suppress(odds.OddsError):
             book.ask(name, limits=_BRIEFLY)
+    for address in WORKBENCH, f"{EDITOR}?want=marks":
+        views.page(_source(), Request(address), lambda frame: None)
     for name in templates().list_templates(["html"]):
         templates().get_template(name)
     gc.collect()

@@ -30,13 +30,13 @@ _AT_ONCE = {
     "mdurl": "mdurl",
     "platformdirs": "platformdirs",
 }
-_ON_DEMAND = {
+ON_DEMAND = {
     "justhtml": "justhtml",
     "mdit_py_plugins": "mdit-py-plugins",
     "networkx": "networkx",
     "tomlkit": "tomlkit",
 }
-LIBRARIES = _AT_ONCE | _ON_DEMAND
+LIBRARIES = _AT_ONCE | ON_DEMAND
 """Pure Python, and so taken from this installation: the site then runs the versions that the terminal does."""
 _RUNS = re.compile(r"\.(py|lark|html|md)$")
 _MODULES = {"python_flint": "flint", "z3_solver": "z3", "numpy": "numpy"}
@@ -59,7 +59,7 @@ def packs(runtime: Runtime, source: Fixed) -> dict[str, bytes]:
         },
         "libraries": {name: data for package in _AT_ONCE for name, data in _package(package).items()},
         "odds": ours | {"source.pickle": pickle.dumps(source)},
-        **{package: _package(package) for package in _ON_DEMAND},
+        **{package: _package(package) for package in ON_DEMAND},
         **{_MODULES[name]: _trimmed(wheel) for name, wheel in runtime.wheels.items()},
     }
     with ThreadPoolExecutor() as threads:

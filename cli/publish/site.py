@@ -11,8 +11,8 @@ from urllib.parse import unquote
 
 from markupsafe import Markup
 
-from cli.page import views
-from cli.page.address import CHARACTER, LICENCES, ROLL, WORKBENCH, question_link, rules_link
+from cli.page import library, views
+from cli.page.address import CHARACTER, LICENCES, MANUAL, ROLL, SHARED, WORKBENCH, question_link, rules_link
 from cli.page.books import Fixed
 from cli.page.checking import check
 from cli.page.rendering import render
@@ -52,6 +52,9 @@ def build(source: Fixed, runtime: Runtime, say: Callable[[str], None]) -> Files:
     engine = {
         "edition": edition,
         "first": packs.FIRST,
+        "rehearsed": list(packs.ON_DEMAND),
+        # Few games need numpy, and it would more than double what is fetched after the first answer.
+        "offline": [name for name in packed if name != "numpy"],
         "packs": {name: {"file": named[name], "size": len(data)} for name, data in packed.items()},
         "image": f"-/engine/image-{packs.digest(static.encode(), *packed.values())}",
     }
@@ -97,7 +100,7 @@ def _pages(source: Fixed, say: Callable[[str], None]) -> Iterator[tuple[str, str
     questions = [name for book in books for name in book.questions]
     for path in map(question_link, ["", ROLL, *questions]):
         yield path, views.page(source, Request(path, static=True)).html
-    for path in CHARACTER, WORKBENCH:
+    for path in CHARACTER, WORKBENCH, SHARED, MANUAL, *library.documents():
         yield path, views.page(source, Request(path, static=True)).html
     for book in books:
         say(f"Checking {book.title}")

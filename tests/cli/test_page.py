@@ -144,7 +144,9 @@ def test_any_one_target_of_a_roll_can_be_read(game):
 
 def test_rolls_stand_side_by_side_and_each_has_its_own_message(game):
     page = get(game, "/roll?dice=d4&dice=2d2")
-    assert "3 25% 50% 50% 75% 75% 75%" in words(page.html)
+    assert re.search(
+        r"Exactly d4 2d2 .* 3 25% 50% .* At least .* 3 50% 75% .* At most .* 3 75% 75%", words(page.html)
+    )
     assert page.html.count('<path class="line series-2"') == 2
     page = get(game, "/roll?dice=d4&dice=&dice=2x")
     assert page.status == 400 and "dice:1:" in part(page, r'id="dice-3-problem">(.*?)</div>')
@@ -192,7 +194,7 @@ def test_a_never_leads_to_its_rule_and_to_the_reading_that_changes_it(game):
     card = re.search(r'id="result-hit".*?</article>', page.html, re.DOTALL)[0]
     assert (
         "Under skill_ties=hit: 5% (1/20)" in words(card)
-        and 'href="/throw?skill=1&amp;set.skill_ties=hit"' in card
+        and 'href="/throw?skill=1&amp;set.skill_ties=hit#result-hit"' in card
     )
     line = GAME.split("\n").index("rule hits(skill):") + 1
     assert re.search(r'href="/-/rules/game#line-1-(\d+)"', card)[1] >= str(line)
@@ -275,7 +277,7 @@ def test_markup_stays_text_and_nothing_comes_from_elsewhere(game):
         f'/roll?dice=">{MARKUP}',
     ]
     pages = [get(game, address) for address in addresses]
-    pages += [get(game, "/-/rules/game"), get(game, "/-/workbench", draft=f"</textarea>{GAME}")]
+    pages += [get(game, "/-/rules/game"), get(game, "/-/workbench", draft=f"</textarea>\n\n{GAME}")]
     pages += [get(game, address, sheet=f"skill = '{MARKUP}'") for address in ("/throw", "/-/character")]
     for page in pages:
         assert "&lt;img src" in page.html

@@ -5,7 +5,9 @@ import { showWritten } from "./fields.js";
 import { morph } from "./morph.js";
 import { place, returnTo } from "./place.js";
 import { Server } from "./server.js";
+import { takeSheet } from "./sheet.js";
 import { status } from "./status.js";
+import { fitTables } from "./tables.js";
 
 // Milliseconds before an old answer is dimmed, before a mistake is pointed out to someone who is typing, and before
 // work counts as slow.
@@ -14,10 +16,31 @@ const [DIM, TYPING, SLOW, AGAIN] = [250, 600, 700, 2000];
 const root = document.documentElement;
 const answer = () => document.getElementById("answer");
 
-let backend, asking;
+let backend, asking, position;
 
 export async function connect() {
   backend = odds.site ? new (await import("./engine.js")).Engine(status) : new Server();
+}
+
+// What the editor service says of a draft, or null.
+export async function consult(query, draft) {
+  let found = null;
+  const hear = ({ kind, text }) => kind === "page" && (found = JSON.parse(text));
+  await backend.ask({ address: `/-/editor?${new URLSearchParams(query)}`, draft }, new AbortController().signal, hear).catch(() => {});
+  return found;
+}
+
+function requestFor(address) {
+  const [path, request] = [odds.pathOf(address), { address: odds.pathOf(address) + new URL(address).search }];
+  position = document.querySelector("[data-position]")?.dataset.position ?? position;
+  if (path === "/-/shared") return { ...request, shared: odds.fragmentOf(address).rules };
+  if (path === "/-/workbench") return { ...request, draft: odds.read("draft"), position };
+  return { ...request, sheet: odds.read("sheet"), edits: odds.read("edits") };
+}
+
+// A host gives a form locked where only this script can answer for it.
+export function unlock(page) {
+  for (const locked of page.querySelectorAll("fieldset[disabled]")) locked.disabled = false;
 }
 
 export function cancel(reason) {
@@ -34,14 +57,18 @@ export async function ask(address, { typing, wanted, delay = 0, settle } = {}) {
   const later = (work, time) => setTimeout(() => signal.aborted || work(), time);
   let drawn = false;
   let finished = false;
+  let request;
 
   function draw(page, whole) {
     const where = document.querySelector(".prose") && place();
+    unlock(page);
     for (const part of ["header", "main"]) morph(document.querySelector(part), page.querySelector(part));
     document.title = page.querySelector("title").textContent;
     showWritten(typing === document.activeElement && typing);
-    showEditor(false);
+    takeSheet(request);
+    showEditor();
     root.classList.remove("stale");
+    fitTables();
     drawn = true;
     if (where) returnTo(where);
     if (wanted && wanted()) wanted = null;
@@ -54,13 +81,13 @@ export async function ask(address, { typing, wanted, delay = 0, settle } = {}) {
     if (kind === "progress") return status.working(`Working: ${text}`);
     // A template is as inert as a document of its own, and far cheaper.
     const page = Object.assign(document.createElement("template"), { innerHTML: text }).content;
-    const wait = typing && page.querySelector(".fault") ? began + TYPING - performance.now() : 0;
+    const wait = typing && page.querySelector(".fault, .advice .problem:not(:empty)") ? began + TYPING - performance.now() : 0;
     if (wait > 0) later(() => draw(page, kind === "page"), wait);
     else draw(page, kind === "page");
   }
 
   // While the findings are awaited, the prose is not out of date.
-  const polling = answer().matches(".rules[data-unfinished]") && !document.querySelector(".editor");
+  const polling = answer().matches(".rules[data-unfinished]") && !document.querySelector(".pane");
   if (!polling) {
     answer().setAttribute("aria-busy", "true");
     // Not by a delayed transition, for which the browser would draw frames while the engine works.
@@ -75,8 +102,7 @@ export async function ask(address, { typing, wanted, delay = 0, settle } = {}) {
   try {
     if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
     signal.throwIfAborted();
-    const request = { address: odds.pathOf(address) + new URL(address).search, sheet: odds.read("sheet") };
-    if (document.querySelector("[data-store=draft]")) request.draft = odds.read("draft");
+    request = requestFor(address);
     await backend.ask(request, signal, show);
   } catch (error) {
     if (signal.aborted && signal.reason !== "stopped") return;

@@ -1,100 +1,77 @@
-// The box for a character sheet or a draft. Its text is kept on the device, and can be opened from a file and saved.
+// The box for a draft or a sheet. It is a plain one until CodeMirror has loaded, and stays so where that cannot be had.
 
-const LARGEST = 2_000_000;
+import { keep, showKept, storeName } from "./kept.js";
 
-const editor = () => document.querySelector(".editor");
-const box = () => editor().querySelector("textarea");
-const say = (words) => (editor().querySelector(".problem").textContent = words);
+const frame = () => document.getElementById("editor");
+let box, edited, consult;
 
-function number() {
-  const gutter = editor().querySelector(".gutter");
-  const count = box().value.split("\n").length;
-  const faulty = new Set([...document.querySelectorAll(".fault [data-line]")].map((link) => Number(link.dataset.line)));
-  const state = `${count} ${[...faulty]}`;
-  if (gutter.dataset.state !== state) {
-    gutter.dataset.state = state;
-    gutter.innerHTML = Array.from({ length: count }, (_, n) => (faulty.has(n + 1) ? `<mark>${n + 1}</mark>` : n + 1)).join("\n");
-  }
-  gutter.scrollTop = box().scrollTop;
-}
-
-// Called whenever the page has changed.
-export function showEditor(arriving) {
-  if (!editor()) return;
-  const kept = odds.read(editor().dataset.store);
-  if (arriving && kept !== null) box().value = kept;
-  if (arriving) box().readOnly = false;
-  number();
-}
-
-function goToLine(line) {
-  const lines = box().value.split("\n");
-  const start = lines.slice(0, line - 1).join("\n").length + (line > 1);
-  box().focus();
-  box().setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-  box().scrollTop = (line - 4) * parseFloat(getComputedStyle(box()).lineHeight);
-  box().scrollLeft = 0;
-}
-
-export function watchEditor(changed) {
-  const name = () => editor().dataset.store;
-
-  // A file is kept as it came, with its own line ends, so that it is saved the same unless it is edited.
-  function keep(text, unsaved) {
-    const isEmpty = name() === "sheet" && !text.trim();
-    const kept = odds.write(name(), isEmpty ? null : text);
-    odds.write(`${name()} unsaved`, unsaved && text ? "yes" : null);
-    say(kept ? "" : "This browser will not keep the text. Save the file before you leave.");
-    number();
-    changed();
+class Plain {
+  constructor(frame) {
+    [this.frame, this.area, this.gutter] = [frame, frame.querySelector("textarea"), frame.querySelector(".gutter")];
+    this.area.readOnly = false;
+    this.area.addEventListener("input", () => typed(this.text));
+    this.area.addEventListener("scroll", () => this.show());
   }
 
-  function replace(text, file) {
-    if (odds.read(`${name()} unsaved`) && !confirm("The text in the box has not been saved to a file. Replace it?")) return;
-    box().value = text;
-    odds.write(`${name()} file`, file);
-    keep(text, false);
-  }
+  get text() { return this.area.value; }
+  set text(text) { this.area.value = text; }
 
-  async function open(file) {
-    if (file.size > LARGEST) return say(`${file.name} has more than ${LARGEST.toLocaleString("en")} bytes.`);
-    try {
-      replace(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await file.arrayBuffer()), file.name);
-    } catch {
-      say(`${file.name} is not UTF-8 text. Save it as UTF-8, and open it again.`);
+  show() {
+    const count = this.text.split("\n").length;
+    const faulty = new Set([...document.querySelectorAll(".fault [data-line]")].map((link) => Number(link.dataset.line)));
+    const state = `${count} ${[...faulty]}`;
+    if (this.gutter.dataset.state !== state) {
+      this.gutter.dataset.state = state;
+      this.gutter.innerHTML = Array.from({ length: count }, (_, n) => (faulty.has(n + 1) ? `<mark>${n + 1}</mark>` : n + 1)).join("\n");
     }
+    this.gutter.scrollTop = this.area.scrollTop;
   }
 
-  function save() {
-    const link = document.createElement("a");
-    link.href = URL.createObjectURL(new Blob([odds.read(name()) ?? box().value], { type: "application/octet-stream" }));
-    link.download = odds.read(`${name()} file`) ?? editor().dataset.file;
-    link.click();
-    odds.write(`${name()} unsaved`, null);
+  goTo(line) {
+    const lines = this.text.split("\n");
+    const start = lines.slice(0, line - 1).join("\n").length + (line > 1);
+    this.area.focus();
+    this.area.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
+    this.area.scrollTo(0, (line - 4) * parseFloat(getComputedStyle(this.area).lineHeight));
   }
+}
 
-  addEventListener("input", ({ target }) => target.matches(".editor textarea") && keep(target.value, true));
-  addEventListener("scroll", ({ target }) => target.matches?.(".editor textarea") && number(), true);
-  addEventListener("change", async ({ target }) => {
-    if (!target.matches(".editor [type=file]") || !target.files.length) return;
-    await open(target.files[0]);
-    target.value = "";
-  });
+function typed(text) {
+  keep(storeName(), text);
+  edited();
+  box.show();
+}
+
+async function colour(plain) {
+  const module = await import("./coloured.js").catch(() => null);
+  if (module && box === plain && plain.frame.isConnected) box = new module.Coloured(plain, typed, consult);
+  plain.frame.dataset.kind = module ? "coloured" : "plain";
+}
+
+export const textShown = () => box.text;
+
+// Called whenever the page or the stored text has changed.
+export function showEditor() {
+  if (!frame()) return;
+  if (box?.frame !== frame()) {
+    box?.close?.();
+    box = new Plain(frame());
+    if (storeName() === "draft") colour(box);
+    showKept();
+  }
+  const kept = odds.read(storeName()) ?? (storeName() === "sheet" ? "" : box.text);
+  if (kept.replace(/\r\n?/g, "\n") !== box.text) box.text = kept;
+  box.show();
+}
+
+// `onEdit` is told of typing. `service` asks the editor service about the draft.
+export function watchEditor(onEdit, service) {
+  [edited, consult] = [onEdit, service];
   addEventListener("click", (event) => {
-    const { act } = event.target.dataset ?? {};
-    if (act === "open") editor().querySelector("[type=file]").click();
-    if (act === "save") save();
-    if (act === "start") replace(editor().querySelector("template").content.textContent, null);
-    if (act === "forget") replace("", null);
-    const link = editor() && event.target.closest("a[data-line]");
+    const link = frame() && event.target.closest?.("a[data-line]");
     if (!link) return;
     event.preventDefault();
-    goToLine(Number(link.dataset.line));
+    frame().closest("details")?.setAttribute("open", "");
+    box.goTo(Number(link.dataset.line));
   }, true);
-  // Another tab has changed it.
-  addEventListener("storage", ({ key }) => {
-    if (!editor() || key !== `odds ${odds.root} ${name()}`) return;
-    box().value = odds.read(name()) ?? "";
-    changed();
-  });
 }

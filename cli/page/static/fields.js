@@ -32,7 +32,7 @@ export function showWritten(except) {
 // Until the page for an address arrives, its fields can at least show what the address says.
 export function showAddress(address) {
   const query = new URL(address).searchParams;
-  for (const control of controls()) {
+  for (const control of controls().filter(({ form }) => form?.hasAttribute("data-live"))) {
     const given = query.getAll(control.name);
     const twins = controls().filter((other) => other.name === control.name);
     if (!given.length) put(control, control.dataset.default ?? written(control));

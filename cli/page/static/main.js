@@ -1,12 +1,15 @@
 // What the reader does, and the browser's history. Links are followed in place, so that a loaded engine stays loaded.
 
-import { ask, cancel, connect } from "./asking.js";
-import { showEditor, watchEditor } from "./editor.js";
+import { ask, cancel, connect, consult, unlock } from "./asking.js";
+import { showEditor, textShown, watchEditor } from "./editor.js";
 import { changedEarly, makeRoom, showAddress, step, withField } from "./fields.js";
-import { beforeReload, returnTo, reveal } from "./place.js";
+import { replace, watchKept } from "./kept.js";
+import { beforeReload, position, resume, returnTo, reveal } from "./place.js";
+import { noteEdit } from "./sheet.js";
+import { fitTables } from "./tables.js";
 
 const root = document.documentElement;
-const [EDITING, ONE_WORD, QUICK] = [400, 1200, 150];
+const [EDITING, ONE_WORD, QUICK, AT_REST] = [400, 1200, 150, 400];
 
 let address = odds.loadedAt;
 let shownPath = odds.pathOf(address);
@@ -18,9 +21,16 @@ let owed = null;
 
 const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 const engineOf = (page) => page.querySelector("meta[name=engine]")?.content;
-const bare = (url) => url.split("#")[0];
+// An address without the id that it points to. The rules in a link are part of what it asks.
+const bare = (url) => url.replace(/(#rules=[\w-]*).*|#.*/, "$1");
 // In the workbench, `odds.page` does the work of a path.
 const pageOf = (url) => `${odds.pathOf(url)} ${new URL(url).searchParams.get("odds.page")}`;
+
+// The pages made from a link's rules lead to each other, and each address keeps those rules.
+function carried(url) {
+  const [{ rules }, { rules: own, id }] = [address, url].map(odds.fragmentOf);
+  return rules && !own && odds.pathOf(url) === odds.pathOf(address) ? `${url.split("#")[0]}#rules=${rules}${id && `&${id}`}` : url;
+}
 
 // Writing the history costs a browser more than most answers do, so a quick answer goes first.
 function record(url, isStep) {
@@ -30,7 +40,7 @@ function record(url, isStep) {
 }
 
 function writeHistory() {
-  if (owed) remember(owed.isStep ? "pushState" : "replaceState", null, address);
+  if (owed) remember(owed.isStep ? "pushState" : "replaceState", position(), address);
   oweNothing();
 }
 
@@ -58,10 +68,11 @@ function refresh(options) {
 // Each settled question is a step of the history. The keystrokes of one value are one step, and a mistake is none.
 function changed(control, goesOn) {
   if (!shownPath) return; // this page is on its way out
+  if (noteEdit(control)) return refresh({ typing: control.type === "text" && control });
   const [text, time] = [control.value, performance.now()];
   const sameWord = edit?.name === control.name && time - edit.time < ONE_WORD && goesOn(edit.text, text);
   const isStep = !edit || (edit.answered && !sameWord);
-  const next = withField(address, control);
+  const next = carried(withField(address, control));
   makeRoom(control);
   if (next !== bare(address)) {
     record(next, isStep);
@@ -71,32 +82,41 @@ function changed(control, goesOn) {
   refresh({ typing: control.type === "text" && control });
 }
 
-// Takes over a page that the host has just given.
-function arrive(stale, early = []) {
+// Takes over a page that the host has just given. `left` is where the reader was on it, if they are coming back.
+function arrive(stale, early, left) {
   root.classList.toggle("stale", stale);
-  for (const locked of document.querySelectorAll("fieldset:disabled")) locked.disabled = false;
-  showEditor(true);
-  for (const control of early) record(withField(address, control), false);
+  // A stored sheet is not in the form that the host gives, which therefore stays locked until it is.
+  if (!stale || !document.getElementById("sheet-form")) unlock(document);
+  showEditor();
+  fitTables();
+  for (const control of early) record(carried(withField(address, control)), false);
   writeHistory();
   if (stale || early.length) showAddress(address);
   const where = visits ? null : beforeReload();
   if (where) returnTo(where);
-  const wanted = where ? () => returnTo({ ...where, lines: [] }) : !reveal() && reveal;
-  if (stale || early.length || document.querySelector("[data-unfinished]")) refresh({ wanted, typing: document.activeElement });
+  const wanted = where ? () => returnTo({ ...where, lines: [] }) : placing(left);
+  const isPlaced = !where && wanted();
+  if (stale || early.length || document.querySelector("[data-unfinished]")) {
+    refresh({ wanted: (stale || !isPlaced) && wanted, typing: document.activeElement });
+  }
 }
 
+// Goes back to where the reader was, or else to what the address points to. Says whether the page is ready for that.
+const placing = (left) => (left ? () => resume(left) || !document.querySelector(".unfinished") : reveal);
+
 // Shows the page that the address bar now names.
-async function follow(from, top) {
+async function follow(from, left) {
   const mine = (visits += 1);
   [address, edit] = [location.href, null];
   oweNothing();
   const samePath = shownPath === odds.pathOf(address);
   const isFixed = odds.site && !root.dataset.uses.includes("address");
-  if (samePath && (isFixed || bare(from) === bare(address))) return reveal() || scrollTo(0, top ?? 0);
+  if (samePath && (isFixed || bare(from) === bare(address))) return placing(left)() || left || scrollTo(0, 0);
   if (samePath) {
     if (pageOf(from) === pageOf(address)) showAddress(address);
-    await refresh({ wanted: reveal });
-    if (mine === visits && top === undefined && !location.hash) bringIntoView(pageOf(from) === pageOf(address));
+    if (odds.fragmentOf(from).rules !== odds.fragmentOf(address).rules) root.classList.add("stale");
+    await refresh({ wanted: placing(left) });
+    if (mine === visits && !left && !odds.fragmentOf(address).id) bringIntoView(pageOf(from) === pageOf(address));
     return;
   }
   cancel();
@@ -107,13 +127,13 @@ async function follow(from, top) {
   // After a new edition is published, its prose must not stand over this engine's rules.
   if (!page?.querySelector("main") || engineOf(page) !== engineOf(document)) return location.reload();
   for (const part of ["header", "main"]) document.querySelector(part).replaceWith(page.querySelector(part));
+  for (const link of document.querySelectorAll(".foot a")) link.href = page.querySelector(".foot a").getAttribute("href");
   document.title = page.title;
   shownPath = odds.pathOf(address);
   root.dataset.uses = page.documentElement.dataset.uses;
   document.querySelector("main").focus({ preventScroll: true });
   scrollTo(0, 0);
-  arrive(odds.isStale(page));
-  if (top !== undefined) scrollTo(0, top);
+  arrive(odds.isStale(page), [], left);
 }
 
 function bringIntoView(samePage) {
@@ -124,9 +144,24 @@ function bringIntoView(samePage) {
 function go(url) {
   const from = address;
   writeHistory();
-  remember("replaceState", { top: scrollY });
+  if (shownPath) remember("replaceState", position());
   remember(url === address ? "replaceState" : "pushState", null, url);
   follow(from);
+}
+
+// So that Forward, too, returns to where the reader was.
+let resting;
+function scrolled() {
+  clearTimeout(resting);
+  const isBusy = () => owed || !shownPath || document.querySelector(".stale, [aria-busy]");
+  resting = setTimeout(() => isBusy() || remember("replaceState", position()), AT_REST);
+}
+
+// The inputs in the address were for the old draft.
+function replaced(inAnotherTab) {
+  showEditor();
+  if (!inAnotherTab && odds.pathOf(address) === "/-/workbench") record(address.split(/[?#]/)[0], false);
+  refresh();
 }
 
 function switchTheme() {
@@ -140,6 +175,8 @@ function clicked(event) {
   if (target.id === "theme") switchTheme();
   if (target.dataset.act === "stop") cancel("stopped");
   if (target.dataset.act === "again") refresh();
+  if (target.dataset.act === "copy" && replace("draft", target.dataset.text)) go(document.getElementById("to-workbench").href + location.search);
+  if (target.dataset.removes) changed(target);
   if (target.dataset.step) {
     const input = target.parentElement.querySelector("input");
     step(input, Number(target.dataset.step));
@@ -155,7 +192,7 @@ function clicked(event) {
 function submitted(event) {
   event.preventDefault();
   const form = event.target;
-  if (form.hasAttribute("data-live")) return refresh();
+  if (!form.hasAttribute("action") || form.hasAttribute("data-live")) return refresh();
   // A field named "action" would hide the form's property of that name.
   go(new URL(`${form.getAttribute("action")}?${new URLSearchParams(new FormData(form))}`, address).href);
 }
@@ -169,7 +206,8 @@ function pressed(event) {
 }
 
 function typed(event) {
-  if (!event.target.name || !event.target.form?.hasAttribute("data-live")) return;
+  const { name, form } = event.target;
+  if (form?.getAttribute("id") !== "sheet-form" && !(name && form?.hasAttribute("data-live"))) return;
   const oneKey = (before, now) => now.slice(0, -1) === before || before.slice(0, -1) === now;
   changed(event.target, (before, now) => event.target.type === "text" && (event.data ?? "").length < 2 && oneKey(before, now));
 }
@@ -180,12 +218,21 @@ export async function start() {
   addEventListener("submit", submitted);
   addEventListener("keydown", pressed);
   addEventListener("input", typed);
-  addEventListener("popstate", ({ state }) => follow(address, state?.top ?? (location.hash ? undefined : 0)));
-  watchEditor(() => refresh({ delay: EDITING }));
+  addEventListener("scroll", scrolled);
+  addEventListener("popstate", ({ state }) => follow(address, state));
+  // For a link that is copied, or opened in a new tab.
+  for (const kind of ["contextmenu", "auxclick", "click"]) {
+    addEventListener(kind, ({ target }) => {
+      const link = target.closest("a[href]");
+      if (link?.href.startsWith(odds.root) && carried(link.href) !== link.href) link.href = carried(link.href);
+    }, true);
+  }
+  watchEditor(() => refresh({ delay: EDITING }), consult);
+  watchKept({ shown: textShown, settled: () => odds.read("edits") && refresh(), changed: replaced });
   const now = location.href;
   const hasMoved = bare(now) !== bare(address); // by Back or Forward, before there was anything to hear it
   if (!hasMoved) address = now;
-  arrive(root.classList.contains("stale"), hasMoved ? [] : changedEarly());
+  arrive(root.classList.contains("stale"), hasMoved ? [] : changedEarly(), history.state);
   if (hasMoved) follow(address);
   root.dataset.started = "";
 }

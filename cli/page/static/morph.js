@@ -7,13 +7,14 @@ export function morph(old, fresh) {
   }
   if (old.hasAttribute("data-keep") || old.isEqualNode(fresh)) return;
   const open = old.localName === "details" && old.open;
+  const filled = fresh.hasAttribute("data-open") && !old.hasAttribute("data-open");
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "tabindex") old.removeAttribute(name);
   for (const name of fresh.getAttributeNames()) {
     const value = fresh.getAttribute(name);
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  // What the reader opened stays open. What they shut stays shut, unless there is a mistake inside.
-  if (old.localName === "details") old.open = open || Boolean(fresh.querySelector("[aria-invalid]"));
+  // What the reader opened stays open. What they shut stays shut, unless it has just been filled in or holds a mistake.
+  if (old.localName === "details") old.open = open || filled || Boolean(fresh.querySelector("[aria-invalid]"));
   morphChildren(old, fresh);
 }
 

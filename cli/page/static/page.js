@@ -7,6 +7,11 @@ const odds = {
   loadedAt: location.href,
   // A page's path from there, however its host spells it.
   pathOf: (url) => new URL(url).pathname.slice(new URL(odds.root).pathname.length - 1).replace(/(\/index\.html|\/)$/, "") || "/",
+  // The packed rules in a link, and the id that it points to: `#rules=PACKED&ID`, or just `#ID`.
+  fragmentOf(url) {
+    const [, rules, id] = new URL(url).hash.match(/^#?(?:rules=([\w-]*)&?)?(.*)/);
+    return { rules, id };
+  },
 
   // Storage throws where a browser blocks it, or is full. Sites on one host each keep their own.
   read(name) {
@@ -27,7 +32,8 @@ const odds = {
   isStale(page) {
     const uses = page.documentElement.dataset.uses.split(" ");
     const keys = [...new URLSearchParams(location.search).keys()].filter((key) => !/^utm_|clid$/.test(key));
-    return uses.some((name) => name && (name === "address" ? keys.length : odds.read(name) !== null));
+    const given = { address: keys.length > 0, shared: Boolean(odds.fragmentOf(location.href).rules) };
+    return uses.some((name) => name && (given[name] ?? odds.read(name) !== null));
   },
 };
 

@@ -41,7 +41,7 @@ function focusOn(element) {
 
 // Shows what the address points to, and says whether the page has it. A heading also answers to GitHub's name for it.
 export function reveal() {
-  let id = location.hash.slice(1);
+  let { id } = odds.fragmentOf(location.href);
   try { id = decodeURIComponent(id); } catch {}
   const target = document.getElementById(id) ?? document.getElementById(`about-${id}`);
   document.querySelector(".target")?.classList.remove("target");
@@ -51,6 +51,15 @@ export function reveal() {
   target.scrollIntoView();
   focusOn(target);
   return true;
+}
+
+// Where the reader is, for an entry in the history.
+const folds = () => [...document.querySelectorAll("main details")];
+export const position = () => ({ top: scrollY, open: folds().map((fold) => fold.open) });
+
+export function resume({ top, open }) {
+  if (open?.length === folds().length) folds().forEach((fold, index) => (fold.open = open[index]));
+  scrollTo(0, top);
 }
 
 export function beforeReload() {

@@ -16,23 +16,21 @@ async function isActive({ installing, waiting, active }) {
 
 export class Engine {
   ready = false;
-  #status; #worker; #running; #waiting; #kept; #preparing; #offline;
+  #status; #worker; #running; #waiting = []; #kept; #preparing; #offline;
 
   constructor(status) {
     this.#status = status;
-    // With the edition in its address, a host's cache cannot pass off the old one as the new.
-    const registered = navigator.serviceWorker?.register(`${odds.root}offline.js?${odds.site.edition}`, { updateViaCache: "none" });
-    this.#offline = registered?.then(isActive, () => false);
     this.#start(odds.first);
   }
 
   // Calls `show` with each frame, and is settled after the last.
   ask(request, signal, show) {
     return new Promise((resolve, reject) => {
-      const job = (this.#waiting = { request, signal, show, resolve, reject });
+      const job = { request, signal, show, resolve, reject };
+      this.#waiting.push(job);
       signal.addEventListener("abort", () => {
         reject(signal.reason);
-        if (this.#waiting === job) this.#waiting = null;
+        this.#waiting = this.#waiting.filter((other) => other !== job);
         setTimeout(() => this.#running === job && this.#start(), signal.reason === "stopped" ? 0 : LINGER);
       });
       if (!this.#worker) this.#start();
@@ -56,8 +54,8 @@ export class Engine {
   }
 
   #next() {
-    if (!this.ready || this.#running || !this.#waiting) return;
-    [this.#running, this.#waiting] = [this.#waiting, null];
+    if (!this.ready || this.#running || !this.#waiting.length) return;
+    this.#running = this.#waiting.shift();
     this.#worker.postMessage({ request: this.#running.request });
   }
 
@@ -84,9 +82,9 @@ export class Engine {
   }
 
   #fail(error) {
-    const jobs = [this.#running, this.#waiting].filter(Boolean);
+    const jobs = [this.#running, ...this.#waiting].filter(Boolean);
     this.#end();
-    this.#waiting = null;
+    this.#waiting = [];
     document.documentElement.dataset.engine = "failed";
     for (const job of jobs) job.reject(error);
     if (!jobs.length) this.#status.loading(error.message, null);
@@ -96,6 +94,9 @@ export class Engine {
   #keepForOffline() {
     const { whole, storing } = this.#kept ?? {};
     this.#kept = null;
+    // With the edition in its address, a host's cache cannot pass off the old one as the new.
+    const script = `${odds.root}offline.js?${odds.site.edition}`;
+    this.#offline ??= navigator.serviceWorker?.register(script, { updateViaCache: "none" }).then(isActive, () => false);
     const note = async () => (await this.#offline) && (document.documentElement.dataset.offline = "ready");
     if (whole) return note();
     if (!storing || this.#preparing) return;

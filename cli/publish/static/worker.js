@@ -129,14 +129,14 @@ async function start() {
 
 // Fetches what could wait, so that the site works offline, and saves an image that is ready for any question.
 async function prepare() {
-  await install("networkx");
-  await fetched(Object.keys(site.packs));
+  for (const name of site.rehearsed) await install(name);
+  await fetched(site.offline);
   python.runPython("browser.prepare()");
   await save(true);
 }
 
 async function isWhole() {
-  return (await Promise.all(Object.values(site.packs).map(({ file }) => kept(file)))).every(Boolean);
+  return (await Promise.all(site.offline.map((name) => kept(site.packs[name].file)))).every(Boolean);
 }
 
 async function respond(request) {
