@@ -26,6 +26,7 @@ from odds.exact.flowgraph import ENDED
 from odds.exact.processes import POLICY, Policy, Slice, stepper_for
 from odds.exact.reasons import why_stuck
 from odds.exact.runtime import Frame, Query, Run, Runtime, remembered
+from odds.language.secrets import Unsupported
 from odds.language.values import Rational, Record, Value
 
 
@@ -342,4 +343,6 @@ class SolvedGame:
 
 
 def played(runtime: Runtime, aim: Query) -> SolvedGame:
+    if aim.run.process.secrets:
+        raise Unsupported("this is not offered for a game in which something is hidden", aim.look.place)
     return remembered(runtime.processes, ("played", aim), lambda: SolvedGame(runtime, aim))

@@ -38,9 +38,20 @@ class Stages:
     name = "a chain"
 
 
+def follows_hidden_plan(query: Query) -> bool:
+    is_free = isinstance(query.look, ir.Highest | ir.Lowest | ir.FromWhen | ir.With)
+    return bool(query.run.process.secrets and query.run.aim) and not is_free
+
+
 def look_at(runtime: Runtime, query: Query) -> Pmf[Value]:
     if query.look.aim:
         return certain(replace(query.run, aim=query))
+    if follows_hidden_plan(query):
+        from odds.exact.hidden.following import followed, settled
+
+        if (found := settled(runtime, query)) is not None:
+            return found
+        query = followed(runtime, query)
     return remembered(runtime.processes, query, lambda: _looked(runtime, query))
 
 
@@ -86,6 +97,10 @@ def why_not(runtime: Runtime, query: Query) -> str:
     """Why the goal of a wait may never come. If the best plan has no chance, the reason is sought in every plan,
     where that is cheap.
     """
+    if follows_hidden_plan(query):
+        from odds.exact.hidden.following import followed
+
+        query = followed(runtime, query)
     aim, playing = query.run.aim, InducedChain(runtime, query, vanishing=True)
     if aim and isinstance(aim.look, ir.Wait) and aim.look.aim > 0 and not query.given:
         return "with best play, " + playing.why_not(to_goal=True)
