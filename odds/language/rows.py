@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 Stretch = tuple[int | None, int | None]
@@ -58,6 +59,7 @@ _SIGNS = str.maketrans(
     | {"…": "..", "＋": "+"}
 )
 _LONGEST_KEY = 400
+_LONG_TEXT, _LONG_WORDS = 30, 6
 _NUMBER = r"([+-]?\d{1,18})"
 _LESS = r"(?:less|lower|fewer|below|under)"
 _MORE = r"(?:more|higher|greater|above|over|up)"
@@ -112,3 +114,12 @@ def _stretch(text: str, percentile: bool) -> Stretch | None:
 
 def _number(digits: str, percentile: bool) -> int:
     return int("1" + digits) if percentile and digits in ("00", "000", "0000") else int(digits)
+
+
+def repeated_texts(texts: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The positions of each long text that comes again, and of its repeat. Short results repeat on purpose."""
+    first: dict[str, int] = {}
+    for position, text in enumerate(texts):
+        if len(text) >= _LONG_TEXT and len(words := re.findall(r"[^\W_]+", text.casefold())) >= _LONG_WORDS:
+            if (earlier := first.setdefault(" ".join(words), position)) != position:
+                yield earlier, position

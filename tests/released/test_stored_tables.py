@@ -60,7 +60,7 @@ question blow: show damage = weapons[maul].damage
         'rule is_rich: chests[oak].code == "2d6ro1"',
         "rule same(a, b): a == b\nrule is_rich: same(chests[oak].code, other)",
         "rule is_rich:\n    chest = chests[oak]\n    chest.code in codes",
-        "rule is_rich: weapons[maul].code == chests[oak].code and chests[oak].code is other",
+        "rule is_rich: weapons[maul].code == chests[oak].code and chests[oak].code in codes",
         "rule code_in(table): table[oak].code\nrule code: code_in(chests)",
         "claim all_alike: for chest in chests where chests[chest].code == weapons[maul].code: yes",
     ],

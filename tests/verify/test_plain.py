@@ -103,7 +103,11 @@ def test_faulty_tables(heading, keys, expected):
         ("d6, d8", "1;2;3", "more than one roll"),
         ("d0", "1;2", "cannot roll"),
         ("9999d999999", "1;2", "cannot roll"),
-        ("Roll", "1;2;3", "which dice"),
+        ("Roll", "5;10;15;20", "any dice"),
+        *(
+            (typed, "1-5;6-10", "cannot be read as dice")
+            for typed in ["1d1-", "1d1O", "ld10", "1dd10", "1d1+0"]
+        ),
     ],
 )
 def test_skipped_tables(heading, keys, reason):
@@ -170,7 +174,7 @@ def test_a_finding_in_full():
     (finding,) = check(text).findings
     assert (finding.subject, finding.book, str(finding.place)) == ("The moor", "moor.md", "notes/moor.md:5:3")
     assert finding.message == "no row covers a roll of 9-12 on d20"
-    assert finding.command == 'odds roll "d20"'
+    assert finding.command == "odds roll d20"
     assert "`9-12` stands in the text" in finding.help
     assert check("Preface.\n\n" + text).findings[0].fingerprint == finding.fingerprint
     assert not check(text, taken=[3]).findings

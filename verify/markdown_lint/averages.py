@@ -10,11 +10,12 @@ from fractions import Fraction
 
 from odds.errors import Place
 from odds.language.markdown import Document
+from odds.language.notation import roll_pattern, tidy
 from odds.language.rows import plain_cell
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
-from verify.markdown_lint.context import book, subject
-from verify.markdown_lint.dice import EXPRESSION, average, tidy
+from verify.markdown_lint.context import book, subject, texts
+from verify.markdown_lint.dice import average, roll_ends, rolling
 from verify.markdown_lint.languages import DAMAGE, HEALTH, HIT, LEVEL, with_d
 
 _NUMBER = r"(?P<number>\d{1,3}(?:,\d{3}){1,2}|\d{1,7}(?:\.\d{1,3})?)"
@@ -24,10 +25,15 @@ _NUMBER_FIRST = re.compile(
     rf"(?<![\d.]){_NUMBER}{_GAP}(?P<unit>(?:{_POINTS}|damage){_GAP})?\\?\((?P<dice>[^()]{{2,80}}?)\\?\)",
     re.IGNORECASE,
 )
-_DICE_FIRST = re.compile(
-    rf"(?P<dice>{EXPRESSION.pattern}){_GAP}\((?P<unit>(?:avg|average)[.:]{{0,2}} ?){_NUMBER}\)", re.IGNORECASE
+_NUMBER_AFTER = re.compile(
+    rf"{_GAP}\((?P<unit>(?:avg|average)[.:]{{0,2}} ?|[~≈] ?)?{_NUMBER}(?P<points> ?{_POINTS}| avg\.?| average)?\)",
+    re.IGNORECASE,
 )
-_HAS_DICE = re.compile(r"[dwtnkкд][\d%f]", re.IGNORECASE)
+_AVERAGE_TITLE = re.compile(
+    r"(?:average|avg|mean)\.?(?: (?:damage|dmg|roll|result|value|hp|hit points))?", re.IGNORECASE
+)
+_STAT = re.compile(r"^(hp|hit_dice):[ \t\"']*([^\n\"']*)", re.MULTILINE | re.IGNORECASE)
+_JOINED_ON = re.compile(r"(?:\b(?:plus|and)|\d ?[+/;]|[½¼]) ?$")
 _ROLLER = re.compile(r"^dice: ?|^/r(?:oll)? |\|.*|;.*")
 
 # What stands just before a number that is a face, a rank or a count, and no average.
@@ -56,6 +62,8 @@ class _Printed:
     certain: bool
     """Whether the words around it say that it is an average."""
     health: bool
+    rounds_down: bool = True
+    """Whether it is in the form `11 (2d6 + 3)`, in which books always round down."""
 
     @property
     def value(self) -> Fraction:
@@ -64,18 +72,18 @@ class _Printed:
 
 def check_averages(document: Document, limits: Limits) -> Iterator[Finding | Proof | Remark]:
     sound: dict[str, list[_Printed]] = {}
-    for printed in _printed(document):
+    for printed in (*_in_brackets(document), *_in_columns(document), *_in_statblocks(document)):
         mean, name = average(printed.dice, limits), subject(document, printed.place.line)
         if isinstance(mean, str):
             if printed.certain:
-                yield Remark(place=printed.place, message=f"{name}: {mean}")
+                yield Remark(place=printed.place, message=f"{name}: {mean}", subject=name)
         elif _agrees(printed, mean):
             sound.setdefault(name, []).append(printed)
         elif printed.health and _is_full_first_die(printed, mean):
             reason = (
                 f"`{printed.number} ({printed.dice})` seems to count a die at its highest, not its average"
             )
-            yield Remark(place=printed.place, message=f"{name}: {reason}")
+            yield Remark(place=printed.place, message=f"{name}: {reason}", subject=name)
         elif printed.certain or _is_near_miss(printed, mean):
             yield _mismatch(document, name, printed, mean)
     for name, averages in sound.items():
@@ -93,13 +101,27 @@ def _agrees(printed: _Printed, mean: Fraction) -> bool:
     if places := len(printed.number.partition(".")[2]):
         return abs(printed.value - mean) < Fraction(1, 10**places)
     # Books print no less than 1, or than 0.
-    return printed.value == math.floor(mean) or (mean < 1 and printed.value <= 1)
+    is_rounded_up = not printed.rounds_down and printed.value == math.ceil(mean)
+    # Hit points from several kinds of dice may be rounded down kind by kind.
+    halves = sum(count * (sides + 1) % 2 for count, sides in _pools(printed.dice)) if printed.health else 0
+    if halves > 1 and printed.value == mean - Fraction(halves, 2):
+        return True
+    return is_rounded_up or printed.value == math.floor(mean) or (mean < 1 and printed.value <= 1)
 
 
 def _is_full_first_die(printed: _Printed, mean: Fraction) -> bool:
-    """Character sheets count the first hit die at its highest, and round each of the others up."""
-    match = re.match(r"(\d*)d(\d+)", printed.dice)
-    return match is not None and printed.value == mean + Fraction(int(match[1] or 1) + int(match[2]) - 2, 2)
+    """Character sheets count one hit die at its highest. Some games round each of the others up."""
+    pools = _pools(printed.dice)
+    return any(
+        printed.value == mean + Fraction(count + sides - 2, 2)
+        or 0 <= mean + Fraction(sides - 1, 2) - printed.value <= Fraction(len(pools), 2)
+        for count, sides in pools
+    )
+
+
+def _pools(dice: str) -> list[tuple[int, int]]:
+    """The number of dice and of sides of each kind."""
+    return [(int(count or 1), int(sides)) for count, sides in re.findall(r"(\d*)d(\d+)", dice)]
 
 
 def _is_near_miss(printed: _Printed, mean: Fraction) -> bool:
@@ -120,8 +142,9 @@ def _mismatch(document: Document, name: str, printed: _Printed, mean: Fraction) 
         message=f"{printed.number} should be {right}, the average of {printed.dice}{rounded}",
         detail=f"{printed.number} ({printed.dice})",
         witness={"printed": _number(printed.number), "average": _number(right), "dice": printed.dice},
-        command=f'odds roll "{printed.dice}"',
-        help=f"print `{right} ({printed.dice})`, or change the dice",
+        help=f"print `{right}`, or change the dice",
+        command=rolling(printed.dice).command(),
+        reproduction=rolling(printed.dice),
     )
 
 
@@ -129,35 +152,56 @@ def _number(text: str) -> int | str:
     return text if "." in text else int(text.replace(",", ""))
 
 
-def _printed(document: Document) -> Iterator[_Printed]:
+def _in_brackets(document: Document) -> Iterator[_Printed]:
     cursors: dict[int, int] = {}
-    for line, text, labels in _texts(document):
-        if "(" not in text or not _HAS_DICE.search(text):
+    for line, text, labels in texts(document):
+        if "(" not in text:
             continue
-        matches = [
-            *_NUMBER_FIRST.finditer(text),
-            *(_DICE_FIRST.finditer(text) if "av" in text.lower() else ()),
-        ]
+        matches = [(match.start(), match) for match in _NUMBER_FIRST.finditer(text)]
+        if _NUMBER_AFTER.search(text):
+            pairs = (
+                (dice.start(), _NUMBER_AFTER.match(text, dice.end()))
+                for dice in roll_pattern().finditer(text)
+            )
+            matches += [(start, match) for start, match in pairs if match]
         counted, refused = 0, None
-        for match in sorted(matches, key=lambda match: match.start()):
-            line, counted = line + text.count("\n", counted, match.start()), match.start()
+        for start, match in sorted(matches, key=lambda pair: pair[0]):
+            line, counted = line + text.count("\n", counted, start), start
             # In "levels 5 (2d6), 11 (3d6) and 17 (4d6)", the first word speaks for the whole list.
-            listed = refused is not None and _NEXT_IN_LIST.fullmatch(text, refused, match.start())
-            printed = None if listed else _read(match, labels, _place(document, line, match[0], cursors))
+            if refused is not None and _NEXT_IN_LIST.fullmatch(text, refused, start):
+                printed = None
+            else:
+                printed = _read(
+                    match, start, labels, _place(document, line, text[start : match.end()], cursors)
+                )
             refused = None if printed else match.end()
             if printed:
                 yield printed
 
 
-def _texts(document: Document) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """Each paragraph, and each cell with the headings of its column and row."""
-    for passage in document.paragraphs:
-        yield passage.line, passage.text, ()
-    for grid in document.grids:
-        for row in grid.rows:
-            for index, cell in enumerate(row.cells):
-                if "(" in cell:
-                    yield row.line_of(index), cell, (*grid.rows[0].cells[index : index + 1], row.cells[0])
+def _in_columns(document: Document) -> Iterator[_Printed]:
+    """A column of averages is for the dice in the column before it, or else for the only dice in each row."""
+    for top, *rows in (grid.rows for grid in document.grids):
+        for index in (n for n, cell in enumerate(top.cells) if _AVERAGE_TITLE.fullmatch(cell.strip("*_ "))):
+            for row in rows:
+                cells = [plain_cell(cell) for cell in row.cells]
+                dice = [n for n, cell in enumerate(cells) if roll_pattern().fullmatch(cell)]
+                dice = [index - 1] if index - 1 in dice else dice
+                if len(dice) == 1 and index < len(cells) and re.fullmatch(_NUMBER, cells[index]):
+                    source = document.lines[row.line_of(index) - 1]
+                    alone = re.search(rf"(?<![\w.+-]){re.escape(cells[index])}[*_` ]*(?=[|<]|$)", source)
+                    column = alone.start() + 1 if alone else 1
+                    place = Place(document.file, row.line_of(index), column, len(cells[index]), source)
+                    yield _Printed(cells[index], tidy(cells[dice[0]]), place, True, False, rounds_down=False)
+
+
+def _in_statblocks(document: Document) -> Iterator[_Printed]:
+    for block in document.statblocks:
+        stats = {found[1].lower(): found for found in _STAT.finditer(block.text)}
+        number, dice = (stats[name][2].strip() if name in stats else "" for name in ("hp", "hit_dice"))
+        if re.fullmatch(_NUMBER, number) and roll_pattern().fullmatch(dice):
+            line = block.line + block.text.count("\n", 0, stats["hp"].start())
+            yield _Printed(number, tidy(dice), document.place(line, number), True, True)
 
 
 def _place(document: Document, line: int, text: str, cursors: dict[int, int]) -> Place:
@@ -168,23 +212,29 @@ def _place(document: Document, line: int, text: str, cursors: dict[int, int]) ->
     return Place(document.file, line, max(0, start) + 1, len(text), source)
 
 
-def _read(match: re.Match[str], labels: tuple[str, ...], place: Place) -> _Printed | None:
-    written = _ROLLER.sub("", plain_cell(match["dice"])).strip()
-    dice = written if EXPRESSION.fullmatch(written) else with_d(written)
-    if not EXPRESSION.fullmatch(dice):
+def _read(match: re.Match[str], start: int, labels: tuple[str, ...], place: Place) -> _Printed | None:
+    """The number of a match, with its dice: those in the brackets, or else those from `start` to the match."""
+    text, is_number_first = match.string, match.re is _NUMBER_FIRST
+    written = (
+        _ROLLER.sub("", plain_cell(match["dice"])).strip() if is_number_first else text[start : match.start()]
+    )
+    dice = written if roll_pattern().fullmatch(written) else with_d(written)
+    if not roll_pattern().fullmatch(dice) or text[start - 1 : start].isalpha():
         return None
-    text = match.string
-    if text[match.start() - 1 : match.start()].isalpha():
-        return None
-    raw = text[max(0, match.start() - _CONTEXT) : match.start()]
     # The marker keeps the space, or its absence, between the words and the number.
-    before = plain_cell(raw + "0").lower().removesuffix("0")
+    before = plain_cell(text[max(0, start - _CONTEXT) : start] + "0").lower().removesuffix("0")
     leads = [before] if before.strip() else [plain_cell(label[:_CONTEXT]).lower() for label in labels]
-    if match.re is _NUMBER_FIRST and any(_NOT_AN_AVERAGE.search(lead) for lead in leads):
+    unit = match["unit"] or (not is_number_first and match["points"]) or ""
+    if is_number_first and any(_NOT_AN_AVERAGE.search(lead) for lead in leads):
         return None
+    if not is_number_first and not match["unit"]:
+        # The dice may be the last of several, and the number their greatest roll.
+        ends = roll_ends(tidy(dice))
+        if _JOINED_ON.search(before) or not ends or (match["number"] == str(ends[1]) and not unit):
+            return None
     after = plain_cell(text[match.end() : match.end() + _CONTEXT]).lower()
-    certain = match["unit"] or _AVERAGE_AFTER.match(after) or any(map(_AVERAGE_BEFORE.search, leads))
+    certain = unit or _AVERAGE_AFTER.match(after) or any(map(_AVERAGE_BEFORE.search, leads))
     if dice != written and not certain:  # too few words of other languages are known to tell what else it is
         return None
-    health = any(map(_HEALTH.search, [*leads, (match["unit"] or "").lower()]))
-    return _Printed(match["number"], tidy(dice), place, bool(certain), health)
+    health = any(map(_HEALTH.search, [*leads, unit.lower()]))
+    return _Printed(match["number"], tidy(dice), place, bool(certain), health, is_number_first)

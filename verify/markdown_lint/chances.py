@@ -11,7 +11,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from verify.markdown_lint.dice import EXPRESSION
+from odds.language.notation import roll_pattern
 from verify.markdown_lint.keys import Row
 from verify.markdown_lint.languages import CHANCE, with_d
 
@@ -96,7 +96,7 @@ class Checked:
 @lru_cache(maxsize=1024)
 def is_chance_title(title: str) -> bool:
     """ "Chance" and "% (2d6)", but not "Chance of rain"."""
-    text = EXPRESSION.sub(" ", with_d(title[: _LONGEST + 1]).lower())
+    text = roll_pattern().sub(" ", with_d(title[: _LONGEST + 1]).lower())
     named = len(title) <= _LONGEST and _NAMES_CHANCE.search(text)
     return bool(named) and not _FILLER.sub("", _NAMES_CHANCE.sub(" ", text))
 
@@ -114,10 +114,10 @@ def check_chances(rows: Sequence[Row], odds: Odds, whole: bool) -> Iterator[tupl
         scale = _scale(title, [text for _, text, _ in cells])
         figures = [(row, line, one) for row, text, line in cells for one in _figures(text, scale)]
         if figures:
-            yield title, _best_reading(title, figures, odds, whole)
+            yield title, _best_sense(title, figures, odds, whole)
 
 
-def _best_reading(
+def _best_sense(
     title: str, figures: list[tuple[Row, int, Printed]], odds: Odds, whole: bool
 ) -> list[Checked] | None:
     def read(sense: Sense, cut: bool) -> list[Checked]:
@@ -127,8 +127,8 @@ def _best_reading(
             for chance in [_chance(row, sense, odds)]
         ]
 
-    def right(reading: list[Checked]) -> int:
-        return sum(one.right for one in reading)
+    def right(checked: list[Checked]) -> int:
+        return sum(figure.right for figure in checked)
 
     def rounded_or_cut(sense: Sense) -> list[Checked]:
         rounded, cut = read(sense, False), read(sense, True)
@@ -159,7 +159,7 @@ def _chance(row: Row, sense: Sense, odds: Odds) -> Fraction:
 
 def _scale(title: str, texts: list[str]) -> int | None:
     """What a number with no sign is out of. Whole numbers are more often counts of ways."""
-    if re.search(r"%|percent|pct", EXPRESSION.sub("", title.lower())):
+    if re.search(r"%|percent|pct", roll_pattern().sub("", title.lower())):
         return 100
     numbers = [found["number"] for text in texts if (found := _BARE.fullmatch(text))]
     if all(number.isdigit() for number in numbers):

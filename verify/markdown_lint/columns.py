@@ -4,104 +4,99 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 
 from odds.language.markdown import Document, Grid, GridRow
 from odds.language.rows import Stretch, plain_cell
 from verify.markdown_lint.chances import is_chance_title
-from verify.markdown_lint.context import prose_near, subject
-from verify.markdown_lint.dice import EXPRESSION, Heading, read_heading
-from verify.markdown_lint.keys import Row, is_subheading, read_key
-from verify.markdown_lint.languages import RESULT, ROLL, with_d
-from verify.markdown_lint.splitting import groups, is_numbered, key_at, splits
+from verify.markdown_lint.context import cue_at, named_in, subject
+from verify.markdown_lint.dice import Heading, is_mistyped_dice, read_heading, read_with_any_letter
+from verify.markdown_lint.keys import Column, Row, is_subheading, leading_key, read_key
+from verify.markdown_lint.languages import RESULT, ROLL
+from verify.markdown_lint.layouts import bare_column, bare_columns, digit_grid, loose_grids, rows_of_ranges
+from verify.markdown_lint.splitting import groups, is_numbered, key_at, split_by_words, splits
 
 _UNFINISHED = re.compile(r"[\d…⋮<>≤≥+−]|\.\.|etc\b|else\b|other", re.IGNORECASE)
 _SAYS_ROLL = re.compile(rf"(?:die |dice )?roll|die|dice|d|%|{ROLL}", re.IGNORECASE)
 _SAYS_TOTAL = re.compile(rf"(?:dice |roll )?(?:total|sum|result|target|value)|summe|{RESULT}", re.IGNORECASE)
 _NUMBERED = re.compile(r"([wtnk])(\d{1,3})", re.IGNORECASE)
+_CONTINUED = re.compile(r"\W*\bcont(?:inued|'?d)?\b\W*$", re.IGNORECASE)
 _WHERE = "where "
 _RECENT = 8
 # Wider than any table of rolls; each column costs a pass over whole rows.
 _WIDEST = 128
 
 
-@dataclass(slots=True)
-class Column:
-    """The keys under one dice heading."""
-
-    heading: Heading | None
-    """None when the heading says "Roll" and nothing nearby says what."""
-    title: str
-    line: int
-    grid: int
-    certain: bool
-    """Whether the heading alone shows that these are rolls. If not, the keys must show it too."""
-    rows: list[Row] = field(default_factory=list)
-    within: str = ""
-    """The row of another column that this roll splits, or the subheading under which it starts again."""
-    chances_only: bool = False
-    """These are totals with their chances, and need not be all of them."""
-    _starts: set[int] = field(default_factory=set)
-    _first: int | None = None
-
-    def add(self, row: Row) -> None:
-        self.rows.append(row)
-        if (start := row.start) is not None:
-            self._starts.add(start)
-            self._first = start if self._first is None else self._first
-
-    def emptied(self, within: str) -> Column:
-        return replace(self, within=within, rows=[], _starts=set(), _first=None)
-
-    def starts_again_at(self, row: Row) -> bool:
-        first, last = self._first, self.rows[-1].start if self.rows else None
-        return first is not None and last is not None and row.start is not None and first < last > row.start
-
-    def goes_on_in(self, other: Column) -> bool:
-        """Whether `other` holds more rows of this table, rather than a table of its own."""
-        if self._first is None or other._first is None or other._first <= self._first:
-            return False
-        if not (self.heading and other.heading and self.heading.identity == other.heading.identity):
-            return False
-        if other.within or self.chances_only != other.chances_only:
-            return False
-        if other.grid == self.grid:
-            return len(other._starts & self._starts) <= len(other._starts) // 4 + (len(other._starts) > 1)
-        last = self.rows[-1].start
-        return other.grid == self.grid + 1 and last is not None and other._first >= last
-
-
 def find_columns(document: Document) -> list[Column]:
     """Every column that may hold rolls, with its continuations joined to it."""
     found: list[Column] = []
-    recent: list[Column] = []
-    for number, grid in enumerate(document.grids):
-        for column in _columns(document, grid, number):
-            whole = next((earlier for earlier in recent[-_RECENT:] if earlier.goes_on_in(column)), None)
-            if whole:
-                whole.grid = number
+    recent: dict[int, tuple[Column, int]] = {}
+    """The last few columns, each with the number of the grid in which it ends."""
+    grids = sorted([*document.grids, *loose_grids(document)], key=lambda grid: grid.line)
+    for number, grid in enumerate(grids):
+        for column in _columns(document, grid):
+            joins = (
+                whole for whole, last in recent.values() if _goes_on(document, whole, column, number - last)
+            )
+            if whole := next(joins, None):
                 for row in column.rows:
                     whole.add(row)
-            elif column.title:
-                found.append(column)
-                recent += [column] * (not column.within.startswith(_WHERE))
+            elif column.title or column.borrowed:
+                found.append(whole := column)
+            if whole and not whole.within.startswith(_WHERE):
+                recent[id(whole)] = whole, number
+                recent = dict(list(recent.items())[-_RECENT:])
     return found
 
 
-def _columns(document: Document, grid: Grid, number: int) -> Iterator[Column]:
+def _goes_on(document: Document, column: Column, other: Column, apart: int) -> bool:
+    """Whether `other`, so many grids later, holds more rows of this table rather than a table of its own."""
+    if apart > 1 or not (column.starts and other.starts) or other.starts[0] <= column.starts[0]:
+        return False
+    if (column.heading and column.heading.identity) != (other.heading and other.heading.identity):
+        return False
+    if other.within or column.chances_only != other.chances_only:
+        return False
+    if not apart:
+        is_fold = not other.borrowed or other.title == column.title
+        starts = set(other.starts)
+        return is_fold and len(starts.intersection(column.starts)) <= len(starts) // 4 + (len(starts) > 1)
+    above, below = (_CONTINUED.sub("", subject(document, part.line)) for part in (column, other))
+    return above == below and min(other.starts) == other.starts[0] >= column.starts[-1]
+
+
+def _columns(document: Document, grid: Grid) -> Iterator[Column]:
     top, *rows = _from_heading(grid.rows)
     titles = [plain_cell(cell) for cell in top.cells[:_WIDEST]]
-    columns = _headed(document, top, titles, number)
-    if not columns:
+    if _are_a_series(titles):
         return
-    if 0 in columns and _runs_across(titles, rows):
+    if by_digits := digit_grid(document, top, titles, rows):
+        yield by_digits
+        return
+    has_corner = bool(titles) and not read_key(titles[0])
+    columns = _headed(document, top, titles) if has_corner else {}
+    if 0 not in columns and not any(read_key(key_at(row, index)) for index in columns for row in rows):
+        columns = {}
+    if (0 in columns or not columns) and _runs_across(titles, rows, has_corner):
+        title = titles[0] if has_corner else ""
+        column = columns.get(0) or bare_column(cue_at(document, top.line), title, top.line)
         printed = [(key_at(row, 0), row) for row in rows if is_chance_title(key_at(row, 0))]
-        for index, key in enumerate(titles[1:], 1):
+        for index in range(has_corner, len(titles)):
             chances = tuple((title, key_at(row, index), row.line_of(index)) for title, row in printed)
-            columns[0].add(Row(top.line_of(index), key, _read(key, columns[0]), top.cells, chances))
-        yield columns[0]
+            column.add(
+                Row(top.line_of(index), titles[index], _read(titles[index], column), top.cells, chances)
+            )
+        yield column
         return
+    if all(column.borrowed for column in columns.values()) and (each := rows_of_ranges(document, top, rows)):
+        yield from each
+        return
+    if not columns:
+        if not has_corner:  # the first row stands where the titles should
+            rows, titles = [top, *rows], [""] * len(titles)
+        if not (columns := bare_columns(document, top, titles, rows)):
+            return
     indexes = list(columns)
     # For each column, those to its left whose rows it splits.
     outer: dict[int, list[int]] = {indexes[0]: []}
@@ -123,11 +118,19 @@ def _columns(document: Document, grid: Grid, number: int) -> Iterator[Column]:
                 key = key_at(group[0], outer[index][-1])
                 column = column.emptied(f"{_WHERE}{titles[outer[index][-1]]} is {key}")
                 column.certain = columns[outer[index][0]].certain and not column.chances_only
-            yield from _stacked(column, _unsplit(group, index, inner), index, chances_at)
+            results = range(0 if len(indexes) == 1 else index, right)
+            yield from _stacked(column, _unsplit(group, index, inner), index, results, chances_at)
 
 
 def _from_heading(rows: list[GridRow]) -> list[GridRow]:
     """Converters leave the heading row empty, or put a caption or the titles of groups in it."""
+    if len(rows[0].cells) == 1 and all(parts := [leading_key(row.cells[0]) for row in rows[1:]]):
+        rows = [
+            rows[0],
+            *(GridRow(row.line, cells or ()) for row, cells in zip(rows[1:], parts, strict=True)),
+        ]
+    if len(rows) > 1 and not any(map(plain_cell, rows[0].cells)):
+        rows = rows[1:]
     if len(rows) <= 2 or not any(map(_heading_only, rows[1].cells[:_WIDEST])):
         return rows
     titles = [plain_cell(cell) for cell in rows[0].cells[:_WIDEST]]
@@ -135,10 +138,8 @@ def _from_heading(rows: list[GridRow]) -> list[GridRow]:
     return rows[1:] if not any(titles[1:]) or (grouping and not any(map(read_heading, titles))) else rows
 
 
-def _headed(document: Document, top: GridRow, titles: list[str], number: int) -> dict[int, Column]:
+def _headed(document: Document, top: GridRow, titles: list[str]) -> dict[int, Column]:
     """An empty column for each title that may stand over rolls."""
-    if _are_a_series(titles):
-        return {}
     headings = [read_heading(title) for title in titles]
     first = next(iter(headings), None)
     columns: dict[int, Column] = {}
@@ -151,16 +152,26 @@ def _headed(document: Document, top: GridRow, titles: list[str], number: int) ->
         totals = index == 0 and bool(_SAYS_TOTAL.fullmatch(title)) and any(map(is_chance_title, titles[1:]))
         if totals and any(one and one.bare for one in headings):
             continue
+        column = Column(heading, title, top.line_of(index), certain, chances_only=totals)
         if heading is None and (totals or _SAYS_ROLL.fullmatch(title)):
-            named = (with_d(one) for one in titles[1:] if is_chance_title(one))
-            heading = _named(" ".join(named)) or _named_nearby(document, top.line)
+            column = bare_column(cue_at(document, top.line), title, column.line)
+            column.heading = named_in(" ".join(filter(is_chance_title, titles[1:]))) or column.heading
+            column.announced, column.untitled, column.chances_only = not totals, False, totals
+            column.certain = column.certain and not index and not totals
         elif heading is None and not title and first and index > 1:
-            heading = (
+            column.heading = (
                 first  # a fold whose second half repeats no heading; kept only if it continues the first
+            )
+        elif is_mistyped_dice(title) and not index:
+            column.heading, column.announced = None, True
+        elif heading is None and title == titles[0] and (foreign := read_with_any_letter(title)):
+            column.heading, column.announced = (
+                foreign,
+                bool(re.search(r"\d\D(?:[468]|1[02]|20|100)\b", title)),
             )
         elif heading is None:
             continue
-        columns[index] = Column(heading, title, top.line_of(index), number, certain, chances_only=totals)
+        columns[index] = column
     return columns
 
 
@@ -179,20 +190,10 @@ def _heading_only(cell: str) -> bool:
     return heading is not None and heading.bare
 
 
-def _named_nearby(document: Document, line: int) -> Heading | None:
-    """The dice for a column headed "Roll", if the heading or paragraph above names just one roll."""
-    return _named(prose_near(document, line, before=1)) or _named(subject(document, line))
-
-
-def _named(text: str) -> Heading | None:
-    named = set(EXPRESSION.findall(text) or EXPRESSION.findall(with_d(text)))
-    return read_heading(named.pop()) if len(named) == 1 else None
-
-
-def _runs_across(titles: list[str], rows: list[GridRow]) -> bool:
+def _runs_across(titles: list[str], rows: list[GridRow], has_corner: bool) -> bool:
     """Whether the keys stand in the heading row, with the results under them."""
     return (
-        2 < len(titles) < _WIDEST
+        1 + has_corner < len(titles) < _WIDEST
         and sum(not read_key(title) for title in titles[1:]) <= (len(titles) > 4 and all(titles))
         and not any(read_key(key_at(row, 0)) for row in rows)
     )
@@ -211,18 +212,29 @@ def _unsplit(rows: Sequence[GridRow], index: int, inner: int | None) -> Iterator
 
 
 def _stacked(
-    column: Column, rows: Iterator[GridRow], index: int, chances_at: dict[int, str]
+    column: Column, rows: Iterator[GridRow], index: int, results: range, chances_at: dict[int, str]
 ) -> Iterator[Column]:
     """A column's keys. A dice heading starts a new column, and so does a subheading over a fresh count."""
     subheadings: list[Row] = []
-    for written in rows:
+    written_rows = list(rows)
+    split = split_by_words(written_rows, index, results)
+    for written in written_rows:
         if not (key := key_at(written, index)):
             continue
         chances = tuple((title, key_at(written, n), written.line_of(n)) for n, title in chances_at.items())
-        row = Row(written.line_of(index), key, _read(key, column), written.cells, chances)
+        text = "|".join(cell for n, cell in enumerate(written.cells) if n in results and n != index)
+        row = Row(
+            written.line_of(index),
+            key,
+            _read(key, column),
+            written.cells,
+            chances,
+            text,
+            id(written) in split,
+        )
         if row.stretches is None and (heading := read_heading(key)):
             yield _closed(column, subheadings)
-            column = Column(heading, key, row.line, column.grid, column.certain and not heading.doubtful)
+            column = Column(heading, key, row.line, column.certain and not heading.doubtful)
             subheadings = []
         elif row.stretches is None and (_is_label(row) or is_subheading(key)):
             subheadings.append(row)

@@ -2,16 +2,45 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 from odds.errors import OddsError, Place
 from odds.language.markdown import Document
+from odds.language.notation import roll_pattern
 from odds.language.rows import plain_cell
 from verify.findings import Remark
+from verify.markdown_lint.dice import Heading, read_heading
+from verify.markdown_lint.languages import TO_ROLL, with_d
 
 _LONGEST_SUBJECT = 300
 _NEARBY = 1_500
+_LONGEST_CAPTION = 60
+_HAS_DICE = re.compile(r"[dwtnkкдDWTNKКД][\d%]|[dD][fF]\b")
+_SENTENCE_END = re.compile(r"(?<=[.!?]) ")
+_ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
+_ROLL_ON = re.compile(r"\broll\w*\b.{0,80}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
+_AMOUNT_AFTER = re.compile(
+    r" (?:\w+ )?(?:times|damage|dmg|hp|hit points|rounds?|turns?|minutes|hours|days|feet|gp|gold)\b",
+    re.IGNORECASE,
+)
+_ADDS = re.compile(
+    r"\)? ?[-+−–] ?\w|.{0,40}\b(?:plus|minus|add(?:s|ing)?|subtract\w*|modifie\w+)\b", re.IGNORECASE
+)
+
+
+class Cue(NamedTuple):
+    """What the words above a table or a list say of rolling on it."""
+
+    dice: Heading | None = None
+    is_sure: bool = False
+    """Whether they say to roll these dice, and do not merely mention them."""
+    says_roll: bool = False
+    words: str = ""
 
 
 def remark_on(error: OddsError, file: str) -> Remark:
@@ -39,3 +68,64 @@ def prose_near(document: Document, line: int, before: int, after: int = 0) -> st
         for passage in document.paragraphs[max(0, middle - before) : middle + after]
         if document.heading_above(passage.line) is section
     )
+
+
+def cue_at(document: Document, line: int) -> Cue:
+    """From the paragraph or heading just above a line. Failing that, any one roll that the section has named."""
+    section, middle = (
+        document.heading_above(line),
+        bisect_left(document.paragraphs, line, key=lambda part: part.line),
+    )
+    above = document.paragraphs[middle - 1] if middle else None
+    if above and document.heading_above(above.line) is not section:
+        above = None
+    title = cue_in(subject(document, line), is_title=True)
+    cue = cue_in(above.text[-_NEARBY:]) if above else title
+    if not cue.dice and title.is_sure:
+        cue = title._replace(words=cue.words)
+    start = above.last_line if above else section.line if section else 0
+    tables = bisect_left(document.grids, start, key=lambda grid: grid.line)
+    if document.grids[tables:][:1] and document.grids[tables].rows[-1].line < line:
+        cue = Cue(cue.dice)  # the words belong to an earlier table
+    for text in () if cue.dice else (prose_near(document, line, 1), prose_near(document, line, 6)):
+        if dice := named_in(text):
+            return cue._replace(dice=dice)
+    return cue
+
+
+def cue_in(text: str, is_title: bool = False) -> Cue:
+    """From the last sentence of a text, or else the last two."""
+    sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
+    words = " ".join(sentences[-1:] if roll_pattern().search(sentences[-1]) else sentences[-2:])
+    dice, says_roll = named_in(words), bool(_ROLL_ON.search(words))
+    if not (dice and (found := roll_pattern().search(words))):
+        return Cue(None, False, says_roll, words)
+    before, after = words[: found.start()], words[found.end() :]
+    # A caption has its dice first, last or in brackets: `d6 rumours`, `Weather (2d6)`.
+    is_caption = is_title or (len(words) <= _LONGEST_CAPTION and not words.endswith("."))
+    is_last = not after.strip(")]: ") and (is_title or bool(after))
+    is_set_off = not before.strip("([") or is_last or (is_title and before[-1] in "([")
+    is_told = bool(_ROLL_BEFORE.search(before)) or (is_caption and is_set_off)
+    is_sure = is_told and not _AMOUNT_AFTER.match(after)
+    return Cue(replace(dice, modified=bool(_ADDS.match(after))), is_sure, says_roll or is_sure, words)
+
+
+def named_in(text: str) -> Heading | None:
+    """The dice, if a text names just one roll."""
+    named = filter(None, (read_heading(found[0]) for found in roll_pattern().finditer(with_d(text))))
+    rolls = {heading.identity: heading for heading in named}
+    return rolls.popitem()[1] if len(rolls) == 1 else None
+
+
+def texts(document: Document) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Each paragraph, line of a stat block and cell that may hold dice: its line, its text, and a cell's two titles."""
+    passages = [(paragraph.line, paragraph.text) for paragraph in document.paragraphs]
+    passages += (
+        field for block in document.statblocks for field in enumerate(block.text.split("\n"), block.line)
+    )
+    yield from ((line, text, ()) for line, text in passages if _HAS_DICE.search(text))
+    for grid in document.grids:
+        for row in grid.rows:
+            for index, cell in enumerate(row.cells):
+                if len(cell) > 5 and _HAS_DICE.search(cell):
+                    yield row.line_of(index), cell, (*grid.rows[0].cells[index : index + 1], row.cells[0])

@@ -1,31 +1,24 @@
-"""Dice as they stand in prose and headings. What they can roll is left to `odds.roll`."""
+"""The dice that a heading names, and what they can roll."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate, product
+from itertools import accumulate
 
 import odds
 from odds.dice.bounds import ends
-from odds.errors import OddsError, OverBudget
+from odds.errors import OddsError
+from odds.language.notation import dice_in_heading, roll_pattern, tidy
 from odds.limits import Limits
+from verify.findings import Reproduction
 from verify.markdown_lint.languages import RESULT, ROLL, with_d
 
-# These patterns only find where an expression starts and stops.
-_DIE = (
-    r"\d{0,4}d(?:\d{1,6}%?|%|f)(?:!{1,2}|(?:k[hl]?|d[hl]|d(?=\d)|r[or]?[<>=]{0,2}|cs[<>=]{1,2})\d{0,3}){0,3}"
-)
-_TERM = rf"(?:{_DIE}|\d{{1,6}})"
-# Chinese and Japanese set no space round dice.
-_LETTER = r"0-9A-Za-z_\u00c0-\u2000"
-_OPERATOR = r" ?[-+−–×*x] ?"
-EXPRESSION = re.compile(
-    rf"(?<![{_LETTER}.])(?:\d{{1,6}} ?\+ ?)?{_DIE}(?:{_OPERATOR}{_TERM}){{0,8}}(?![{_LETTER}%!])",
-    re.IGNORECASE,
-)
+_ANY_LETTER = re.compile(r"(?<!\w)(\d{0,2})[^\W\d_](\d{1,3}|%)(?!\w)")
+_LIKE_DICE = re.compile(r"(?=.*\d)(?:[\dli]{1,2} ?)?d{1,2} ?[\doil]*[^\s\w]?\w?")
 _NAMED_MODIFIER = re.compile(r"[+±−*×]|\b(?:plus|minus|mod\w*|bonus|adjusted|total)\b")
 _FILLER = re.compile(
     rf"\b(?:rolls?|rolled|results?|dice|die|an?|on|the|table|cont|continued|{ROLL}|{RESULT})\b|[\W_]"
@@ -59,8 +52,8 @@ class Heading:
     """It says nothing but the dice, and words such as "roll"."""
     doubtful: bool = False
     """Its words suggest that the column holds something other than rolls: `Number of d6`."""
-    several: bool = False
-    """It names separate rolls: `d6, d8`."""
+    others: tuple[str, ...] = ()
+    """The other rolls that it names, as in `d6 or d8`."""
 
     @property
     def identity(self) -> str:
@@ -68,42 +61,64 @@ class Heading:
         return re.sub(r"\b1(?=d)", "", self.dice).replace("d%", "d100")
 
 
-def tidy(dice: str) -> str:
-    """One spelling for expressions that differ only in case, spaces or the look of a sign."""
-    text = (
-        dice.lower().replace(" ", "").replace("−", "-").replace("–", "-").replace("×", "*").replace("x", "*")
-    )
-    text = re.sub(r"d00\b", "d100", re.sub(r"(?<=\d)%", "", text)).replace("df", "dF")
-    return re.sub(r"[-+*]", r" \g<0> ", text)
-
-
 @lru_cache(maxsize=1024)
 def read_heading(text: str) -> Heading | None:
-    text = re.sub(
-        r"^([1-4])[dw]$", r"\1d6", with_d(text[: _LONGEST_HEADING + 1]).lower()
-    )  # some games write 2D for 2d6
-    if len(text) > _LONGEST_HEADING or not (found := EXPRESSION.search(text)):
+    text = with_d(text[: _LONGEST_HEADING + 1]).lower()
+    text = re.sub(r"^([1-4])[dw]$", r"\1d6", text)  # some games write 2D for 2d6
+    if len(text) > _LONGEST_HEADING or not (found := dice_in_heading(text)):
         return None
-    words = EXPRESSION.sub(" ", text[: found.start()]) + EXPRESSION.sub(" ", text[found.end() :])
+    before, after = text[: found.start()], text[found.end() :]
+    words = roll_pattern().sub(" ", before) + roll_pattern().sub(" ", after)
     return Heading(
         dice=tidy(found[0]),
-        modified=bool(_NAMED_MODIFIER.search(words)) or text[found.end() :].lstrip().startswith(("-", "–")),
+        modified=bool(_NAMED_MODIFIER.search(words)) or after.lstrip().startswith(("-", "–")),
         bare=not _FILLER.sub("", words),
         doubtful=bool(_COUNTS_DICE.search(words)),
-        several=bool(EXPRESSION.search(text, found.end())),
+        others=tuple(tidy(other[0]) for other in roll_pattern().finditer(after)),
     )
+
+
+def read_with_any_letter(title: str) -> Heading | None:
+    """`1z6` or `Wurf (Z20)`, in a language whose word for a die is not known."""
+    heading = read_heading(_ANY_LETTER.sub(r"\1d\2", title[:_LONGEST_HEADING]))
+    return heading if heading and (heading.bare or "(" in title) else None
+
+
+def is_mistyped_dice(title: str) -> bool:
+    """`1d2O`, `ld6` or `1d1-`."""
+    title = title.lower()
+    is_sound = read_heading(title) and not re.search(r"[-=]$|d1(?!\d)\W+\d*$", title)
+    return len(title) < 12 and bool(_LIKE_DICE.fullmatch(title)) and not is_sound
 
 
 @lru_cache(maxsize=256)
 def roll(dice: str, limits: Limits) -> Roll | str:
     """What the dice can roll, or why that cannot be said."""
     try:
-        rolled = odds.roll(dice, limits=_share(limits))
+        rolled = odds.roll(dice, limits=limits)
         chances = {value: ends(chance)[0] for value, chance in rolled.items() if isinstance(value, int)}
         below = accumulate(chances.values(), initial=Fraction(0)) if len(chances) <= _MOST_CHANCES else ()
         return Roll(tuple(chances), bool(rolled.rest), tuple(below))
     except OddsError as error:
         return _reason(dice, error)
+
+
+def roll_for_keys(dice: str, keys: Sequence[int], limits: Limits) -> Roll | str:
+    """As `roll`, with exploding dice followed past the keys, which rise. The outermost faces stand for all beyond."""
+    rolled = roll(dice, limits)
+    if isinstance(rolled, str) or not rolled.endless:
+        return rolled
+    low, high = min(keys[0] - 1, *rolled.faces[:1], 0), max(keys[-1] + 1, *rolled.faces[-1:], 0)
+    rolled = roll(f"max({low}, min({high}, {dice}))", limits)
+    if isinstance(rolled, str) or rolled.endless:
+        return f"cannot follow `{dice}` as far as the rows go"
+    return replace(rolled, endless=True)
+
+
+def roll_ends(dice: str) -> tuple[int, int] | None:
+    """The least and the greatest roll of small dice."""
+    rolled = roll(dice, share(Limits()))
+    return None if isinstance(rolled, str) or not rolled.faces else (rolled.faces[0], rolled.faces[-1])
 
 
 def average(dice: str, limits: Limits) -> Fraction | str:
@@ -117,24 +132,20 @@ def average(dice: str, limits: Limits) -> Fraction | str:
 @lru_cache(maxsize=4096)
 def _mean(dice: str, limits: Limits) -> Fraction | str:
     try:
-        mean = odds.roll(dice, limits=_share(limits)).mean
+        mean = odds.roll(dice, limits=limits).mean
     except OddsError as error:
         return _reason(dice, error)
     return f"`{dice}` has no exact average" if mean is None else mean
 
 
-def _share(limits: Limits) -> Limits:
+def rolling(dice: str) -> Reproduction:
+    return Reproduction(question="roll", dice=dice)
+
+
+def share(limits: Limits) -> Limits:
     """A note may hold thousands of rolls, so each gets a small part of the budget for one question."""
     return replace(limits, work=limits.work // 20)
 
 
 def _reason(dice: str, error: OddsError) -> str:
-    return f"cannot roll `{dice}`: {'it is too large' if isinstance(error, OverBudget) else error.message}"
-
-
-def digit_faces(dice: str) -> tuple[int, ...] | None:
-    """The faces of `d66` or `d468` when each digit is a die of its own: tens and units."""
-    match = re.fullmatch(r"1?d([2-8]{2,4})", "d66" if dice == "2d6" else dice)
-    if not match:
-        return None
-    return tuple(int("".join(digits)) for digits in product(*("12345678"[: int(n)] for n in match[1])))
+    return f"cannot roll `{dice}`: {error.message}"

@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
 
 from odds.language.rows import Stretch, read_row_key
+from verify.markdown_lint.dice import Heading
 from verify.markdown_lint.languages import key_in_english
 
 NO_KEY = re.compile(r'[-‐‑‒–—―−:^"〃″”↑ ]*|n/a')
 """Empty, a dash, or the marks of a cell that is merged with the one above."""
+WRITTEN_KEY = (
+    r"\d{1,3}(?: ?(?:[-‐‑‒–—−]|to) ?\d{1,3}|\+| or (?:more|less|higher|lower)|(?:(?:, ?| or )\d{1,3}){1,5})?"
+)
+"""A key that stands among other words."""
+_LEADING = re.compile(rf"\s*[*_`\[(]{{0,3}}({WRITTEN_KEY})([.:)\]*_`]{{0,4}}(?: ?[-–—=:→])?)\s")
 _ASIDE = re.compile(r"(?<=[\d+]) ?\([^()]*\)$")
 _WORD = re.compile(r"[^\W\d_]+")
 _LIKE_DIGITS = re.compile(r"[lIOoSB]{1,2}|[!@#$&§]")
@@ -52,6 +59,10 @@ class Row:
     """The whole row, as written."""
     chances: tuple[tuple[str, str, int], ...] = ()
     """The chances printed for it, each with the title of its column before it and its line after."""
+    text: str = ""
+    """What it gives, as written."""
+    is_split: bool = False
+    """Whether it repeats the key above, and a column of words tells the two apart."""
 
     @property
     def start(self) -> int | None:
@@ -59,6 +70,57 @@ class Row:
             return None
         low, high = self.stretches[0]
         return high if low is None else low
+
+
+@dataclass(slots=True)
+class Column:
+    """The keys of one roll."""
+
+    heading: Heading | None
+    """None when nothing says which dice."""
+    title: str
+    line: int
+    certain: bool
+    """Whether words alone show that these are rolls of these dice. If not, the keys must show it too."""
+    announced: bool = False
+    """Whether words say that it is rolled on, so that it is listed if it cannot be checked."""
+    borrowed: bool = False
+    """Whether its dice come from the words above it, and not from its own title."""
+    mentioned: bool = False
+    """Whether those words only mention the dice, which may be for something else."""
+    untitled: bool = False
+    """Whether its title says nothing of what the numbers are."""
+    within: str = ""
+    """The row of another column that this roll splits, or the subheading under which it starts again."""
+    chances_only: bool = False
+    """These are totals with their chances, and need not be all of them."""
+    rows: list[Row] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+    """The first number of each key that can be read."""
+
+    def add(self, row: Row) -> None:
+        self.rows.append(row)
+        if row.start is not None:
+            self.starts.append(row.start)
+
+    def emptied(self, within: str) -> Column:
+        return replace(self, within=within, rows=[], starts=[])
+
+    def starts_again_at(self, row: Row) -> bool:
+        return bool(self.starts) and row.start is not None and self.starts[0] < self.starts[-1] > row.start
+
+
+def leading_key(text: str) -> tuple[str, str] | None:
+    """The key that a text starts with, and the rest. A bare number is none, as it may count something: `3 goblins`."""
+    found = _LEADING.match(text)
+    return (found[1], text[found.end() :]) if found and (found[2] or not found[1].isdigit()) else None
+
+
+def is_percentile(keys: Sequence[str]) -> bool:
+    """Whether keys are written as those of percentile dice are, from `01` or up to `00`."""
+    return any(re.fullmatch(r"0[01]\D{1,4}\d\d|\d\d\D{1,4}00", key) for key in keys) or (
+        "01" in keys and any(key.endswith("00") for key in keys)
+    )
 
 
 @lru_cache(maxsize=4096)

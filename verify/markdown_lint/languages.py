@@ -43,6 +43,7 @@ ROLL = (
     r"wurf|würfel(?:wurf|ergebnis)?|jet|dés?|lancer|tirada|dados?|tiro|rolagem|worp|slag|tärning|rzut|kość|hod"
     r"|heitto|бросок|кубик|出目|ダイス|掷骰|骰子"
 )
+TO_ROLL = r"wirf|würfle|würfel|lance[rz]?|jete[rz]|tira|lanza|rol(?:e|ar)|gooi|slå|rzuć|hoď|heitä|брос|кинь"
 RESULT = r"ergebnis|résultat|resultado|risultato|resultaat|resultat|wynik|результат|結果|结果|表"
 MODIFIER = (
     r"addier\w*|\w*modifikator\w*|zuzüglich|abzüglich|abzieh\w*|ajout\w*|modificat\w+|modificador\w*|malus"

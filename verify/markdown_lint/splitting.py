@@ -1,4 +1,4 @@
-"""A second column of keys, which splits some rows of the first with another roll."""
+"""A second column that splits some rows of the first, with another roll or with words."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from odds.language.markdown import GridRow
 from odds.language.rows import plain_cell
 from verify.markdown_lint.keys import NO_KEY, read_key
 
+_ANY = re.compile(r"|any|all|both|either")
 _LEADING_RANGE = re.compile(r"(?:\d?d\d+\W{1,3})?\(?(\d{1,3})(?: ?[-–—] ?(\d{1,3}))?(?:$|[:.)])")
 
 
@@ -60,3 +61,22 @@ def is_numbered(group: Sequence[GridRow], index: int, only_there: bool) -> bool:
     ends = [(int(one[1]), int(one[2] or one[1])) for one in found if one]
     counts_up = all(high + 1 == low for (_, high), (low, _) in pairwise([(0, 0), *ends]))
     return len(ends) == len(group) > 1 and counts_up and (only_there or ends[-1][1] > len(ends))
+
+
+def split_by_words(rows: Sequence[GridRow], index: int, results: range) -> set[int]:
+    """The `id` of each row that repeats the key above it for another terrain, season or the like.
+
+    Such a column tells the rows of each key apart, and its words come up again or are left out elsewhere.
+    """
+    grouped = groups(rows, [index]) if len(results) > 2 else []
+    repeated = [group for group in grouped if len(group) > 1]
+    for other in results if repeated else ():
+        words = [[key_at(row, other).lower() for row in group] for group in repeated]
+        are_distinct = all(len(set(group)) == len(group) for group in words)
+        if are_distinct and all(word and not read_key(word) for group in words for word in group):
+            alone = [key_at(group[0], other).lower() for group in grouped if len(group) == 1]
+            every = [*alone, *(word for group in words for word in group)]
+            recur = len(set(every)) < len(every) or any(map(_ANY.fullmatch, alone))
+            if recur and (other == index + 1 or len(set(alone)) <= 1):
+                return {id(row) for group in repeated for row in group[1:]}
+    return set()

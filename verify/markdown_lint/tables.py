@@ -5,64 +5,66 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import partial
+from typing import Unpack
 
 from odds.errors import Place
+from odds.language.coverage import ends_of, span_of
 from odds.language.markdown import Document
+from odds.language.rows import Stretch, plain_cell, repeated_texts
 from odds.limits import Limits
-from verify.findings import Finding, Proof, Remark
+from verify.findings import Finding, Particulars, Proof, Remark, Struck
 from verify.markdown_lint.chances import Checked, Odds, check_chances
-from verify.markdown_lint.columns import Column, find_columns
+from verify.markdown_lint.columns import find_columns
 from verify.markdown_lint.context import book, subject
-from verify.markdown_lint.dice import Heading, roll
-from verify.markdown_lint.keys import Row
-from verify.markdown_lint.readings import Reading, read_column
+from verify.markdown_lint.dice import Heading, roll_for_keys, rolling
+from verify.markdown_lint.fitting import Fit, fit_column
+from verify.markdown_lint.keys import Column, Row
+from verify.markdown_lint.prose_tables import prose_tables
 
 
 def check_tables(document: Document, limits: Limits) -> Iterator[Finding | Proof | Remark]:
-    for column in find_columns(document):
-        readings = None if column.chances_only else read_column(document, column, limits)
-        if readings is None and not any(row.chances for row in column.rows):
+    for column in (*find_columns(document), *prose_tables(document)):
+        fits = None if column.chances_only else fit_column(document, column, limits)
+        if fits is None and not any(row.chances for row in column.rows):
             continue
         name, place = subject(document, column.line), document.place(column.line, column.title)
-        if isinstance(readings, str):
-            yield Remark(place=place, message=f"{name}: {readings}")
-        if not isinstance(readings, list):
+        if isinstance(fits, str):
+            yield Remark(place=place, message=f"{name}: {fits}", subject=name)
+        if not isinstance(fits, list):
             yield from _chances(document, column, None, limits)
             continue
-        for reading in readings:
-            yield from _chances(document, column, reading, limits)
-            table = _Table(document, column, reading, name)
-            findings = list(table.findings())
-            yield from findings
-            if not findings:
-                yield table.proof(place)
+        for fit in fits:
+            yield from _chances(document, column, fit, limits)
+            table = _Table(document, column, fit, name)
+            yield from table.findings() if fit.coverage.faults else [table.proof(place)]
+            yield from table.repeats()
 
 
 def _chances(
-    document: Document, column: Column, reading: Reading | None, limits: Limits
+    document: Document, column: Column, fit: Fit | None, limits: Limits
 ) -> Iterator[Finding | Proof | Remark]:
-    """With no `reading` the rows are not all the results, as in a list of targets, but may have chances still."""
-    heading, rows = column.heading, reading.rows if reading else column.rows
-    if not heading or heading.modified or heading.several or not any(row.chances for row in rows):
+    """With no `fit` the rows are not all the results, as in a list of targets, but may have chances still."""
+    heading, rows = (fit.heading, fit.rows) if fit else (column.heading, column.rows)
+    if not heading or heading.modified or heading.others or not any(row.chances for row in rows):
         return
-    rolled = roll(heading.dice, limits)
-    if isinstance(rolled, str) or not rolled.below or (reading and reading.modified and not rolled.endless):
+    dice = fit.rolled if fit else heading.dice
+    if (
+        not dice
+        or isinstance(rolled := roll_for_keys(dice, ends_of(rows) or [0], limits), str)
+        or not rolled.below
+    ):
         return
-    odds = Odds(rolled.faces, rolled.below)
-    if reading and not reading.rollable and not rolled.endless:
-        odds = Odds(reading.faces, [Fraction(n, len(reading.faces)) for n in range(len(reading.faces) + 1)])
-    name = subject(document, column.line)
-    for title, figures in check_chances(rows, odds, whole=reading is not None and column.certain):
+    name, odds = subject(document, column.line), Odds(rolled.faces, rolled.below)
+    for title, figures in check_chances(rows, odds, whole=fit is not None and column.certain):
         place = document.place(column.line, title)
         if figures is None:
-            if reading:
+            if fit:
                 message = f"{name}: the column `{title}` does not seem to hold the chances of {heading.dice}"
-                yield Remark(place=place, message=message)
+                yield Remark(place=place, message=message, subject=name)
         elif wrong := [figure for figure in figures if not figure.right]:
-            command = f'odds roll "{heading.dice}"' if odds.faces is rolled.faces else None
-            yield from (_wrong_chance(document, name, heading, figure, command) for figure in wrong)
+            yield from (
+                _wrong_chance(document, name, heading, figure, dice == heading.dice) for figure in wrong
+            )
         else:
             many = f"{len(figures):,} printed chances match" if figures[1:] else "1 printed chance matches"
             yield Proof(
@@ -75,7 +77,7 @@ def _chances(
 
 
 def _wrong_chance(
-    document: Document, name: str, heading: Heading, figure: Checked, command: str | None
+    document: Document, name: str, heading: Heading, figure: Checked, is_rollable: bool
 ) -> Finding:
     printed, right = figure.printed.text, figure.printed.written(figure.chance)
     source = document.lines[figure.line - 1]
@@ -92,7 +94,8 @@ def _wrong_chance(
         message=f"{printed} should be {right}, the chance of {rolls} on {heading.dice}{exact}",
         detail=f"{heading.identity} {rolls} {printed}",
         witness={"printed": printed, "chance": right, "roll": rolls, "dice": heading.dice},
-        command=command,
+        command=rolling(heading.dice).command() if is_rollable else None,
+        reproduction=rolling(heading.dice) if is_rollable else None,
         help=f"print `{right}`, or change the row's numbers",
     )
 
@@ -101,117 +104,151 @@ def _wrong_chance(
 class _Table:
     document: Document
     column: Column
-    reading: Reading
+    fit: Fit
     subject: str
 
     def findings(self) -> Iterator[Finding]:
-        reading = self.reading
-        finding = partial(
-            Finding,
-            subject=self.subject,
-            book=book(self.document),
-            command=f'odds roll "{reading.dice}"' if reading.rollable else None,
-        )
-        for gap, row in reading.coverage.gaps:
-            yield self._gap(finding, gap, row)
-        for gap, row in reading.coverage.mistyped:
-            span = self._span(gap)
-            yield replace(
-                self._gap(finding, gap, row),
-                message=f"no row covers a roll of {span} on {self._rolled}: the key `{row.key}` is mistyped",
-                help=f"write `{span}` in its place",
+        coverage = self.fit.coverage
+        for gap, row in coverage.gaps:
+            yield self._gap(gap, row)
+        for gap, row in coverage.mistyped:
+            finding = self._gap(gap, row)
+            message = f"{finding.message}: the key `{row.key}` is mistyped"
+            yield replace(finding, message=message, help=f"write `{_said(*self._ends(gap))}` in its place")
+        for overlap in coverage.overlaps:
+            yield self._overlap(*overlap)
+        for row in coverage.unreachable:
+            yield self._unreachable(row)
+
+    def repeats(self) -> Iterator[Finding]:
+        rows = self.fit.rows
+        for first, second in repeated_texts([row.text for row in rows]):
+            earlier, later = rows[first], rows[second]
+            yield Finding(
+                check="near-duplicate",
+                subject=self.subject,
+                book=book(self.document),
+                place=self._place(later),
+                message=f"the rows `{earlier.key}` and `{later.key}` say the same: “{plain_cell(later.text)[:80]}”",
+                detail=f"{self._identity} {earlier.key} {later.key}",
+                help="say how they differ, or merge them",
+                related=((self._place(earlier), "the other row"),),
             )
-        for shared, earlier, later in reading.coverage.overlaps:
-            yield self._overlap(finding, shared, earlier, later)
-        for row in reading.coverage.unreachable:
-            yield self._unreachable(finding, row)
 
     def proof(self, place: Place) -> Proof:
-        kind = "total" if self.reading.modified else "roll"
+        kind = "roll" if self.fit.rolled else "total"
+        every = (
+            f"every {kind} of {self._dice}"
+            if self._dice
+            else "no dice are named; every number from first to last"
+        )
         return Proof(
             check="gap",
             subject=self.subject,
             place=place,
-            message=f"every {kind} of {self._dice} has exactly one row{self._within}",
-            over=self._span(range(len(self.reading.faces))),
+            message=f"{every} has exactly one row{self._within}",
+            over=_said(self.fit.faces[0], self.fit.faces[-1]),
+            routine=True,
         )
 
-    def _gap(self, finding: partial[Finding], gap: range, row: Row) -> Finding:
-        span, faces = self._span(gap), self.reading.faces
-        stray = re.compile(rf"(?<![\w+-])0?{faces[gap[0]]} ?[-‒–—] ?0?{faces[gap[-1]]}(?!\w)")
+    def _finding(
+        self, check: str, row: Row, low: int, high: int, message: str, **more: Unpack[Particulars]
+    ) -> Finding:
+        heading = self.fit.heading
+        if heading and heading.dice == self.fit.rolled:
+            more |= {"command": rolling(heading.dice).command(), "reproduction": rolling(heading.dice)}
+        more["detail"] = f"{self._identity} {low}..{high}"
+        place, witness = self._place(row), {"roll": low}
+        return Finding(
+            check=check,
+            subject=self.subject,
+            book=book(self.document),
+            place=place,
+            message=message,
+            witness=witness,
+            **more,
+        )
+
+    def _gap(self, gap: range, row: Row) -> Finding:
+        low, high = self._ends(gap)
+        stray = re.compile(rf"(?<![\w+-])0?{low} ?[-‒–—] ?0?{high}(?!\w)")
         ran_in = next((match for cell in row.cells if (match := stray.search(cell))), None)
-        return finding(
-            check="gap",
-            place=self._place(row),
-            message=f"no row covers a roll of {span} on {self._rolled}",
-            detail=f"{self._identity} {faces[gap[0]]}..{faces[gap[-1]]}",
-            witness={"roll": faces[gap[0]]},
-            extent=self._extent(gap),
+        return self._finding(
+            "gap",
+            row,
+            low,
+            high,
+            f"no row covers a roll of {_said(low, high)}{self._on_dice}",
+            extent=self._extent(len(gap)),
+            struck=Struck(len(gap), self._identity),
             help=f"`{ran_in[0]}` stands in the text of the row `{row.key}`; give it a row of its own"
             if ran_in
-            else f"add a row for {span}, or widen a row next to it",
+            else f"add a row for {_said(low, high)}, or widen a row next to it",
         )
 
-    def _overlap(self, finding: partial[Finding], shared: range, earlier: Row, later: Row) -> Finding:
-        span, faces = self._span(shared), self.reading.faces
+    def _overlap(self, shared: Stretch, earlier: Row, later: Row) -> Finding:
+        span, written = span_of(shared, self.fit.faces), [end for end in shared if end is not None]
+        low, high = self._ends(span) if span else (written[0], written[-1])
         rows = "two rows" if earlier.key == later.key else f"the rows `{earlier.key}` and `{later.key}` both"
-        return finding(
-            check="overlap",
-            place=self._place(later),
-            message=f"{rows} cover a roll of {span} on {self._rolled}",
-            detail=f"{self._identity} {faces[shared[0]]}..{faces[shared[-1]]}",
-            witness={"roll": faces[shared[0]]},
-            extent=self._extent(shared),
+        return self._finding(
+            "overlap",
+            later,
+            low,
+            high,
+            f"{rows} cover a roll of {_said(low, high)}{self._on_dice}",
+            extent=self._extent(len(span)),
             help="renumber one of the two rows",
             related=((self._place(earlier), "the other row"),),
         )
 
-    def _unreachable(self, finding: partial[Finding], row: Row) -> Finding:
-        ends = [end for stretch in row.stretches or () for end in stretch if end is not None]
-        return finding(
-            check="unreachable",
-            place=self._place(row),
-            message=f"no roll of {self._dice} reaches the row `{row.key}`",
-            detail=f"{self._identity} {min(ends)}..{max(ends)}",
-            witness={"roll": ends[0]},
-            extent=f"{self._dice} gives {self._span(range(len(self.reading.faces)))}",
+    def _unreachable(self, row: Row) -> Finding:
+        ends = ends_of([row])
+        return self._finding(
+            "unreachable",
+            row,
+            ends[0],
+            ends[-1],
+            f"no roll of {self._dice} reaches the row `{row.key}`",
+            extent=f"{self._dice} gives {_said(self.fit.faces[0], self.fit.faces[-1])}",
             help=f"renumber the rows, or name the modifier in the heading: `{self._dice} + modifier`",
         )
 
     @property
     def _dice(self) -> str:
-        heading = self.column.heading
-        return self.column.title if heading and heading.modified else self.reading.dice
+        heading = self.fit.heading
+        if heading and heading.modified:
+            return f"{heading.dice} with a modifier" if self.column.borrowed else self.column.title
+        return heading.dice if heading else ""
 
     @property
     def _within(self) -> str:
         return self.column.within and f", {self.column.within}"
 
     @property
-    def _rolled(self) -> str:
-        return self._dice + self._within
+    def _on_dice(self) -> str:
+        return (self._dice and f" on {self._dice}") + self._within
 
     @property
     def _identity(self) -> str:
-        return self.column.heading.identity if self.column.heading else ""
+        return self.fit.heading.identity if self.fit.heading else ""
 
-    def _span(self, positions: range) -> str:
-        low, high = self.reading.faces[positions[0]], self.reading.faces[positions[-1]]
-        return str(low) if low == high else f"{low}{' to ' if low < 0 else '-'}{high}"
+    def _ends(self, positions: range) -> tuple[int, int]:
+        return self.fit.faces[positions[0]], self.fit.faces[positions[-1]]
 
-    def _extent(self, positions: range) -> str:
-        if self.reading.modified:
-            return (
-                f"{len(positions):,} of the totals from {self.reading.faces[0]} to {self.reading.faces[-1]}"
-            )
-        return f"{len(positions):,} of the {len(self.reading.faces):,} results of {self._dice}"
+    def _extent(self, count: int) -> str:
+        faces = self.fit.faces
+        if not self.fit.rolled:
+            return f"{count:,} of the totals from {faces[0]} to {faces[-1]}"
+        return f"{count:,} of the {len(faces):,} results of {self._dice}"
 
     def _place(self, row: Row) -> Place:
         """The key itself, even where the same digits stand earlier in the line."""
-        source = self.document.lines[row.line - 1]
-        key = re.search(
-            rf"(?:^|[|>])[ \t*_`]{{0,60}}({re.escape(row.key)})[ \t*_`]{{0,60}}(?:[|<]|$)", source
-        )
-        if key is None:
-            return self.document.place(row.line, row.key)
-        return Place(self.document.file, row.line, key.start(1) + 1, len(row.key), source)
+        source, key = self.document.lines[row.line - 1], re.escape(row.key)
+        found = re.search(rf"(?:^|[|>])[ \t*_`]{{0,60}}({key})[ \t*_`]{{0,60}}(?:[|<]|$)", source)
+        if not (found := found or re.search(rf"(?<![\w-])({key})(?![\w-])", source)):
+            return self.document.place(row.line)
+        return Place(self.document.file, row.line, found.start(1) + 1, len(row.key), source)
+
+
+def _said(low: int, high: int) -> str:
+    return str(low) if low == high else f"{low}{' to ' if low < 0 else '-'}{high}"

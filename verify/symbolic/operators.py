@@ -6,13 +6,12 @@ import operator
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import reduce
-from itertools import combinations
 
 from odds.core import ir
 from odds.core.faults import Fault
 from odds.errors import Place
 from odds.language import declarations as d
-from verify.rows import shared_key
+from odds.language.coverage import clashes
 from verify.symbolic import lists, multisets
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
@@ -193,12 +192,8 @@ def _entry(paths: Paths, table: d.Table, key: Symbolic, column: str | None) -> E
     rows: list[tuple[d.Row, Truth]] = [
         (row, covers) for row in near if (covers := _covers(row, key)) is not False
     ]
-    pairs = (
-        combinations(rows, 2)
-        if len({row.key for row, _ in rows}) < len(rows) or table.rows[0].stretches
-        else ()
-    )
-    clash = either(*(both(g, h) for (a, g), (b, h) in pairs if shared_key(a, b) is not None))
+    covering = dict(rows)
+    clash = either(*(both(covering[earlier], covering[later]) for earlier, later in clashes(list(covering))))
     entries = []
     for row, covers in rows:
         cells = v.fields_of(paths.program.row(table, row, row.key))

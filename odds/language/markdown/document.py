@@ -78,6 +78,10 @@ class Document:
     paragraphs: list[Passage] = field(default_factory=list)
     html: list[Passage] = field(default_factory=list)
     """Blocks of raw HTML."""
+    admonitions: list[Passage] = field(default_factory=list)
+    """The insides of Obsidian's `ad-` fences, which it shows as Markdown."""
+    statblocks: list[Passage] = field(default_factory=list)
+    """The insides of its `statblock` fences."""
     unread: list[Unread] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
 

@@ -83,6 +83,9 @@ class _Builder:
             self.note(slip_in_fence(token))
             if is_odds(token.info):
                 document.blocks.append(Passage(line + 1, token.content))
+            elif (tag := token.info.strip().lower()).startswith(("ad-", "statblock")):
+                fenced = document.admonitions if tag.startswith("ad-") else document.statblocks
+                fenced.append(Passage(line + 1, token.content))
         elif kind == "html_block":
             document.html.append(Passage(line, token.content))
             self.note(slip_in_text(token, document.lines[line - 1]))

@@ -1,0 +1,121 @@
+"""Roll tables that are written as a list, or as rows in a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from odds.language.markdown import Document
+from odds.language.rows import plain_cell
+from verify.markdown_lint.context import Cue, cue_at, cue_in, texts
+from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
+
+_MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
+_MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
+_IN_SENTENCE = re.compile(
+    rf"(?:^|[,;.:(!]|\b(?:or|and)) ?({WRITTEN_KEY})( ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]|[\x22”]))"
+)
+_MAY_HAVE_ROWS = re.compile(r"[\d%][*_`)]{0,3}(?:[^.:\n]{0,60}[.:,(]|[.:,])\s{0,3}[*_(]{0,3}\d")
+_OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
+_STEP = re.compile(
+    r"\W*(?:(?:re-?)?roll|choose|pick|select|add|subtract|compare|apply|determine|decide|note|record|write|check"
+    r"|consult|look up|calculate|resolve|repeat|declare|describe|assign|if|then|next|first|finally)\b",
+    re.IGNORECASE,
+)
+_OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how to)\b", re.IGNORECASE)
+
+
+def prose_tables(document: Document) -> Iterator[Column]:
+    for rows, lead in _lists(document):
+        if len(rows) > 1:
+            cue = cue_in(lead) if lead else cue_at(document, rows[0].line)
+            orders = sum(bool(_STEP.match(row.text)) for row in rows)
+            if cue.says_roll and orders * 2 <= len(rows) and not _OF_STEPS.search(cue.words):
+                yield _column(cue, rows)
+    for line, text, _ in texts(document):
+        if _MAY_HAVE_ROWS.search(text) and not _has_keyed_line(text):
+            yield from _in_sentence(line, text)
+
+
+def _column(cue: Cue, rows: list[Row]) -> Column:
+    dice = cue.dice if cue.is_sure else None
+    column = Column(dice, "", rows[0].line, cue.is_sure, announced=True, borrowed=True)
+    for row in rows:
+        column.add(row)
+    return column
+
+
+def _lists(document: Document) -> list[tuple[list[Row], str]]:
+    """Each run of lines that start with keys, with the words before it in the same paragraph."""
+    lists: list[tuple[list[Row], str]] = []
+    # By the width of its margin, each list that may go on, and whether other text has come since its last row.
+    open_lists: dict[int, tuple[list[Row], bool]] = {}
+    for paragraph in document.paragraphs:
+        prefix = _MARGIN.match(document.lines[paragraph.line - 1])
+        assert prefix
+        number, margin = prefix[1], prefix.start(1) + 2 if prefix[1] else prefix.end()
+        if not (rows := _rows(paragraph.line, paragraph.text, number or "")):
+            open_lists = {at: (kept, broken or at >= margin) for at, (kept, broken) in open_lists.items()}
+            continue
+        open_lists = {at: kept for at, kept in open_lists.items() if at <= margin}
+        earlier, broken = open_lists.get(margin, ([], False))
+        lead = " ".join(paragraph.text.split("\n")[: rows[0].line - paragraph.line])
+        last = earlier[-1] if earlier else rows[0]
+        is_same_section = document.heading_above(last.line) is document.heading_above(paragraph.line)
+        if not (earlier and is_same_section) or ((broken or lead) and not _follows(last, rows[0])):
+            lists.append((earlier := [], lead))
+        elif number and int(number) <= (last.start or 0):
+            # Markdown numbers the items of a list in turn, whatever is typed.
+            shown = str((last.start or 0) + 1)
+            rows[0] = replace(rows[0], key=shown, stretches=read_key(shown))
+        earlier += rows
+        open_lists[margin] = earlier, False
+    return lists
+
+
+def _has_keyed_line(text: str) -> bool:
+    return bool(_rows(0, text, ""))
+
+
+def _follows(last: Row, row: Row) -> bool:
+    return any(high is not None and high + 1 == row.start for _, high in last.stretches or ())
+
+
+def _rows(first_line: int, text: str, number: str) -> list[Row]:
+    """An item of a numbered list is one row. In any other paragraph, so is each line that starts with a key."""
+    if number:
+        return [Row(first_line, number, read_key(number), (text,), text=text)]
+    rows = []
+    for line, words in enumerate(text.split("\n"), first_line) if _MAY_LEAD.search(text) else ():
+        if parts := leading_key(words):
+            rows.append(Row(line, parts[0], read_key(parts[0]), (words,), text=parts[1]))
+    return rows
+
+
+def _in_sentence(line: int, text: str) -> Iterator[Column]:
+    """`Roll 1d6. 1: ear, 2-3: hand, 4-6: foot.`"""
+    words, done = plain_cell(text), 0
+    runs: list[tuple[Cue, list[Row], list[re.Match[str]]]] = []
+    for found in _IN_SENTENCE.finditer(words):
+        row = Row(line, found[1], read_key(found[1]), (text,))
+        if found[0][0] in ",.:(!" and (cue := cue_in(words[done : found.start(1)][-200:])).is_sure:
+            runs.append((cue, [], []))
+        elif not (runs and _goes_on(runs[-1][1][-1], runs[-1][2][0], row, found)):
+            continue
+        runs[-1][1].append(row)
+        runs[-1][2].append(found)
+        done = found.end()
+    for cue, rows, matches in runs:
+        # With no sign after the numbers, they are keys only if some are ranges.
+        if len(rows) > 1 and (matches[0][2].strip(" .,") or not all(row.key.isdigit() for row in rows)):
+            otherwise = _OTHERWISE.search(words, matches[-1].end(), matches[-1].end() + 100)
+            yield _column(cue, [*rows, Row(line, otherwise[0], None, (text,))] if otherwise else rows)
+
+
+def _goes_on(last: Row, first: re.Match[str], row: Row, found: re.Match[str]) -> bool:
+    """Whether a number is the next key: it carries on the count, or is marked as the first key is."""
+    is_alike = found[2].strip() == first[2].strip()
+    return _follows(last, row) or (
+        is_alike and (bool(found[2].strip(" .,")) or (row.start or 0) > (last.start or 0))
+    )
