@@ -8,6 +8,7 @@ import odds
 from cli.page.form import Choice, Field, listed_values, titles_of
 from cli.page.rendering import Page
 from cli.page.visit import SHEET_FILE, Shown, Visit, sheet_file, without_folder
+from cli.present.context import reading_in_words
 from odds.answers.options import option_of
 from odds.answers.sheet_editing import Editable
 from odds.answers.starter_sheet import Part, parts_of
@@ -85,15 +86,14 @@ def _filled(visit: Visit, books: list[odds.Rulebook]) -> Shown:
         for book in books:
             for question in book.questions.values():
                 try:
-                    given = book.inputs_for(
-                        question.name, character=sheet, limits=visit.source.limits
-                    ).provenance
+                    asked = book.inputs_for(question.name, character=sheet, limits=visit.source.limits)
                 except odds.OddsError as error:
-                    mistakes = getattr(error, "mistakes", [error])
-                    errors |= {str(mistake): without_folder(mistake, sheet) for mistake in mistakes}
+                    errors |= {str(mistake): without_folder(mistake, sheet) for mistake in error.mistakes}
                     continue
+                given = asked.provenance
                 assert given
                 said = [origin.text for origin in given.inputs.values() if origin.source != "default"]
-                if said := list(filter(None, (*said, *given.readings))):
+                said += [reading_in_words(book, name, asked.readings[name]) for name in given.readings]
+                if said := list(filter(None, said)):
                     filled.append((question, ", ".join(said)))
     return {"filled": filled, "errors": list(errors.values())}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -13,12 +12,12 @@ from cli.page.address import DICE, ROLL, TARGET, question_link
 from cli.page.rendering import Page
 from cli.page.visit import Shown, Visit
 from cli.present import rolls, words
+from odds.answers.options import comma_help, read_number
 from odds.answers.wording import decimal, short_fraction
 from odds.language.dice_words import dice_in_words
 
 _MOST_ROLLS = 6
 _TICKS = 5
-_TARGET = re.compile(r"[-+]?\d{1,30}(\.\d{1,30})?")
 
 
 class Box(NamedTuple):
@@ -52,17 +51,16 @@ def page(visit: Visit) -> Page:
         status, shown = visit.attempt(work) if text else (200, {})
         statuses.append(status)
         boxes.append(Box(text, error if isinstance(error := shown.get("error"), odds.OddsError) else None))
-    digits = target.replace(",", "").replace("−", "-")
-    wrong = bool(target) and not _TARGET.fullmatch(digits)
+    aimed = read_number(target)
+    wrong = bool(target) and aimed is None
+    problem = odds.InputError(f"the target must be a number, not `{target[:40]}`", help=comma_help(target))
     return visit.render(
         "roll.html",
         max(*statuses, 400 * wrong),
         boxes=boxes + [Box("")] * (len(boxes) < _MOST_ROLLS),
-        target=Box(
-            target, odds.InputError(f"the target must be a number, not `{target[:40]}`") if wrong else None
-        ),
+        target=Box(target, problem if wrong else None),
         link=question_link(ROLL, {DICE: tuple(texts), TARGET: target}),
-        **_shown(rolled, Fraction(digits) if target and not wrong else None),
+        **_shown(rolled, None if aimed is None else Fraction(aimed)),
     )
 
 

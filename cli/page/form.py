@@ -96,6 +96,8 @@ class Form:
         self.sheet_declined = name_key(self._given.get(SHEET, "")) in _OFF
         self.has_sheet, self._sheet = sheet is not None, None if self.sheet_declined else sheet
         self.sheet_problem: odds.OddsError | None = None
+        self.compared: list[str] = []
+        """The inputs for which the sheet has several rows, and none is named."""
         if self._sheet:
             self._fill_in(self._sheet)
 
@@ -143,6 +145,7 @@ class Form:
     def _fill_in(self, sheet: Path) -> None:
         try:
             settled = self.book.inputs_for(self.question.name, **self.request())
+            self.compared = self.book.compared(self.question.name, **self.request())
         except odds.OddsError as error:
             self.sheet_problem = without_folder(error, sheet)
             return
@@ -172,7 +175,7 @@ class Form:
 
     @property
     def sweeping(self) -> bool:
-        return any(one.swept for one in self.fields)
+        return bool(self.compared) or any(field.swept for field in self.fields)
 
     def request(self) -> dict[str, object]:
         """The keywords for the library. What is not touched is left to the sheet and the defaults."""
@@ -204,7 +207,7 @@ class Form:
 
     def sweeps_offered(self) -> list[tuple[str, str]]:
         """For each input that can still be given a range, its title and that address."""
-        if sum(one.swept for one in self.fields) > 1:
+        if sum(field.swept for field in self.fields) + len(self.compared) > 1:
             return []
         ranges = ((one, _range_around(one)) for one in self.inputs if not one.swept)
         return [(one.title, self.link({one.key: text}, tools=False)) for one, text in ranges if text]

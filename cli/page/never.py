@@ -9,6 +9,7 @@ import odds
 from cli.page.address import COMPARE, READING
 from cli.page.form import Form
 from cli.present import words
+from cli.present.context import reading_in_words
 from odds.language.values import in_words
 
 
@@ -33,9 +34,9 @@ def ways_on(form: Form, names: Collection[str], progress: Callable[[str], None])
         results = [(other, other.answer.results.get(name)) for other in others]
         found[name] = [
             WayOn(
-                f"Under {other.ruling}={in_words(other.reading)}: {words.in_brief(result)}",
+                f"Under another reading: {words.in_brief(result)}",
                 form.link({READING + other.ruling: in_words(other.reading)}) + f"#result-{name}",
-                form.question.readings[other.ruling].glosses.get(in_words(other.reading), ""),
+                reading_in_words(form.book, other.ruling, other.reading),
             )
             for other, result in results
             if isinstance(result, odds.Chance | odds.Wait) and not words.is_never(result)

@@ -52,7 +52,7 @@ def page(visit: Visit, book: odds.Rulebook, question: odds.Question) -> Page:
 def _swept(visit: Visit, form: Form, drawn: Drawing) -> Shown:
     def shown(found: odds.Sweep) -> Shown:
         view = sweep_view(form.book, found)
-        form.vary([column.name for column in view.followers])
+        form.vary([*form.compared, *(column.name for column in view.followers)])
         return {"sweep": sweeps.table(view, form), "context": view.context}
 
     began, unshown = time.monotonic(), list[odds.Sweep]()
@@ -82,7 +82,7 @@ def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
     book, question = form.book, form.question
     request = form.request() | {"progress": visit.progress}
     found = _asked(visit, form, request)
-    view = answer_view(book, found, grouped=not form.only.text)
+    view = answer_view(book, found, picked=bool(form.only.text))
     decks = cards.decks(view, found, form)
     shown: Shown = {"decks": decks, "context": view.context, "diagrams": []}
 
@@ -109,8 +109,8 @@ def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
     if form.compare:
         so_far()
         compared = readings_view(book, found, book.other_readings(question.name, **request))
-        others = [(one, form.link({READING + one.ruling: one.reading})) for one in compared.differing]
-        shown |= {"others": others, "unchanged": compared.unchanged}
+        others = [(other, form.link({READING + other.ruling: other.reading})) for other in compared.differing]
+        shown |= {"others": others, "same": compared.same}
     return shown
 
 
@@ -140,7 +140,12 @@ def _estimated(visit: Visit, form: Form, drawn: Drawing) -> Shown:
 def _asked(visit: Visit, form: Form, request: dict[str, object]) -> odds.Answer:
     touched = tuple((one.key, one.text) for one in form.fields if one.touched)
     key = form.book, form.question.name, touched, form.only.text, request["character"] and visit.sheet
-    found = _last_plan.get(key) or form.book.ask(form.question.name, **request)
+    try:
+        found = _last_plan.get(key) or form.book.ask(form.question.name, **request)
+    except odds.OverBudget as error:
+        if error.partial is None:
+            raise
+        found = error.partial
     if any(isinstance(result, odds.Plan) for result in found.results.values()):
         _last_plan.clear()
         _last_plan[key] = found

@@ -7,6 +7,7 @@ from typing import Any
 
 import tomlkit
 
+from odds.answers.sheets import SHEET_SHARE, quoted_names
 from odds.errors import InputError
 from odds.files import enforce_share, tidied
 from odds.language.values import name_key
@@ -22,9 +23,9 @@ _TYPED = re.compile(r"true|false|0|-?[1-9][0-9]{0,17}")
 
 class Editable:
     def __init__(self, text: str, limits: Limits) -> None:
-        enforce_share(limits, len(text), 1 / 100, "the sheet has", "characters")
+        enforce_share(limits, len(text), SHEET_SHARE, "the sheet has", "characters")
         try:
-            self._document = tomlkit.parse(tidied(text))
+            self._document = tomlkit.parse(quoted_names(tidied(text)))
         except (tomlkit.exceptions.TOMLKitError, RecursionError):
             raise InputError("the sheet is not TOML") from None
 

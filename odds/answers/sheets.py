@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -24,7 +25,7 @@ Values = dict[str, Callable[[], Value]]
 _FOR_PEOPLE = ("name", "player", "notes")
 _SHARED = ("", "inputs", "readings")
 _CHARACTER = "character"
-_SHEET_SHARE = 1 / 100  # reading TOML takes memory that grows with the square of a key's length
+SHEET_SHARE = 1 / 100  # reading TOML takes memory that grows with the square of a key's length
 _BARE_NAME = re.compile(r"^([ \t]*+\[?)(\w++(?:[ -]\w++)*+)(?=[ \t]*[=\]])", re.MULTILINE)
 """A rulebook's names may have accents, which TOML takes only in quotes."""
 _MOST_MISTAKES = 20
@@ -57,8 +58,12 @@ class Stored(NamedTuple):
 
 
 def quoted_names(text: str) -> str:
-    """A sheet as people write it, with each key and heading in the quotes that TOML may need."""
-    return _BARE_NAME.sub(r'\1"\2"', text)
+    """A sheet as people write it, with quotes round each key and heading that TOML cannot take bare."""
+    return _BARE_NAME.sub(lambda name: name[1] + as_key(name[2]), text)
+
+
+def as_key(name: str) -> str:
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else json.dumps(name, ensure_ascii=False)
 
 
 class Sheet:
@@ -71,7 +76,7 @@ class Sheet:
     def __init__(self, path: Path, limits: Limits) -> None:
         self._path = path
         text = tidied(read_text(path, limits))
-        enforce_share(limits, len(text), _SHEET_SHARE, f"the sheet {path} has", "characters")
+        enforce_share(limits, len(text), SHEET_SHARE, f"the sheet {path} has", "characters")
         self._lines = text.split("\n")
         self._mistakes: dict[Place, InputError] = {}
         parsed = self._parsed()

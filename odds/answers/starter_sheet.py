@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from odds.answers.sheets import inputs_behind, row_names
+from odds.answers.sheets import as_key, inputs_behind, row_names
 from odds.errors import printable
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed
@@ -82,8 +81,8 @@ def _work_outs(question: d.Question) -> list[d.WorkOut]:
 def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:
     if rows := part.rows:
         about = f"{rows.label or rows.title} ({_allowed(rows.cell)}). Once one is listed, the others are"
-        yield from ("", *_comment(f"{about} {_toml(rows.cell.default)}."), f"[{_key(rows.name)}]")
-        yield from (f"# {_key(row.name)} = {_toml(row.default)}" for row in part.inputs[:_MOST_ROWS])
+        yield from ("", *_comment(f"{about} {_toml(rows.cell.default)}."), f"[{as_key(rows.name)}]")
+        yield from (f"# {as_key(row.name)} = {_toml(row.default)}" for row in part.inputs[:_MOST_ROWS])
         if part.inputs[_MOST_ROWS:]:
             yield f"# and so on for each {rows.word}"
         return
@@ -91,7 +90,7 @@ def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:
         yield from (
             "",
             *_comment(f"For this question alone. {part.question.label}"),
-            f"[{_key(part.heading)}]",
+            f"[{as_key(part.heading)}]",
         )
     elif part.heading == "readings" and not goes_on:
         yield from ("", "# How your table reads the rules.", "[readings]")
@@ -111,7 +110,7 @@ def _line(one: d.Input) -> str:
         one.default if one.default is not None else values[0 if one.domain.options else len(values) // 2]
     )
     about = f"{one.label or one.title} ({_allowed(one)}{'; has no default' * one.optional})"
-    return f"# {_key(one.name)} = {_toml(example)}".ljust(_NOTE_AT) + f"  # {printable(about)}"
+    return f"# {as_key(one.name)} = {_toml(example)}".ljust(_NOTE_AT) + f"  # {printable(about)}"
 
 
 def _allowed(one: d.Input) -> str:
@@ -120,10 +119,6 @@ def _allowed(one: d.Input) -> str:
         return "true or false"
     options = [in_words(option) for option in one.domain.options]
     return ", ".join(options[:_MOST_OPTIONS] + ["..."] * (len(options) > _MOST_OPTIONS)) or str(one.domain)
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _toml(name)
 
 
 def _toml(value: Value) -> str:

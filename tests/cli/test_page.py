@@ -118,7 +118,8 @@ def test_every_sweep_on_offer_can_be_answered_and_holds_the_present_value(game, 
 
 def test_other_readings_and_the_rules_used(game):
     page = get(game, "/throw?skill=10&readings=yes&explain=yes")
-    assert "50% → 45%" in words(page.html)
+    assert "50% → 45%" in words(page.html) and "skill_ties=" not in words(page.html)
+    assert "/throw?skill=10&set.skill_ties=miss&readings=yes&explain=yes#result-hit" in links(page)
     assert "skill 10 → yes 50%" in words(page.html)
     cited = {link.partition("#")[2] for link in links(page) if link.startswith("/-/rules/game#")}
     assert len(cited) == 2 and cited <= set(ids(get(game, "/-/rules/game")))
@@ -139,7 +140,7 @@ def test_any_one_target_of_a_roll_can_be_read(game):
     assert "57 1% 1/100 44% 57%" in words(get(game, "/roll?dice=d100").html)
     said = part(get(game, "/roll?dice=d1000&target=333"), r'id="hits">(.*?)</article>')
     assert "At least 333 66.8% (167/250) At most 333 33.3% (333/1000)" in said
-    assert get(game, "/roll?dice=d6&target=six").status == 400
+    assert {get(game, f"/roll?dice=d6&target={text}").status for text in ("six", "12,5")} == {400}
 
 
 def test_rolls_stand_side_by_side_and_each_has_its_own_message(game):
@@ -180,7 +181,9 @@ def test_a_sheet_fills_in_what_is_not_touched(game):
     assert "55% (11/20)" in words(page.html) and address_of(page) == "/throw?darts=1"
     shared = "/throw?skill=12&darts=1&set.skill_ties=miss&odds.sheet=no"
     assert shared in links(page) and "55% (11/20)" in words(get(game, shared, sheet="skill = 1").html)
-    assert "Skill 12, Darts 2, skill_ties" in words(get(game, "/-/character", sheet=sheet).html)
+    assert "Skill 12, Darts 2, A roll equal to the skill: it misses" in words(
+        get(game, "/-/character", sheet=sheet).html
+    )
 
 
 @pytest.mark.parametrize("address", ["/throw", "/-/character"])
@@ -193,7 +196,7 @@ def test_a_never_leads_to_its_rule_and_to_the_reading_that_changes_it(game):
     page = get(game, "/throw?skill=1&set.skill_ties=miss")
     card = re.search(r'id="result-hit".*?</article>', page.html, re.DOTALL)[0]
     assert (
-        "Under skill_ties=hit: 5% (1/20)" in words(card)
+        "Under another reading: 5% (1/20) A roll equal to the skill: " in words(card)
         and 'href="/throw?skill=1&amp;set.skill_ties=hit#result-hit"' in card
     )
     line = GAME.split("\n").index("rule hits(skill):") + 1

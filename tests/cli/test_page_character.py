@@ -64,3 +64,15 @@ def test_a_sheet_that_is_not_toml_is_left_as_it_is():
 
 def test_an_edit_counts_on_a_question_before_it_is_written_into_the_sheet():
     assert value_of(get(BUNDLED, "/research", edits='{"character.int": "70"}'), "int") == "70"
+
+
+def test_one_art_on_the_sheet_is_used_and_several_are_compared():
+    assert value_of(get(BUNDLED, "/research", sheet="[arts]\nflesh = 3"), "art") == "3"
+    page = get(BUNDLED, "/research", sheet="[arts]\nflesh = 3\nmind = 1")
+    assert "/research?art_name=flesh" in page.html and "/research?art_name=mind" in page.html
+    assert value_of(page, "art") == "" and 'class="figure"' not in page.html
+
+
+def test_all_the_mistakes_of_a_file_come_together():
+    said = words(get(BUNDLED, "/-/character", sheet="flesh = 3\nwil_power = 50\ncool = 900").html)
+    assert "[arts]" in said and "did you mean will_power" in said and "not 900" in said
