@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from icepool import Deck, Die, MultisetEvaluator, Order, UnsupportedOrder, d, d_pool
+from icepool import Deck, Die, MultisetEvaluator, Order, Pool, UnsupportedOrder, d
 
 _APART = 1000
 """Two counts are added faster as one whole number than as a `Vector`."""
@@ -80,6 +80,122 @@ def raises(n: int) -> Any:
     return _Raises()(d(10).pool(n))
 
 
+def stress(n: int) -> Any:
+    return d(6).pool(n).max_pair_drop("<=", d(6).pool(n), "high").size()
+
+
+class _BestUnhurt(MultisetEvaluator):
+    def next_state(self, state: Any, order: Any, face: int, ours: int, hurt: int) -> Any:
+        return max(state or 0, 10 * face + (ours > 1) if ours and not hurt else 0)
+
+
+def noir(n: int) -> Any:
+    return _BestUnhurt()(d(6).pool(2 * n), d(6).pool(n))
+
+
+class _WidestWith(MultisetEvaluator):
+    def next_state(self, state: Any, order: Any, face: int, kept: int, rolled: int) -> Any:
+        return max(state or 0, kept + rolled)
+
+
+def outgunned(n: int) -> Any:
+    """The faces are alike, so one fall stands for all that have its sets."""
+    widest = _WidestWith()
+
+    def rolled_again(sets: tuple[int, ...]) -> Any:
+        kept = dict(enumerate(sets, 1))
+        return widest(kept, d(6).pool(n - sum(sets))) if sets else 1
+
+    return d(6).pool(n).all_counts(filter=2).map(rolled_again, star=False)
+
+
+def _exploding(sides: int, target: int) -> Any:
+    """A die that reaches the target by itself need go no further, so the cut changes nothing."""
+    return d(sides).explode(depth=target // sides).clip(max_outcome=target)
+
+
+class _Reaches(MultisetEvaluator):
+    def __init__(self, target: int) -> None:
+        self._target = target
+
+    def next_state(self, state: Any, order: Any, face: int, count: int) -> Any:
+        return min(self._target, (state or 0) + face * count)
+
+
+def _best_reach(dice: Any, keep: int, target: int) -> Any:
+    return _Reaches(target)(Pool(dice).highest(keep)).probability(target)
+
+
+def l5r(n: int) -> Any:
+    return _best_reach({_exploding(10, 9 * n // 2): n}, n // 2, 9 * n // 2)
+
+
+def reroll(n: int) -> Any:
+    return d(6).reroll([1, 2, 3], depth=1).highest(n, 3)
+
+
+class _Colours(MultisetEvaluator):
+    def initial_state(self, order: Any, *_: Any) -> Any:
+        if order != Order.Descending:
+            raise UnsupportedOrder
+        return 0, 0
+
+    def next_state(self, state: Any, order: Any, face: int, green: int, red: int) -> Any:
+        greens, reds = state
+        room = 2 - greens - reds
+        return greens + max(0, min(green - red, room)), reds + max(0, min(red - green, room))
+
+    def final_outcome(self, state: Any, *_: Any) -> Any:
+        return 1 + bool(state[0]) - bool(state[1])
+
+
+def colours(n: int) -> Any:
+    return _Colours()(Pool({d(8): n, d(12): n}), Pool({d(6): n, d(10): n}))
+
+
+class _Danger(MultisetEvaluator):
+    def next_state(self, state: Any, order: Any, face: int, action: int, danger: int) -> Any:
+        spare = action - danger
+        return max(state or 0, 0 if spare <= 0 else 5 + spare if face == 6 else face)
+
+
+def danger(n: int) -> Any:
+    return _Danger()(d(6).pool(n), d(6).pool(n))
+
+
+def shields(n: int) -> Any:
+    return d(8).pool(n).max_pair_drop("<=", d(8).pool(n), "high").sum()
+
+
+def shared(n: int) -> Any:
+    return Pool({d(10): n, d(8): n}).keep_outcomes(d(10).pool(n)).sum()
+
+
+def willpower(n: int) -> Any:
+    """Tens, successes and failures are the digits of one number."""
+    die = d(10).map(lambda face: _APART**2 * (face == 10) + _APART * (face >= 6) + (face < 6))
+    final = (n @ die).map(lambda digits: digits + min(3, digits % _APART) @ die)
+    return final.map(lambda digits: digits // _APART % _APART + 2 * (digits // _APART**2 // 2))
+
+
+class _Partners(MultisetEvaluator):
+    def next_state(self, state: Any, order: Any, face: int, count: int) -> Any:
+        pairs, waiting = state or (0, None)
+        return (pairs, count) if waiting is None else (pairs + waiting * count, None)
+
+    def final_outcome(self, state: Any, *_: Any) -> Any:
+        return state[0]
+
+
+def sevens(n: int) -> Any:
+    """The faces are renumbered so that those which make 7 are neighbours."""
+    return _Partners()(d(6).pool(n))
+
+
+def aces(n: int) -> Any:
+    return _best_reach({_exploding(6, 20): n, _exploding(8, 20): n}, 2, 20)
+
+
 def lands(deck: int, lands: int, hand: int) -> Any:
     return Deck({1: lands, 0: deck - lands}).deal(hand).sum()
 
@@ -139,7 +255,7 @@ def first_ace() -> Any:
 
 
 def best_two(sixes: int, eights: int, tens: int) -> Any:
-    return d_pool({6: sixes, 8: eights, 10: tens}).highest(2).sum()
+    return Pool({d(6): sixes, d(8): eights, d(10): tens}).highest(2).sum()
 
 
 def _symbols(faces: str) -> Any:

@@ -257,7 +257,10 @@ class Expressions(ABC):
 
     def _fold(self, function: str, items: s.Expr, place: Place) -> ir.Term | None:
         """A function of a list that is rolled for it, taking in an item at a time and keeping no list."""
-        if not (self._rolls_within(items) or (isinstance(items, s.Operation) and items.name == "list")):
+        is_listed = isinstance(items, s.Operation) and items.name == "list"
+        if not (
+            self._rolls_within(items) or (is_listed and sum(map(self.model.rolls, s.children(items))) > 1)
+        ):
             return None
         name = temporary()
         so_far, extreme = ir.Var(name), "highest" if function == "max" else "lowest"

@@ -30,6 +30,15 @@ def added(
     return (first[0], first[1] + (packed << apart)) if apart > 0 else (low, packed + (first[1] << -apart))
 
 
+def capped(polynomial: Packed, most: int, width: int) -> Packed:
+    """With every sum above the most counted as that. The digits of a number add up to its remainder by a full digit."""
+    low, packed = polynomial
+    kept = max(0, most - low) * width
+    if not (above := packed >> kept) >> width:
+        return min(low, most), packed
+    return min(low, most), packed + (above % ((1 << width) - 1) - above << kept)
+
+
 def unpacked(polynomial: Packed, width: int) -> Iterator[tuple[int, int]]:
     """Each sum, with its weight."""
     low, packed = polynomial

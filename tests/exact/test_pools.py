@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
-from math import perm
+from math import inf, perm
 
 import pytest
 from support import book_from
@@ -165,19 +165,25 @@ def never_listed(monkeypatch):
 def every_order(never_listed, monkeypatch):
     """Any order of dealing may win the race, so all must agree."""
 
-    def dealt(runtime, op, lots, env, most):
-        schedules, found = list(dealing._schedules(runtime, op, lots, env, True)), []
+    def race(runtime, waiting, most):
+        deals = list(waiting)
         with monkeypatch.context() as patch:
             patch.setattr(dealing, "summed", lambda *_: None)
-            schedules += list(dealing._schedules(runtime, op, lots, env, True)) * (len(schedules) == 1)
-        for schedule in schedules:
-            with monkeypatch.context() as patch, suppress(Untraceable):
-                patch.setattr(dealing, "_schedules", lambda *_, one=schedule: iter([one]))
-                found.append(dealing.dealt(runtime, op, lots, env))
-        assert all(one.weights == found[0].weights for one in found)
+            deals += list(every_deal(*given)) if len(deals) == 1 else []
+        found = []
+        for deal in deals:
+            with suppress(Untraceable):
+                found.append(one_race(runtime, iter([deal]), inf))
+        assert all(deal.going == found[0].going for deal in found)
         return found[0]
 
-    monkeypatch.setattr(revealing, "dealt", dealt)
+    def deals(*arguments):
+        given[:] = arguments
+        return every_deal(*arguments)
+
+    one_race, every_deal, given = dealing._race, dealing._deals, []
+    monkeypatch.setattr(dealing, "_race", race)
+    monkeypatch.setattr(dealing, "_deals", deals)
 
 
 def asked(*lines):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from odds.core import ir
 from odds.core.analysis import Names
-from odds.core.passes import distributing, fusion, inlining, outlining, resampling, rewards, symmetry
+from odds.core.passes import distributing, fusion, inlining, nesting, outlining, rewards, symmetry
 
 Pass = Callable[[ir.Block, Names], ir.Block]
 """It is told which variables are live after the block."""
@@ -15,7 +15,7 @@ PASSES: dict[str, Pass] = {
     "symmetry": symmetry.run,
     "inlining": inlining.run,
     "distributing": distributing.run,
-    "resampling": resampling.run,
+    "nesting": nesting.run,
     "fusion": fusion.run,
     "rewards": rewards.run,
     "outlining": outlining.run,

@@ -5,6 +5,7 @@ The dice are independent, so that is the same wherever their order, highest firs
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -19,6 +20,7 @@ from odds.core.analysis import (
     operations,
     outlined,
     uses,
+    walk,
     with_blocks,
 )
 from odds.core.expressions import branch, listing, temporary
@@ -28,18 +30,8 @@ from odds.errors import Place
 
 _OF_ONE_DIE = {"once", "always", "floor", "cap"}
 _IGNORE_ORDER = (
-    "sum",
-    "count",
-    "any",
-    "all",
-    "min",
-    "max",
-    "in",
-    "sorted",
-    "sets",
-    "highest",
-    "lowest",
-    "bag",
+    *("sum", "count", "any", "all", "min", "max", "sorted", "sets", "highest", "lowest"),
+    *("bag", "without", "unpaired", "selections"),
 )
 
 
@@ -47,10 +39,60 @@ def run(block: ir.Block, live: Names) -> ir.Block:
     done = list(block)
     for at in reversed(range(len(done))):
         op = done[at]
-        if any(isinstance(inner, ir.Reveal) for inner in operations((op,))):
+        if isinstance(op, ir.For) and (pooled := _pooled(op, tuple(done[at + 1 :]), live)):
+            done[at : at + 1] = pooled
+        elif any(isinstance(inner, ir.Reveal) for inner in operations((op,))):
             done[at] = with_blocks(op, live_before(tuple(done[at + 1 :]), live), run)
             done[at:] = _distributed(op, tuple(done[at + 1 :]), live) or done[at:]
     return tuple(done)
+
+
+def _pooled(loop: ir.For, after: ir.Block, live: Names) -> ir.Block | None:
+    """A loop that rolls, and only puts things in piles and adds to counts, is a pool of what each round gives."""
+    body, place = loop.body, loop.place
+    lets = [op for op in operations(body) if isinstance(op, ir.Let)]
+    named = {op.name: op.value for op in lets if op.name[0] == "#"}
+    puts = [op for op in lets if _puts(op.name, named.get(getattr(op.value, "name", ""), op.value))]
+    if not (puts and rolls(loop)) or _leaves(*body):
+        return None
+    kept = sorted(definitions(loop) & (live_before(after, live) | live_before(body, NONE) - {loop.name}))
+    piles = {op.name for op in puts}.intersection(kept)
+    mentions = [name for node in walk(*body) for name in _named_by(node) if name in piles]
+    if (
+        not piles
+        or len(mentions) > 2 * sum(op.name in piles for op in puts)
+        or {*kept} - piles - only_earned(body)
+    ):
+        return None
+    starts = tuple(ir.Let(name, ir.Const(() if name in piles else 0), place) for name in kept)
+    call = outlined((*starts, *body), listing(place, *map(ir.Var, kept)), place, rolls=True)
+    pool = ir.Pool(temporary(), (ir.Items((ir.Binder(loop.name, loop.source),), call),), place)
+    gathered: list[ir.Op] = [ir.Reveal((pool,), (), (pool.name,), place)]
+    for index, name in enumerate(kept):
+        each = ir.Binder(temporary(), ir.Var(pool.name))
+        gain = ir.Apply("part", (ir.Var(each.name), ir.Const(index)), place)
+        if name in piles:
+            put = ir.Each((each, item := ir.Binder(temporary(), gain)), ir.Var(item.name), place)
+            gathered.append(ir.Let(name, ir.Apply("bag", (ir.Var(name), put), place), place))
+        else:
+            gathered.append(ir.Earn(name, ir.Apply("sum", (ir.Each((each,), gain, place),), place), place))
+    return tuple(gathered)
+
+
+def _puts(pile: str, value: ir.Term) -> bool:
+    match value:
+        case ir.Apply(operator="bag", operands=(ir.Var(name=first), *_)):
+            return first == pile
+    return False
+
+
+def _named_by(node: ir.Node) -> Iterable[str]:
+    """The variables that this node itself reads or sets."""
+    if isinstance(node, ir.Var | ir.Text):
+        return uses(node)
+    if isinstance(node, ir.Branch):
+        return node.quoted
+    return definitions(node) if isinstance(node, ir.Let | ir.Draw | ir.Reveal) else ()
 
 
 def _distributed(op: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
@@ -162,8 +204,9 @@ def _shows_order(name: str, rest: ir.Block, live: Names) -> bool:
         ):
             return True
         ignores = isinstance(node, ir.Apply) and node.operator in _IGNORE_ORDER
-        last = children(node)[-1:]
-        return any(shows(child, not (ignores and child in last)) for child in children(node))
+        ignores |= isinstance(node, ir.Pool) and not node.ordered
+        among = node.operands[1:] if isinstance(node, ir.Apply) and node.operator == "in" else ()
+        return any(shows(child, not (ignores or child in among)) for child in children(node))
 
     name, rest = _renamed(name, rest, live)
     return name in live or any(shows(op, True) for op in rest)

@@ -36,7 +36,10 @@ _EAGER = (
     ir.Let | ir.Earn | ir.Draw | ir.Return | ir.Observe | ir.Apply | ir.Call | ir.Dice | ir.Happens | ir.Cell
 )
 """Each of these works out all its parts. Any other is sure to work out only its first."""
-_KEEP_LISTS = ("sorted", "sets", "distinct", "highest", "lowest", "bag", "join", "list", "record", "filled")
+_KEEP_LISTS = (
+    *("sorted", "sets", "distinct", "highest", "lowest", "bag", "join", "list", "record", "filled"),
+    *("without", "unpaired", "selections", "replaced"),
+)
 
 
 def run(block: ir.Block, live: Names) -> ir.Block:
@@ -100,8 +103,22 @@ def _commute(op: ir.Op, others: list[ir.Op]) -> bool:
     return changed.isdisjoint(uses(op) | definitions(op)) and definitions(op).isdisjoint(uses(*others))
 
 
-def _leaves(op: ir.Op) -> bool:
+def leaves(op: ir.Op) -> bool:
     return any(isinstance(inner, ir.Return | ir.Observe) for inner in operations((op,)))
+
+
+def earning_apart(block: ir.Block, own: Names) -> tuple[ir.Block, ir.Block]:
+    """The block, and lines that then add to what it only adds to, so that no fold depends on where that stood."""
+    gains, place = {name: temporary() for name in sorted(only_earned(block) - own)}, block[0].place
+
+    def apart(node: ir.Node) -> ir.Node:
+        if isinstance(node, ir.Earn) and node.name in gains:
+            return replace(node, name=gains[node.name])
+        return rebuilt(node, apart) if isinstance(node, ir.Arm | ir.Branch | ir.For | ir.Loop) else node
+
+    starts = (ir.Let(gain, ir.Const(0), place) for gain in gains.values())
+    earned = tuple(ir.Earn(name, ir.Var(gain), place) for name, gain in gains.items())
+    return (*starts, *cast(ir.Block, map(apart, block))), earned
 
 
 class Fused(NamedTuple):
@@ -139,10 +156,10 @@ class Fusion:
     @property
     def _is_reached(self) -> bool:
         """Whether the next operation is sure to run."""
-        return not any(map(_leaves, self._after)) and not can_refuse(*self._after)
+        return not any(map(leaves, self._after)) and not can_refuse(*self._after)
 
     def _absorbs(self, op: ir.Op) -> bool:
-        if rolls(op) or _leaves(op) or not (self._is_reached and _commute(op, self._after)):
+        if rolls(op) or leaves(op) or not (self._is_reached and _commute(op, self._after)):
             return False
         loops = isinstance(op, ir.For | ir.Branch | ir.Loop) and not self._lists.isdisjoint(uses(op))
         return loops or (is_straight(op) and uses(op) <= self._derived | self._needed)
@@ -163,7 +180,7 @@ class Fusion:
 
     def _can_go_first(self, op: ir.Op) -> bool:
         fused = [replace(self._reveal, lists=tuple(self._sources), body=(), outputs=()), *self._inside]
-        free = self._is_reached and not _leaves(op) and _commute(op, self._after)
+        free = self._is_reached and not leaves(op) and _commute(op, self._after)
         return free and definitions(op).isdisjoint(uses(*fused)) and not can_refuse(*self._inside)
 
     def _joins(self, op: ir.Reveal) -> bool:
@@ -196,17 +213,9 @@ class Fusion:
         return taken & uses(op)
 
     def _absorb(self, op: ir.Op) -> None:
-        """What it only adds to is added to afterwards, so that the fold does not depend on where that stood."""
-        gains = {name: temporary() for name in sorted(only_earned((op,)) - self._derived)}
-
-        def apart(node: ir.Node) -> ir.Node:
-            if isinstance(node, ir.Earn) and node.name in gains:
-                return replace(node, name=gains[node.name])
-            return rebuilt(node, apart) if isinstance(node, ir.Arm | ir.Branch | ir.For | ir.Loop) else node
-
-        added = [*(ir.Let(gain, ir.Const(0), op.place) for gain in gains.values()), cast(ir.Op, apart(op))]
+        added, earned = earning_apart((op,), self._derived)
         self._inside += added
-        self._after += [ir.Earn(name, ir.Var(gain), op.place) for name, gain in gains.items()]
+        self._after += earned
         self._lists, self._derived = lists_after(op, self._lists), self._derived | definitions(*added)
 
     def _hoisted(self, node: ir.Node, unsettled: Names, sure: bool) -> ir.Node:
@@ -277,9 +286,7 @@ def _with_one_return(block: ir.Block) -> ir.Block:
     while start and is_straight(block[start - 1]):
         start -= 1
     tail = block[start:]
-    if not always_returns(block) or not any(
-        isinstance(op, ir.For | ir.Branch) and _leaves(op) for op in tail
-    ):
+    if not always_returns(block) or not any(isinstance(op, ir.For | ir.Branch) and leaves(op) for op in tail):
         return block
     place = tail[0].place
     return (*block[:start], ir.Return(outlined(tail, ir.Const(None), place, rolls=False), place))

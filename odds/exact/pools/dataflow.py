@@ -19,6 +19,7 @@ COMPARISONS = {
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
     **{"==": operator.eq, "!=": operator.ne},
 }
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _AGAINST_NONE = {(">", 0): True, (">=", 1): True, ("!=", 0): True}
 _AGAINST_NONE |= {("<=", 0): False, ("<", 1): False, ("==", 0): False}
 TRUTH, COUNT, WHOLE, NUMBER, OTHER = range(5)
@@ -32,7 +33,7 @@ class Untraceable(Exception):
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """`op` is input, sum, compare, not, pick, call, or a fold: and, or, max, min, merge."""
+    """`op` is input, sum, compare, not, pick, call, assume, excess, or a fold: and, or, max, min, merge."""
 
     op: str
     operands: tuple[Sym, ...]
@@ -121,6 +122,9 @@ class Dataflow:
     def total(self, parts: Iterable[Sym]) -> Sym:
         return self.sum((1, part) for part in parts)
 
+    def plus(self, a: Sym, b: Sym) -> Sym:
+        return self.sum([(1, a), (1, b)])
+
     def minus(self, a: Sym, b: Sym) -> Sym:
         return self.sum([(1, a), (-1, b)])
 
@@ -142,7 +146,36 @@ class Dataflow:
         bound = -constant if isinstance(b, Node) else self.linear(b)[0] - constant
         if not terms:
             return bool(COMPARISONS[sign](0, bound))
-        return self.node("compare", (self._sum(0, terms),), (sign, bound), TRUTH)
+        if max(terms.values()) < 0:
+            terms, sign, bound = {term: -k for term, k in terms.items()}, MIRRORED[sign], -bound
+        if kind_of(value := self._sum(0, terms)) <= COUNT:
+            if bound < 0 or (bound == 0 and sign in (">=", "<")):
+                return bool(COMPARISONS[sign](0, bound))
+            if (sign, bound) in _AGAINST_NONE:
+                return self.compare(sign, value, int(bound))
+        return self.node("compare", (value,), (sign, bound), TRUTH)
+
+    def floored(self, value: Sym) -> Sym:
+        """The value, or 0 if that is more. What is taken from a `max` is taken from each operand, to keep one fold."""
+        if kind_of(value) <= COUNT or kind_of(self.minus(0, value)) <= COUNT:
+            return value if kind_of(value) <= COUNT else 0
+        folds = {k: term for term, k in self.linear(value)[1].items() if term.op == "max"}
+        more, less = folds.get(1), folds.get(-1, 0)
+        if more is None or kind_of(taken := self.sum([(1, more), (-1, less), (-1, value)])) > COUNT:
+            return self.extreme("max", [0, value])
+        least = less.operands if isinstance(less, Node) else (0,)
+        reduced = (self.minus(operand, taken) for operand in more.operands if operand not in least)
+        return self.minus(self.extreme("max", [*least, *reduced]), less)
+
+    def flatten(self) -> None:
+        """After a node has been turned into a sum, the sums that it is a term of take its terms instead."""
+        for node in self.nodes:
+            if node.op == "sum" and any(cast(Node, term).op == "sum" for term in node.operands):
+                constant, terms = self.linear(node)
+                constant, terms = self.linear(
+                    self.sum([(1, constant), *((k, term) for term, k in terms.items())])
+                )
+                node.operands, node.detail = tuple(terms), (constant, *terms.values())
 
     def present(self, count: Sym) -> Sym:
         """Whether it is above 0. To know that of each part of a sum is to remember less than the sum."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice, product, zip_longest
 from math import comb, inf, prod
@@ -18,12 +18,15 @@ from typing import NamedTuple, cast
 
 from odds.core import ir
 from odds.core.operators import sort_key
-from odds.dice.pmf import Pmf
+from odds.core.passes.fusion import rolls
+from odds.dice.pmf import Pmf, gather
 from odds.dice.transfer import BITS_A_STEP, Packed, width_for
 from odds.dice.unbounded import Undecided
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind_of
-from odds.exact.pools.draws import Cards, Dice, Faces, Group, Lot, later_weights, shown, taken
+from odds.exact.pools.draws import Cards, Dice, Group, Lot, later_weights, shown, taken
+from odds.exact.pools.excess import without_excess
 from odds.exact.pools.multisets import Bag, Depth
+from odds.exact.pools.rolling import Counts, Rolls, Unsettled
 from odds.exact.pools.scheduling import Move, Order, Schedule, State, Step, Weight, reachable
 from odds.exact.pools.summing import summed
 from odds.exact.pools.tracing import Env, Trace
@@ -36,36 +39,29 @@ _SETTING_UP = 500
 _FEW_PLACES = 2
 
 
-@dataclass
-class _Counts:
-    """A group of dice or a deck. Each face has an input for how many show it, in the group or in each hand."""
-
-    faces: Faces
-    sizes: tuple[int, ...]
-    inputs: list[tuple[Node, ...]]
-    is_deck: bool
-    joining: Counter[int]
-    """The smaller dice among them, by their number of faces. A d8 that shows no 7 or 8 is a d6."""
-    depth: Depth = field(default_factory=Depth)
-
-    def groups(self) -> list[tuple[int, list[tuple[Node, int]]]]:
-        """The dice of each size."""
-        faces = [(node, weight) for (node,), (_, weight) in zip(self.inputs, self.faces, strict=True)]
-        sizes = {len(faces): self.sizes[0] - self.joining.total(), **self.joining}
-        return [(size, faces[-sides:]) for sides, size in sizes.items()]
-
-
 def dealt(
-    runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: dict[str, Value], most: float = inf
+    runtime: Runtime,
+    op: ir.Reveal,
+    lots: list[Lot],
+    env: dict[str, Value],
+    most: float = inf,
+    cases: State = (),
 ) -> Pmf[Value]:
     """Tuples of the outputs. It raises any fault that it meets, and `Untraceable` past `most` steps."""
-    total = prod(lot.total for lot in lots)
     groups = [part.group for lot in lots if isinstance(lot, Dice) for part in lot.parts]
     decks = [lot for lot in lots if isinstance(lot, Cards)]
     if not (all(group.faces for group in groups) and all(deck.faces for deck in decks)):
         raise Untraceable
-    carry = all(type(weight) is int for group in groups for _, weight in group.faces)
-    waiting = (_Deal(runtime, schedule, total) for schedule in _schedules(runtime, op, lots, env, carry))
+    last = runtime.meter.spent + most
+    best = _race(runtime, _deals(runtime, op, lots, env, cases), most)
+    if not best.finds_cases:
+        return Pmf(cast("dict[Value, int]", best.going), best.total)
+    return gather(
+        dealt(runtime, op, lots, env, last - runtime.meter.spent, cases + case) for case in best.going
+    )
+
+
+def _race(runtime: Runtime, waiting: Iterator[_Deal], most: float) -> _Deal:
     racing, tried, started = list[_Deal](), 0, runtime.meter.spent
     while not (best := min(racing, key=_Deal.outlook, default=None)) or not best.is_done:
         work = runtime.meter.spent - started + (best.work if best else 0)
@@ -84,11 +80,14 @@ def dealt(
                 if not best.schedule.order.guessed:
                     raise
                 racing.remove(best)  # it may have come of a wrong guess
-    return Pmf(cast("dict[Value, int]", best.going), total)
+    return best
 
 
 class _Deal:
-    def __init__(self, runtime: Runtime, schedule: Schedule, total: int) -> None:
+    """One that `finds_cases` gives the values of a node that the trace must know, and not yet the outputs."""
+
+    def __init__(self, runtime: Runtime, schedule: Schedule, total: int, finds_cases: bool = False) -> None:
+        self.total, self.finds_cases = total, finds_cases
         self._meter, self.schedule, self._bits = runtime.meter, schedule, total.bit_length()
         self._steps, self._time = schedule.order.steps, 0
         self._width = width_for(total)
@@ -132,36 +131,54 @@ class _Deal:
             self._weigh()
 
 
-def _schedules(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, carry: bool) -> Iterator[Schedule]:
-    for by_place in (False, True):
-        trace = Trace(runtime)
-        counts: list[_Counts] = []
+def _deals(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: State) -> Iterator[_Deal]:
+    for by_place in (False,) if any(map(rolls, op.body)) else (False, True):
+        trace, finds_cases = Rolls(runtime, prod(lot.total for lot in lots), cases), False
         places: list[tuple[Group, list[Node], bool]] = []
-        guesses: list[tuple[Order, Node]] = []
         with suppress(Untraceable):
-            lists = [
-                _by_place(trace, lot, places) if by_place else _by_face(trace, lot, counts) for lot in lots
-            ]
-            outputs = trace.outputs(
-                op, {**env, **{name: bag for some in lists for name, bag in some.items()}}
-            )
-            nodes = reachable(trace.nodes, [*outputs, *trace.effects])
-            if counts and carry and not any(lot.is_deck for lot in counts):
-                groups = [group for lot in counts for group in lot.groups()]
-                if at_once := summed(groups, nodes, outputs, runtime.meter):
-                    yield Schedule(at_once, nodes, outputs, carry=False)
-                    return
-            for order in (
-                _place_orders(places, set(nodes)) if by_place else _face_orders(counts, nodes, outputs)
-            ):
-                runtime.meter.spend(1000 + 20 * len(nodes))
-                yield Schedule(order, nodes, outputs, carry)
-                if late := _awaited(order, nodes):
-                    guesses.append((order, late))
-            for order, late in guesses[:2]:
-                yield Schedule(_guessing(runtime, order, nodes, late), nodes, outputs, carry)
+            lists = [_by_place(trace, lot, places) if by_place else trace.bags(lot) for lot in lots]
+            try:
+                outputs = trace.outputs(
+                    op, {**env, **{name: bag for some in lists for name, bag in some.items()}}
+                )
+            except Unsettled as unsettled:
+                outputs, finds_cases = [unsettled.node], True
+                trace.effects = [effect for effect in trace.effects if effect.op == "assume"]
+            if trace.at_least or any(node.op == "excess" for node in trace.nodes):
+                without_excess(trace, reachable(trace.nodes, [*outputs, *trace.effects]), outputs)
+            trace.flatten()
+            for schedule in _schedules(trace, places, outputs):
+                yield _Deal(runtime, schedule, trace.total_weight, finds_cases)
             if len(trace.places) <= _FEW_PLACES:
                 return
+
+
+def _schedules(
+    trace: Rolls, places: list[tuple[Group, list[Node], bool]], outputs: list[Sym]
+) -> Iterator[Schedule]:
+    runtime, counts, nodes = trace.runtime, trace.counts, reachable(trace.nodes, [*outputs, *trace.effects])
+    dice = [*(lot.faces for lot in counts), *(group.faces for group, _, _ in places)]
+    carry = all(type(weight) is int for faces in dice for _, weight in faces)
+    if counts and carry and not any(lot.is_deck for lot in counts):
+        groups = [
+            (
+                lot.sizes[0],
+                [(node, weight) for (node,), (_, weight) in zip(lot.inputs, lot.faces, strict=True)],
+            )
+            for lot in counts
+        ]
+        if at_once := summed(groups, nodes, outputs, runtime.meter):
+            trace.places.clear()
+            yield Schedule(at_once, nodes, outputs, carry=False)
+            return
+    guesses: list[tuple[Order, Node]] = []
+    for order in _place_orders(places, set(nodes)) if places else _face_orders(counts, nodes, outputs):
+        runtime.meter.spend(1000 + 20 * len(nodes))
+        yield Schedule(order, nodes, outputs, carry)
+        if late := _awaited(order, nodes):
+            guesses.append((order, late))
+    for order, late in guesses[:2]:
+        yield Schedule(_guessing(runtime, order, nodes, late), nodes, outputs, carry)
 
 
 def _awaited(order: Order, nodes: list[Node]) -> Node | None:
@@ -197,49 +214,34 @@ def _guessing(runtime: Runtime, order: Order, nodes: list[Node], late: Node) -> 
 # A face at a time
 
 
-def _by_face(trace: Trace, lot: Lot, counts: list[_Counts]) -> dict[str, Bag]:
-    def bags(faces: Faces, sizes: tuple[int, ...], is_deck: bool, joining: Counter[int]) -> list[Bag]:
-        inputs = [tuple(trace.input(COUNT) for _ in sizes) for _ in faces]
-        counts.append(_Counts(faces, sizes, inputs, is_deck, joining))
-        hands = (
-            [(face, some[at]) for (face, _), some in zip(faces, inputs, strict=True)]
-            for at in range(len(sizes))
-        )
-        return [
-            trace.bag(hand, "sorted", size, [counts[-1].depth])
-            for hand, size in zip(hands, sizes, strict=True)
-        ]
-
-    if isinstance(lot, Cards):
-        names, sizes = zip(*lot.hands, strict=True)
-        hands = dict(zip(names, bags(lot.faces, sizes, True, Counter()), strict=True))
-        dealt_ = zip(lot.faces, counts[-1].inputs, strict=True)
-        rest = [(card, trace.minus(copies, trace.total(some))) for (card, copies), some in dealt_]
-        return hands | {lot.rest: trace.bag(rest, "sorted", sum(n for _, n in lot.faces) - sum(sizes))}
-    parts: list[Bag] = []
-    groups = sorted(lot.parts, key=lambda part: len(part.group.faces))
-    while groups:
-        group, keep = groups.pop()
-        joining = Counter[int]()
-        for part in [] if keep else list(groups):
-            if not part.keep and part.group.faces == group.faces[-len(part.group.faces) :]:
-                groups.remove(part)
-                joining[len(part.group.faces)] += part.group.size
-        size = group.size + joining.total()
-        del joining[len(group.faces)]
-        (bag,) = bags(group.faces, (size,), False, joining)
-        parts.append(trace.as_bag(trace.kept(bag, *keep)) if keep else bag)
-    pool = trace.joined(parts, sort=True)
-    return {lot.name: Bag(pool.entries, "unknown", pool.size, pool.depths) if lot.ordered else pool}
+def _together(counts: list[Counts], uses: dict[Node, list[object]]) -> list[Counts]:
+    """Groups of dice that are only ever read together are dealt as one, if the smaller dice are part of the larger."""
+    merged: dict[int, Counts] = {}
+    for at, lot in sorted(enumerate(counts), key=lambda pair: -len(pair[1].faces)):
+        sides, reads = len(lot.faces), [uses.get(node) for node, *_ in lot.inputs]
+        for host_at, host in () if lot.is_deck else merged.items():
+            if host.is_deck or host.faces[-sides:] != lot.faces:
+                continue
+            if reads == [uses.get(node) for (node,) in host.inputs[-sides:]]:
+                depth = Depth(max(host.depth.top, lot.depth.top), max(host.depth.bottom, lot.depth.bottom))
+                joining = host.joining + Counter({sides: lot.sizes[0]} if sides < len(host.faces) else {})
+                merged[host_at] = replace(
+                    host, sizes=(host.sizes[0] + lot.sizes[0],), depth=depth, joining=joining
+                )
+                break
+        else:
+            merged[at] = lot
+    return [merged[at] for at in sorted(merged)]
 
 
-def _face_orders(counts: list[_Counts], nodes: list[Node], outputs: list[Sym]) -> Iterator[Order]:
+def _face_orders(counts: list[Counts], nodes: list[Node], outputs: list[Sym]) -> Iterator[Order]:
     uses: dict[Node, list[object]] = {node: [node] for node in outputs if isinstance(node, Node)}
     for node in nodes:
         factors = cast("tuple[object, ...]", node.detail)[1:] if node.op == "sum" else node.operands
         for operand, factor in zip(node.operands, factors, strict=True):
             if isinstance(operand, Node):
                 uses.setdefault(operand, []).append((node, factor))
+    counts = _together(counts, uses)
     classes = [_classes(lot, uses) for lot in counts]
     from_top = max([0, *(lot.depth.top for lot in counts)]) <= max([0, *(lot.depth.bottom for lot in counts)])
     start, seen = tuple(_left(lot.sizes) for lot in counts), set[tuple[tuple[Node, ...], ...]]()
@@ -296,7 +298,7 @@ class _Class(NamedTuple):
 Key = Callable[[_Class], tuple[int, object]]
 
 
-def _classes(lot: _Counts, uses: dict[Node, list[object]]) -> list[_Class]:
+def _classes(lot: Counts, uses: dict[Node, list[object]]) -> list[_Class]:
     """Faces that only sums read, and that each sum treats alike, are one face."""
     merged: dict[object, _Class] = {}
     joined = 0
@@ -313,7 +315,7 @@ def _left(sizes: tuple[int, ...]) -> Value:
     return sizes if sizes[1:] else sizes[0]
 
 
-def _face_steps(at: int, lot: _Counts, classes: list[_Class], falling: bool | None) -> list[Step]:
+def _face_steps(at: int, lot: Counts, classes: list[_Class], falling: bool | None) -> list[Step]:
     """The inputs of each are how many show its face, and then how many are left."""
     depth = inf if falling is None else lot.depth.top if falling else lot.depth.bottom
 
@@ -347,7 +349,7 @@ def _face_steps(at: int, lot: _Counts, classes: list[_Class], falling: bool | No
 
 
 def _by_place(trace: Trace, lot: Lot, places: list[tuple[Group, list[Node], bool]]) -> dict[str, Bag]:
-    if isinstance(lot, Cards) or not (lot.ordered or len(lot.parts) == 1):
+    if isinstance(lot, Cards) or lot.or_more or not (lot.ordered or len(lot.parts) == 1):
         raise Untraceable
     entries: list[tuple[Sym, Sym]] = []
     for group, keep in lot.parts:

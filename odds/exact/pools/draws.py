@@ -7,6 +7,8 @@ from itertools import accumulate
 from math import comb, prod
 from typing import NamedTuple
 
+from odds.core.operators import descending
+from odds.dice.pmf import Pmf
 from odds.dice.unbounded import Sealed, Tail
 from odds.language.values import Value
 
@@ -27,6 +29,11 @@ class Group(NamedTuple):
         return bool(self.faces) and type(self.faces[0][0]) in (Tail, Sealed)
 
 
+def group_of(die: Pmf[Value], size: int) -> Group:
+    plain, open_ = die.parts
+    return Group((*open_.items(), *((face, plain[face]) for face in descending(plain))), die.total, size)
+
+
 class Part(NamedTuple):
     group: Group
     keep: tuple[int, bool] | None = None
@@ -39,6 +46,8 @@ class Dice(NamedTuple):
     ordered: bool
     as_sets: bool = False
     """Whether it is of one fair die, and only the sizes of its sets are read."""
+    or_more: tuple[Faces, ...] = ()
+    """The dice of which it may have any number more."""
 
     @property
     def total(self) -> int:

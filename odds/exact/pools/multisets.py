@@ -12,13 +12,23 @@ from typing import Literal, cast
 
 from odds.core.operators import Function, Items, descending, is_plain, sort_key
 from odds.dice.unbounded import Open, Sealed, Tail, Undecided, unseal
-from odds.exact.pools.dataflow import COUNT, NUMBER, OTHER, TRUTH, Dataflow, Node, Sym, Untraceable, kind_of
-from odds.language.values import Rational, Value
+from odds.exact.pools.dataflow import (
+    COUNT,
+    MIRRORED,
+    NUMBER,
+    OTHER,
+    TRUTH,
+    Dataflow,
+    Node,
+    Sym,
+    Untraceable,
+    kind_of,
+)
+from odds.language.values import Rational, Value, is_rational
 
 Entry = tuple[Sym, Sym]
 """An item, and how many times it stands there."""
 Order = Literal["given", "sorted", "to be sorted", "unknown"]
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 
 
 @dataclass
@@ -66,6 +76,23 @@ def _merger(most: int | None) -> Function:
 
 def _item(items: Items, place: int) -> Value:
     return items[place - 1] if 0 < place <= len(items) else 0
+
+
+def _least(item: Open) -> int:
+    """A geometric number is better listed, and split into cases."""
+    low, high = item.bounds
+    if type(low) is not int or high is not None or item.is_geometric:
+        raise Untraceable
+    return low
+
+
+def _tops(tail: Sym, items: list[Sym]) -> bool:
+    """Whether the far end of a die is sure to be the highest of the items."""
+    if type(tail) is not Tail or tail.low is None:
+        return False
+    return all(
+        item == tail if type(item) is Tail else is_rational(item) and item < tail.low for item in items
+    )
 
 
 class Multisets(Dataflow):
@@ -120,9 +147,10 @@ class Multisets(Dataflow):
         if sort and len(bags) == 1 and bags[0].order == "sorted":
             return bags[0]
         if sort:
-            entries = [entry for bag in bags for entry in bag.entries]
-            if len(bags) > 1 and any(isinstance(item, Open | Tail | Sealed) for item, _ in entries):
-                raise Undecided  # the far end of a die is sure to be the highest only in its own pool
+            entries = self._by_face([entry for bag in bags for entry in bag.entries])
+            tails = [item for item, _ in entries if isinstance(item, Open | Tail | Sealed)]
+            if len(bags) > 1 and tails and not _tops(tails[0], [item for item, _ in entries]):
+                raise Undecided
             return self.bag(entries, "to be sorted", size, chain(*(bag.depths for bag in bags)))
         known = all(bag.order in ("given", "sorted") for bag in bags)
         return self.bag(chain(*(bag.read() for bag in bags)), "given" if known else "unknown", size)
@@ -130,11 +158,70 @@ class Multisets(Dataflow):
     def counted(self, bag: Bag) -> dict[Value, Sym]:
         """How many there are of each item."""
         counts: dict[Value, list[Sym]] = {}
-        for item, times in bag.read():
+        for item, times in self._by_face(bag.read()):
             if isinstance(item, Node):
                 raise Untraceable
             counts.setdefault(item, []).append(times)
         return {item: self.total(parts) for item, parts in counts.items()}
+
+    def _by_face(self, entries: list[Entry]) -> list[Entry]:
+        """Items that are order statistics, as each face that they may show."""
+        unknown = [item for item, _ in entries if isinstance(item, Node)]
+        if not (unknown and all(item in self.ranks for item in unknown)):
+            return entries
+        return [
+            (face, self.times(self.compared("==", item, face), times) if face is not item else times)
+            for item, times in entries
+            for face in (dict(self.ranks[item][0]) if isinstance(item, Node) else [item])
+        ]
+
+    def pile(self, value: Sym) -> dict[Value, Sym]:
+        """How many there are of each item, in a list that is told by that alone as it stands highest first."""
+        bag = self.as_bag(value)
+        items = tuple(item for item, _ in bag.entries)
+        if bag.order == "unknown" or Node in map(type, items) or items != descending(items):
+            raise Untraceable
+        return self.counted(bag)
+
+    def without(self, bag: Bag, others: Bag) -> Bag:
+        ours, theirs = self.counted(bag), self.counted(others)
+        left = [(item, self.floored(self.minus(count, theirs.get(item, 0)))) for item, count in ours.items()]
+        is_its_own = others.size == 1 and self.holds(bag, others.entries[0][0])
+        return self.bag(left, "to be sorted", self.minus(bag.size, 1) if is_its_own else None)
+
+    def holds(self, bag: Bag, item: Sym) -> bool:
+        """Whether the item is sure to be one of the list, as it was read from it."""
+        if not (isinstance(item, Node) and item in self.ranks):
+            return False
+        entries, place = self.ranks[item]
+        return entries == bag.entries and self.compare(">=", bag.size, place) is True is self.present(place)
+
+    def unpaired(self, bag: Bag, others: Bag) -> Bag:
+        """Down to each face, as many are left as the most by which they have ever outnumbered the others."""
+        ours, theirs = self.counted(bag), self.counted(others)
+        left: list[Entry] = []
+        lead: Sym = 0
+        most: Sym = 0
+        for face in descending(ours | theirs):
+            lead = self.sum([(1, lead), (1, ours.get(face, 0)), (-1, theirs.get(face, 0))])
+            if face in ours:
+                before, most = most, self.extreme("max", [most, lead])
+                left.append((face, self.minus(most, before)))
+        return self.bag(left, "sorted")
+
+    def added_up(self, bag: Bag) -> Sym:
+        parts: list[Sym] = []
+        for item, times in bag.read():
+            parts += (
+                [self.times(_least(item), times), self._excess(self.present(times))]
+                if type(item) is Open
+                else [self.times(item, times)]
+            )
+        return self.total(parts)
+
+    def _excess(self, where: Sym) -> Sym:
+        """How far open-ended items are above their least value. No two such nodes are taken to be equal."""
+        return 0 if where is False else self.node("excess", (where,), len(self.nodes), COUNT)
 
     def equal(self, first: Bag, second: Bag) -> Sym:
         """Two lists that both fall are equal if they have as many of each item."""
@@ -144,9 +231,9 @@ class Multisets(Dataflow):
         return self.both(*(self.compare("==", ours.get(i, 0), theirs.get(i, 0)) for i in ours | theirs))
 
     def greatest(self, bag: Bag, name: str) -> Sym:
-        """Or the least. It gives 0 for an empty list."""
-        if bag.is_ranked and (name == "max" or type(bag.size) is int):
-            return self.at(bag, 1 if name == "max" else cast(int, bag.size))
+        """Or the least. The list is taken not to be empty."""
+        if bag.is_ranked or (bag.order == "sorted" and isinstance(bag.entries[0][0], Open | Tail)):
+            return self.at(bag, 1 if name == "max" else bag.size)
         if name == "max" and all(kind_of(item) == COUNT for item, _ in bag.entries):
             shown = ((item, self.present(times)) for item, times in bag.read())
             return self.extreme(
@@ -171,6 +258,9 @@ class Multisets(Dataflow):
             )
         entries = bag.read(most or inf, bag.size - most + 1 if most and type(bag.size) is int else inf)
         reaches = [self.compare(">=", so_far, place) for so_far in self._running(entries)]
+        if type(top := entries[0][0]) is Open:
+            lowered = Bag([(_least(top), entries[0][1]), *entries[1:]], bag.order, bag.size)
+            return self.plus(self.at(lowered, place), self._excess(reaches[0]))
         if bag.is_ranked:
             items = cast("list[Rational]", [item for item, _ in entries])
             falls = zip((a - b for a, b in pairwise(items)), reaches, strict=False)
@@ -224,7 +314,7 @@ class Multisets(Dataflow):
         """An order statistic is compared by counting the items beyond a face, which is settled once that is dealt."""
         ranked = [isinstance(side, Node) and side in self.ranks for side in (a, b)]
         if ranked[1] and not isinstance(a, Node):
-            return self.compared(_MIRRORED[sign], b, a)
+            return self.compared(MIRRORED[sign], b, a)
         if ranked[0] and not isinstance(b, Node) and kind_of(b) <= NUMBER:
             entries, place = self.ranks[cast(Node, a)]
             beyond = partial(

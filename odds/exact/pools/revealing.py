@@ -10,17 +10,18 @@ from functools import partial
 from itertools import groupby, product
 from math import inf, prod
 from operator import mul
-from typing import TypeGuard, cast
+from typing import NamedTuple, TypeGuard, cast
 
 from odds.core import ir
 from odds.core.analysis import bound, uses, walk
 from odds.core.expressions import listing
 from odds.core.faults import at
 from odds.core.operators import Items, descending, drawable
+from odds.core.passes.fusion import rolls
 from odds.dice import totals
 from odds.dice.costs import make_room, multisets
 from odds.dice.exploding import separate
-from odds.dice.pmf import Memo, Pmf, certain, mix
+from odds.dice.pmf import Memo, Pmf, certain, lost, mix
 from odds.dice.rolls import Roll, check, kept_dice, roll_of
 from odds.dice.unbounded import Sealed, Tail, Undecided, seal, unseal
 from odds.errors import OverBudget
@@ -33,21 +34,33 @@ from odds.exact.pools.draws import (
     Lot,
     Part,
     count_of_partitions,
+    group_of,
     later_weights,
     partitions,
     shown,
     taken,
 )
 from odds.exact.runtime import FAILURES, Frame, OpenCall, Runtime
-from odds.language.values import Value
+from odds.language.values import Value, is_rational
 
 FEW_WAYS = 150
 """Listing so many costs less than finding a fold."""
+_STEPS_A_WAY = 200
+"""About what it costs to make further rolls for each way that a pool can fall."""
 _FEW_OPEN_WAYS = 20_000
 _FEW_UNKNOWNS = 4
 """To put more geometric unknowns in order costs more than to list the dice further."""
 _MOST_IN_SETS, _MOST_PARTITIONS = 200, 300_000
 Env = dict[str, Value]
+
+
+class _Case(NamedTuple):
+    """One of the sizes that dice which add dice may come to, and its chance; or that size and all above it."""
+
+    parts: list[Part]
+    weight: int = 1
+    total: int = 1
+    or_more: bool = False
 
 
 class Revealer:
@@ -60,12 +73,16 @@ class Revealer:
         self._read_as_sets = runtime.compiled(
             (op, "sets"), lambda: set(filter(partial(_only_sets, op), lists))
         )
+        self._apart = runtime.compiled((op, "apart"), lambda: _apart(op, self._names, body))
         self._known: Memo[object, Pmf[Value]] = Memo()
 
     def __call__(self, *values: Value) -> Pmf[Value]:
         with suppress(Undecided, KeyError):
             return self._known[values]
         env = dict(zip(self._names, values, strict=True))
+        if self._apart:
+            found = self._with_further_rolls(env) or self._runtime.roller(self._apart)(*values)
+            return self._known.keep(values, found)
         try:
             cases = [list(self._lots(source, env)) for source in self._op.lists]
             parts = [
@@ -80,6 +97,17 @@ class Revealer:
         found = mix(parts, prod(some[0][1] for some in cases)) if max(map(len, cases)) > 1 else parts[0][1]
         return self._known.keep(values, found) if seal(values) is values else found
 
+    def _with_further_rolls(self, env: Env) -> Pmf[Value] | None:
+        """None where it is better to make the rolls one after another."""
+        with suppress(Untraceable, Undecided, *FAILURES):
+            hash(tuple(env.values()))  # an open-ended number may bear on the caller's frame too
+            (_, _, lot), *others = self._lots(self._op.lists[0], env)
+            if not others and (ways := _ways(lot)) > FEW_WAYS:
+                most = min(_STEPS_A_WAY * max(ways, 1000), self._runtime.meter.left // 2)
+                if lost(found := dealt(self._runtime.strict(), self._op, [lot], env, most)) == 0:
+                    return found.reduced()
+        return None
+
     def _value(self, term: ir.Term, env: Env) -> Value:
         if isinstance(term, ir.Var | ir.Const):
             return env[term.name] if isinstance(term, ir.Var) else term.value
@@ -93,18 +121,19 @@ class Revealer:
         if isinstance(source, ir.Hands):
             yield 1, 1, self._cards(source, env)
             return
-        cases = [list(self._parts(part, env)) for part in source.parts]
-        for some in product(*cases):
-            parts = [part for _, _, parts in some for part in parts]
+        for some in product(*(list(self._parts(part, env)) for part in source.parts)):
+            parts = [part for case in some for part in case.parts]
             alike = parts if source.ordered else sorted(parts, key=lambda part: hash(part.group[:2]))
-            runs = groupby(alike, lambda part: object() if part.keep else part.group[:2])
-            merged = [
-                (run[0], sum(part.group.size for part in run)) for run in (list(run) for _, run in runs)
-            ]
+            runs = (
+                list(run) for _, run in groupby(alike, lambda part: object() if part.keep else part.group[:2])
+            )
+            merged = [(run[0], sum(part.group.size for part in run)) for run in runs]
             pool = tuple(part._replace(group=part.group._replace(size=size)) for part, size in merged if size)
-            yield prod(c[0] for c in some), prod(c[1] for c in some), Dice(source.name, pool, source.ordered)
+            or_more = tuple(case.parts[-1].group.faces for case in some if case.or_more)
+            lot = Dice(source.name, pool, source.ordered, or_more=or_more)
+            yield prod(case.weight for case in some), prod(case.total for case in some), lot
 
-    def _parts(self, part: ir.Dice | ir.Items | ir.Term, env: Env) -> Iterator[tuple[int, int, list[Part]]]:
+    def _parts(self, part: ir.Dice | ir.Items | ir.Term, env: Env) -> Iterator[_Case]:
         runtime = self._runtime
         if isinstance(part, ir.Dice):
             operands = [self._value(operand, env) for operand in part.operands]
@@ -112,28 +141,33 @@ class Revealer:
                 yield from self._dice(roll_of(part.modifiers, part.explode, operands))
             return
         if isinstance(part, ir.Items):
-            call, one = part.call, listing(part.call.place, *part.call.arguments)
-            each = runtime.compiled(part, lambda: ir.Each(part.binders, one, call.place))
+            call, arguments = part.call, listing(part.call.place, *part.call.arguments)
+            each = runtime.compiled(part, lambda: ir.Each(part.binders, arguments, call.place))
             roll, calls = runtime.roller(call.routine), cast("tuple[Frame, ...]", self._value(each, env))
-            runs = [(roll(*arguments), len(list(run))) for arguments, run in groupby(calls)]
+            runs = [(roll(*given), len(list(run))) for given, run in groupby(calls)]
         else:
             items = cast(Items, self._value(part, env))
             hash(items)  # an open-ended number that was drawn afresh would no longer be the same number
             runs = [(certain(item), 1) for item in items]
         runtime.meter.spend(sum(4 + len(die.weights) for die, _ in runs))
-        yield 1, 1, [Part(_group(die, size)) for die, size in runs]
+        yield _Case([Part(group_of(die, size)) for die, size in runs])
 
-    def _dice(self, roll: Roll) -> Iterator[tuple[int, int, list[Part]]]:
+    def _dice(self, roll: Roll) -> Iterator[_Case]:
         meter, depth = self._runtime.meter, self._runtime.depth
         check(roll, meter)
         if not roll.adds_dice:
             die = totals.total(replace(roll, count=1, keep=None), meter, depth)
-            yield 1, 1, [Part(_group(die, roll.count), kept_dice(roll) if roll.keep else None)]
+            yield _Case([Part(group_of(die, roll.count), kept_dice(roll) if roll.keep else None)])
             return
         self._runtime.undecided |= not roll.single
-        for weight, total, groups in separate(roll, meter, depth):
-            parts = [Part(_group(cast("Pmf[Value]", die), size)) for die, size in groups]
-            yield weight, total, parts
+        cases = [
+            _Case([Part(group_of(cast("Pmf[Value]", die), size)) for die, size in groups], weight, total)
+            for weight, total, groups in separate(roll, meter, depth)
+        ]
+        yield from cases
+        most = max(cases, key=lambda case: sum(part.group.size for part in case.parts))
+        if not (roll.single or roll.penalty) and most.parts[1:]:
+            yield most._replace(weight=most.total - sum(case.weight for case in cases), or_more=True)
 
     def _cards(self, source: ir.Hands, env: Env) -> Cards:
         deck = cast(Items, self._value(source.deck, env))
@@ -142,12 +176,17 @@ class Revealer:
         for name, size, place in source.sizes:
             hands.append((name, count := drawable(source, left, self._value(size, env), place)))
             left -= count
-        return Cards(_group(Pmf(Counter(deck), 1), 0).faces, tuple(hands), source.rest)
+        return Cards(group_of(Pmf(Counter(deck), 1), 0).faces, tuple(hands), source.rest)
 
     # What comes of it
 
     def _outputs(self, lots: list[Lot], env: Env) -> Pmf[Value]:
         read = tuple(env[name] for name in self._read)
+        if any(isinstance(lot, Dice) and lot.or_more for lot in lots):
+            with suppress(Untraceable, Undecided, *FAILURES):
+                hash(read)
+                return dealt(self._runtime.strict(), self._op, lots, dict(zip(self._read, read, strict=True)))
+            return Pmf({}, 1)
         if seal(read) is not read:
             return self._listed(lots, read)
         key = tuple(lots), read
@@ -160,9 +199,15 @@ class Revealer:
         most = min(40 * ways, 8 * _MOST_PARTITIONS) if as_sets else inf
         if ways <= FEW_WAYS * (5 if as_sets else 1) or not (self._op.body or closed != lots):
             return self._listed(lots, read)
-        attempts = [closed] if closed == lots else [lots] if ways < _FEW_OPEN_WAYS else [lots, closed]
+        attempts = (
+            [closed]
+            if closed == lots
+            else [lots]
+            if ways < _FEW_OPEN_WAYS
+            else [lots, list(map(_evened, lots)), closed]
+        )
         failure = None
-        for attempt in attempts:
+        for attempt, _ in groupby(attempts):
             try:
                 found = dealt(
                     self._runtime.strict(), self._op, attempt, dict(zip(self._read, read, strict=True)), most
@@ -170,7 +215,7 @@ class Revealer:
             except (Untraceable, Undecided, *FAILURES) as error:
                 failure = error
                 continue
-            self._runtime.undecided |= attempt != lots
+            self._runtime.undecided |= closed != lots and lost(found) != 0
             return found
         all_open = [g.size for lot in closed if isinstance(lot, Dice) for g, _ in lot.parts if not g.faces]
         if sum(all_open) > _FEW_UNKNOWNS:
@@ -239,6 +284,14 @@ class Revealer:
         return joined if ordered or not joined.parts[1] else self._runtime.mapped(joined, descending)
 
 
+def _apart(op: ir.Reveal, names: tuple[str, ...], body: ir.Block) -> ir.Routine | None:
+    """For a body that rolls: the same as a routine, with the first pool on a line of its own."""
+    if not any(map(rolls, op.body)):
+        return None
+    first = replace(op, body=(), outputs=bound(op.lists[0]), apart=True)
+    return ir.Routine(names, (first, *body), True, op.place)
+
+
 def _only_sets(op: ir.Reveal, name: str) -> bool:
     names, read = {name}, list[ir.Op]()
     for line in op.body:
@@ -263,9 +316,22 @@ def _tries_ahead(op: ir.Reveal) -> bool:
     return any(isinstance(node, ir.Apply) and node.operator == "attempt" for node in walk(op))
 
 
-def _group(die: Pmf[Value], size: int) -> Group:
-    plain, open_ = die.parts
-    return Group((*open_.items(), *((face, plain[face]) for face in descending(plain))), die.total, size)
+def _evened(lot: Lot) -> Lot:
+    """With all its dice cut off at the same value, so that one open-ended face is above every other."""
+    parts = lot.parts if isinstance(lot, Dice) else ()
+    tails = [face for group, _ in parts for face, _ in group.faces if type(face) in (Tail, Sealed)]
+    lows = [tail.low for tail in tails if isinstance(tail, Tail) and tail.low is not None]
+    if not (isinstance(lot, Dice) and len(parts) > 1 and len(tails) == len(lows) > 0):
+        return lot
+
+    def cut(group: Group) -> Group:
+        die = Pmf(dict(group.faces), group.sides)
+        return group_of(
+            die.map(lambda face: face if is_rational(face) and face < min(lows) else Tail(min(lows))),
+            group.size,
+        )
+
+    return lot._replace(parts=tuple(part._replace(group=cut(part.group)) for part in parts))
 
 
 def _closed(lot: Lot) -> Lot:

@@ -11,13 +11,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
-from math import gcd, lcm
+from math import ceil, floor, gcd, inf, lcm
 from operator import mul
 from typing import NamedTuple, cast
 
 from odds.core.operators import Function
 from odds.dice.costs import FRACTION_STEPS
-from odds.dice.transfer import Packed, added, unpacked
+from odds.dice.transfer import Packed, added, capped, unpacked
 from odds.exact.codegen import code_of, indented, packed
 from odds.exact.pools.dataflow import COUNT, NUMBER, TRUTH, WHOLE, Node, Sym
 from odds.language.values import Rational, Value, whole
@@ -26,6 +26,8 @@ State = tuple[Value, ...]
 Move = tuple[State, Value, int]
 Weight = int | Packed
 _LARGEST_FACTOR = 2000
+_LOW_CAP = 6
+"""A sum that matters only up to this is cheaper in the state than carried."""
 _REMEMBERED = 4096
 _NAME = re.compile(r"\b[cknl]\d+\b")
 _STEP = "def step(going, width, spend, {}):\n onward = {{}}\n found = onward.get\n {}\n return onward"
@@ -85,13 +87,7 @@ class Schedule:
                 self._time[self._of[node]] = time
         self.size = len(nodes)
         self._sums = {node: self._terms(node) for node in nodes if node.op == "sum"}
-        counted = (node for node in nodes if node.detail != (">", 0))
-        self._counted = {
-            *_nodes(outputs),
-            order.guessed,
-            *(one for node in counted for one in _nodes(node.operands)),
-        }
-        """Of any other sum it is asked only whether it is above 0."""
+        self._caps = _caps(nodes, self._sums, [*outputs, order.guessed])
         self._carried = self._best_sum(nodes, outputs) if carry else None
         self._unit = _unit(self._sums[self._carried].terms) if self._carried else 1
         for node in nodes:
@@ -145,7 +141,7 @@ class Schedule:
             late = node not in shared or time[node] >= self._end - 1 - len(self.order.start)
             fits = (
                 late
-                and node in self._counted
+                and self._caps.get(node, inf) > _LOW_CAP
                 and len(times) > 1
                 and max(factors) <= _LARGEST_FACTOR * _unit(terms)
             )
@@ -179,7 +175,7 @@ class Schedule:
         for part in parts:
             self._line(f"{part} {sign} {guess}", (part, guess), form=_DROP)
         reached = self._folded("or", [self._line(f"{part} == {guess}", (part, guess)) for part in parts])
-        self._line(f"not {reached}", (reached,), form=_DROP)
+        self._line(f"not ({reached})", (reached,), form=_DROP)
 
     def _placed(self, node: Node) -> str:
         if node.op == "sum":
@@ -189,6 +185,8 @@ class Schedule:
             case "compare":
                 sign, bound = cast("tuple[str, Rational]", node.detail)
                 return self._line(f"{parts[0]} {sign} {self._text(bound)}", parts)
+            case "assume":
+                return self._line(f"not ({parts[0]})", parts, form=_DROP)
             case "not":
                 return self._line(f"not {parts[0]}", parts)
             case "pick":
@@ -239,11 +237,7 @@ class Schedule:
 
     def _sum(self, node: Node) -> str:
         constant, terms, scale = self._sums[node]
-        if (
-            node not in self._counted
-            and not constant
-            and all(t.kind <= COUNT and k > 0 for t, k in terms.items())
-        ):
+        if (cap := self._caps.get(node)) == 1 and not constant:
             return self._folded(
                 "or", [self._line(f"{self._of[t]} > 0", [self._of[t]]) for t in terms] or ["0"]
             )
@@ -260,7 +254,8 @@ class Schedule:
             if node is self._carried:
                 self._gains[time].append(_Line(text, reads))
             else:
-                so_far = [self._line(text, reads)]
+                clamped = f"t if (t := {text}) < {self._text(cap)} else {self._text(cap)}"
+                so_far = [self._line(clamped if cap and len(parts) > 2 else text, reads)]
         if node is self._carried:
             so_far = [self._line(f"carried*{self._text(self._unit)}", (), self._end)]
         text = "+".join([*so_far, *[self._text(constant)] * bool(constant or not so_far)])
@@ -303,14 +298,38 @@ class Schedule:
                 gained = f"{low} + ({gain}) // {self._text(self._unit)}" if gain else low
                 adding = _CARRYING.format(onward, gained, part)
         body = [*(line.text for line in self._lines[time]), *adding.split("\n")]
-        outer = [f"for {self._state(time)}, weight in going.items():", *indented([loop, *indented(body)])]
+        inner = [loop, *indented(body)]
+        if time > self.carries_from and (cap := self._caps.get(cast(Node, self._carried))):
+            inner.insert(0, f"weight = capped(weight, {self._text(-(-cap // self._unit))}, width)")
+        outer = [f"for {self._state(time)}, weight in going.items():", *indented(inner)]
         # Names are given afresh in order of use, so that steps which differ only in their constants share their code.
         names: dict[str, str] = {}
         text = _NAME.sub(lambda name: names.setdefault(name[0], f"v{len(names)}"), "\n ".join(outer))
         given = {new: self._names[old] for old, new in names.items() if old in self._names}
-        made: dict[str, Callable[..., object]] = {"added": added, "unpacked": unpacked}
+        made: dict[str, Callable[..., object]] = {"added": added, "capped": capped, "unpacked": unpacked}
         exec(code_of(_STEP.format(", ".join(given), text)), made)
         return cast("Callable[..., dict[State, Weight]]", partial(made["step"], **given))
+
+
+def _caps(nodes: list[Node], sums: Mapping[Node, _Sum], outputs: list[Sym]) -> dict[Node, int]:
+    """For a sum of counts that is only compared or capped, a total of its terms past which all are alike."""
+    needs: dict[Node, float] = dict.fromkeys(_nodes(outputs), inf)
+    for node in nodes:
+        need: float = inf
+        if node.op == "compare":
+            sign, bound = cast("tuple[str, Rational]", node.detail)
+            need = ceil(bound) if sign in (">=", "<") else floor(bound) + 1
+        elif node.op == "min" and type(node.operands[-1]) is int:
+            need = node.operands[-1]
+        for operand in _nodes(node.operands):
+            needs[operand] = max(need, needs.get(operand, need))
+    return {
+        node: max(1, int(needs[node]) - constant)
+        for node, (constant, terms, scale) in sums.items()
+        if needs.get(node, inf) < inf
+        and scale == 1
+        and all(t.kind <= COUNT and k > 0 for t, k in terms.items())
+    }
 
 
 def _divided(number: Rational, scale: int) -> Value:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from math import inf
-from operator import getitem
 from typing import NoReturn, assert_never
 
 from odds.core import ir
-from odds.core.analysis import definitions, live_before, operations, uses
-from odds.core.expressions import listing
+from odds.core.analysis import Names, uses
+from odds.core.faults import Fault
 from odds.core.operators import Function
 from odds.core.passes.fusion import rolls
+from odds.dice.unbounded import Undecided
 from odds.errors import OddsError, Place
 from odds.exact.pools.dataflow import (
     COMPARISONS,
@@ -29,12 +30,14 @@ from odds.exact.pools.dataflow import (
     kind_of,
 )
 from odds.exact.pools.multisets import Bag, Entry, Multisets, is_truth
+from odds.exact.pools.positions import by_faces
 from odds.exact.runtime import FAILURES, Runtime
 from odds.language.values import Value
 
 Env = dict[str, Sym]
 _NEVER_FAIL = ("abs", "floor", "ceil", "round", "record", "given", "==", "!=")
 _MOST_ROUNDS = 100
+_YES = ir.Const(True)
 _KINDS = {
     **dict.fromkeys(("floor", "ceil", "round", "//", "count"), WHOLE),
     **dict.fromkeys(("==", "!=", "given", "in", "any", "all"), TRUTH),
@@ -50,11 +53,24 @@ def _raise(error: OddsError) -> NoReturn:
     raise error
 
 
+def _only_item(binder: ir.Binder) -> ir.Term | None:
+    """A term names a value by going through a list of it alone."""
+    match binder:
+        case ir.Binder(source=ir.Apply(operator="list", operands=(value,)), test=None):
+            return value
+    return None
+
+
+def _no_item(place: Place, size: Sym, position: int) -> NoReturn:
+    items = "this list" if size is None else f"a list of {size}"
+    raise Fault("out-of-range", place, f"{items} has no item {position}")
+
+
 def _unsettled(runtime: Runtime, op: ir.Branch, *holds: Value) -> NoReturn:
     runtime.unsettled(op, holds)
 
 
-class Trace(Multisets):
+class Trace(Multisets, ABC):
     """Whatever can fail is a guarded call among the `effects`. If one does fail, the pool must be listed instead."""
 
     def __init__(self, runtime: Runtime) -> None:
@@ -72,6 +88,17 @@ class Trace(Multisets):
         self._operators: dict[ir.Apply, Function] = runtime.bound(Trace, dict)
         self.longest: dict[Node, float] = {}
         """Bounds on the lengths of lists."""
+        self.rising: set[Node] = set()
+        """The calls that never give less for more."""
+        self.at_least: set[Node] = set()
+        """The counts that may be higher than they are dealt."""
+        self.agreed: Sym = True
+        """Where the values that were taken for some nodes are their true ones."""
+
+    def assume(self, truth: Sym) -> None:
+        """Drops the falls of the dice in which it fails."""
+        parts = truth.operands if isinstance(truth, Node) and truth.op == "and" else [truth]
+        self.effects += [self.node("assume", (part,), None, OTHER) for part in parts if part is not True]
 
     def outputs(self, op: ir.Reveal, env: Env) -> list[Sym]:
         try:
@@ -101,6 +128,8 @@ class Trace(Multisets):
         guard, operands = self._guard(*self._outer, self._path, when), list(map(self.listed, operands))
         if guard is False:
             return 0
+        if Node not in map(type, operands):  # any other would have to be remembered until that is known
+            guard = self.both(guard, self.agreed)
         if Node not in map(type, operands) and when is True:
             try:
                 return function(*operands)
@@ -119,14 +148,23 @@ class Trace(Multisets):
                 return env[term.name]
             case ir.Const():
                 return term.value
+            case ir.Apply(
+                operator="lookup", operands=(ir.Each(binders=(only,)) as each, ir.Const(value=1), _)
+            ) if value := _only_item(only):
+                return self.term(each.item, env | {only.name: self.term(value, env)})
+            case ir.Apply(operator="count", operands=(ir.Each(item=ir.Var()) as each,)):
+                counted = self.runtime.compiled((term, "count"), lambda: replace(each, item=ir.Const(0)))
+                return self._applied(term, [self.term(counted, env)])
             case ir.Apply():
                 operands = [self.term(operand, env) for operand in term.operands]
                 return operands[0] if term.operator == "attempt" else self._applied(term, operands)
             case ir.Pick():
                 return self._picked(term, env)
             case ir.Each():
-                source = self.term(term.binders[0].source, env)
+                source = self._source_of(term, 0, env)
                 as_written = partial(self._over, term, source, dict(env), *self._outer, self._path)
+                with suppress(Untraceable):
+                    return replace(self._each_by_faces(term, env), in_order=as_written)
                 with suppress(Untraceable):
                     return replace(self._each(term, 0, source, env), in_order=as_written)
                 self.effects.append(as_written())
@@ -169,6 +207,11 @@ class Trace(Multisets):
 
     def _either(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:
         if then is not otherwise and Bag in (type(then), type(otherwise)):
+            with suppress(Untraceable, Undecided):
+                ours, theirs = self.pile(then), self.pile(otherwise)
+                counts = [(i, self.pick(test, ours.get(i, 0), theirs.get(i, 0))) for i in ours | theirs]
+                size = self.pick(test, self.as_bag(then).size, self.as_bag(otherwise).size)
+                return self.bag(counts, "to be sorted", size)
             with suppress(Untraceable):
                 sides = ((test, self.as_bag(then)), (self.negated(test), self.as_bag(otherwise)))
                 if all(bag.order in ("given", "sorted") for _, bag in sides):
@@ -177,6 +220,32 @@ class Trace(Multisets):
                     )
             then, otherwise = self.listed(then), self.listed(otherwise)
         return self.pick(test, then, otherwise)
+
+    def source(self, name: str, source: ir.Term, read: Names, env: Env) -> Sym:
+        """What a loop goes through. If it never reads its item, a range is just so many rounds."""
+        if name not in read and isinstance(source, ir.Apply) and source.operator == "..":
+            low, high = ends = [self.term(end, env) for end in source.operands]
+            if Node in map(type, ends) and max(map(kind_of, ends)) <= WHOLE:
+                return self.bag([(0, self.floored(self.sum([(1, high), (-1, low), (1, 1)])))], "given")
+            return self._applied(source, ends)
+        return self.term(source, env)
+
+    def _source_of(self, term: ir.Each, level: int, env: Env) -> Sym:
+        binder, *inner = term.binders[level:]
+        return self.source(binder.name, binder.source, uses(binder.test, term.item, *inner), env)
+
+    def _each_by_faces(self, term: ir.Each, env: Env) -> Bag:
+        *outer, last = term.binders
+        if not outer or any(binder.test for binder in outer):
+            raise Untraceable
+        (test, item), cases = by_faces(self, term, term.binders, (last.test or _YES, term.item), env)
+        entries: list[Entry] = []
+        for bound, times in cases:
+            with self._where(times):
+                if (wanted := self.term(test, inner := env | bound)) is not False:
+                    with self._where(wanted):
+                        entries.append((self.listed(self.term(item, inner)), self.times(wanted, times)))
+        return self.bag(entries, "unknown")
 
     def _each(self, term: ir.Each, level: int, items: Sym, env: Env) -> Bag:
         binder, last = term.binders[level], level == len(term.binders) - 1
@@ -195,9 +264,7 @@ class Trace(Multisets):
                         if last:
                             entries.append((self.listed(self.term(term.item, inner)), copies))
                             continue
-                        deeper = self._each(
-                            term, level + 1, self.term(term.binders[level + 1].source, inner), inner
-                        )
+                        deeper = self._each(term, level + 1, self._source_of(term, level + 1, inner), inner)
                         known &= deeper.order == "given" and (times == 1 or is_truth(times))
                         entries += [
                             (one, self.times(copies, count)) for one, count in self._merged(deeper.entries)
@@ -224,16 +291,23 @@ class Trace(Multisets):
             except FAILURES:
                 return self._effect(function, operands)
         with suppress(Untraceable):
-            return self._of_lists(term, *operands) if Bag in kinds else self._of_numbers(name, *operands)
+            return self._of_lists(term, *operands) if Bag in kinds else self._of_numbers(term, *operands)
         kind = _KINDS.get(name, kind_of(operands[0]) if name in ("abs", "mod", "within") else OTHER)
         kind = max(kind, kind_of(operands[1])) if name == "mod" else kind
         kind = COUNT if name == "//" and max(map(kind_of, operands)) == COUNT else kind
         divides = name in ("/", "//", "mod") and not isinstance(operands[1], Node) and operands[1] != 0
-        if divides or name in _NEVER_FAIL:
-            return self.call(function, map(self.listed, operands), kind)
+        raises = (
+            name == "^" and type(operands[0]) is int and operands[0] != 0 and kind_of(operands[1]) <= WHOLE
+        )
+        if divides or raises or name in _NEVER_FAIL:
+            called = self.call(function, map(self.listed, operands), kind)
+            if name in ("floor", "ceil", "round") or (name in ("/", "//") and kind_of(operands[1]) == COUNT):
+                self.rising.add(called)
+            return called
         return self._effect(function, operands, kind)
 
-    def _of_numbers(self, name: str, first: Sym, *rest: Sym) -> Sym:
+    def _of_numbers(self, term: ir.Apply, first: Sym, *rest: Sym) -> Sym:
+        name = term.operator
         if name in COMPARISONS and (name[0] in "<>" or TRUTH < min(map(kind_of, (first, *rest))) < OTHER):
             return self.compared(name, first, rest[0])
         match name:
@@ -242,6 +316,9 @@ class Trace(Multisets):
                 return self.sum(zip(signs, (first, *rest), strict=True))
             case "*":
                 return self.times(first, rest[0])
+            case "how many" if kind_of(first) <= WHOLE:
+                self._effect(self._operator(term), [first], when=self.compare("<", first, 0))
+                return first
             case "not":
                 return self.negated(first)
             case "between":
@@ -275,6 +352,8 @@ class Trace(Multisets):
             self._effect(function, [first, ()], when=self.compare("<", first, 0))
             return self.kept(self.as_bag(rest[0]), first, name == "highest")
         if name == "in" and not isinstance(first, Bag):
+            if self.holds(self.as_bag(rest[0]), first):
+                return True
             entries = self.as_bag(rest[0]).read()
             equal = ir.Apply("==", (), term.place)
             return self.present(
@@ -288,7 +367,9 @@ class Trace(Multisets):
             case "count":
                 return bag.size
             case "sum":
-                return self.total(self.times(item, times) for item, times in bag.read())
+                return self.added_up(bag)
+            case "without" | "unpaired":
+                return (self.without if name == "without" else self.unpaired)(bag, self.as_bag(rest[0]))
             case "any" | "all":
                 flip: Callable[[Sym], Sym] = self.negated if name == "all" else lambda truth: truth
                 return flip(self.present(self.total(self.times(flip(i), times) for i, times in bag.read())))
@@ -302,7 +383,8 @@ class Trace(Multisets):
                 return self.bag(firsts, "given" if bag.order == "sorted" or bag.is_ranked else "unknown")
             case "lookup" if TRUTH < kind_of(place := rest[0]) <= WHOLE:
                 outside = self.either(self.compare("<", place, 1), self.compare("<", bag.size, place))
-                self._effect(lambda n, at: function((0,) * n, at, None), [bag.size, place], when=outside)
+                size = None if isinstance(bag.size, Node) else bag.size  # which would have to be remembered
+                self._effect(partial(_no_item, term.place, size), [place], when=outside)
                 self.places.add(place)
                 return self.at(bag, place)
         raise Untraceable
@@ -350,7 +432,9 @@ class Trace(Multisets):
                     self._path = False
                 case ir.Loop():
                     self._loop(op, env)
-                case ir.Draw() | ir.Reveal() | ir.Choose() | ir.Observe():
+                case ir.Draw() | ir.Reveal():
+                    self._rolled(op, env)
+                case ir.Choose() | ir.Observe():
                     raise Untraceable
                 case _:
                     assert_never(op)
@@ -379,75 +463,13 @@ class Trace(Multisets):
     def _loop(self, op: ir.Loop, env: Env) -> None:
         """Unrolled, for as long as some fall of the dice might keep it going."""
         self._rounds += 1
-        if self._rounds > _MOST_ROUNDS:
+        if self._rounds > _MOST_ROUNDS or rolls(op):
             raise Untraceable
         again = ir.Branch((ir.Arm(op.until, (), op.place),), (op,), op.place)
         self.block((*op.body, again), env)
 
-    def _for(self, op: ir.For, env: Env) -> None:
-        source = self.term(op.source, env)
-        changed = sorted(definitions(*op.body) & env.keys())
-        if not isinstance(source, Bag | tuple):
-            return self._as_written(op, source, changed, env)
-        bag = self.as_bag(source)
-        in_order, before = bag.order in ("given", "sorted"), dict(env)
-        for item, times in bag.read():
-            present, once = self.present(times), is_truth(times) or times == 1
-            gains = {} if once and in_order else self._gains(op, item, present, changed, env)
-            if not in_order and (gains is None or len(gains) < len(changed) or _returns(op)):
-                env |= before
-                return self._as_written(op, source, changed, env)
-            if gains is None:
-                self._as_written(op, self.bag([(item, times)], "given"), changed, env)
-                continue
-            totals = {name: self.total([env[name], self.times(gain, times)]) for name, gain in gains.items()}
-            env[op.name] = item
-            self._fork([(present, op.body), (self.negated(present), ())], env)
-            env |= totals
+    @abstractmethod
+    def _for(self, op: ir.For, env: Env) -> None: ...
 
-    def _gains(self, op: ir.For, item: Sym, present: Sym, changed: list[str], env: Env) -> Env | None:
-        """What each copy of an item adds to some variables, if a second copy does nothing more to the others."""
-        if _returns(op) or any(isinstance(env[name], Bag) for name in changed):
-            return None if changed else {}
-        kinds = {name: kind_of(env[name]) for name in changed}
-        probes = {name: self.input(kind and max(kind, NUMBER), probed=True) for name, kind in kinds.items()}
-        effects, gains = len(self.effects), Env()
-        try:
-            with suppress(Untraceable, _Failed), self._where(present):
-                self.block(op.body, first := env | probes | {op.name: item})
-                for name in changed:
-                    if TRUTH < kinds[name] < OTHER and not _is_probed(
-                        gain := self.minus(first[name], probes[name])
-                    ):
-                        gains[name] = gain
-                second = first | {op.name: item}
-                if len(gains) < len(changed):
-                    self.block(op.body, second)
-                settled = all(name in gains or first[name] == second[name] for name in changed)
-                if settled and not any(map(_is_probed, self.effects[effects:])):
-                    return gains
-            return None
-        finally:
-            del self.effects[effects:]
-
-    def _as_written(self, op: ir.For, items: Sym, changed: list[str], env: Env) -> None:
-        if _returns(op):
-            raise Untraceable
-        names = tuple(sorted(live_before(op.body, frozenset(changed)).union(changed) - {op.name}))
-        loop = ir.For(op.name, ir.Var("#items"), op.body, op.place)
-        body = loop, ir.Return(listing(op.place, *map(ir.Var, changed)), op.place)
-        routine = self.runtime.compiled(
-            (op, names), lambda: ir.Routine(("#items", *names), body, False, op.place)
-        )
-        after = self._effect(self.runtime.function(routine), [items, *(env[name] for name in names)])
-        for index, name in enumerate(changed):
-            kind = kind_of(env[name])
-            env[name] = self._effect(getitem, [after, index], kind and max(kind, NUMBER))
-
-
-def _returns(op: ir.For) -> bool:
-    return any(isinstance(inner, ir.Return) for inner in operations(op.body))
-
-
-def _is_probed(value: Sym) -> bool:
-    return isinstance(value, Node) and value.probed
+    @abstractmethod
+    def _rolled(self, op: ir.Draw | ir.Reveal, env: Env) -> None: ...

@@ -16,6 +16,7 @@ _AGAIN = "«($a if $a > 1 else d3)¦$a + d2¦d2¦d($a + 1)¦@n$a»"
 _COUNT = "count($b for $b in &P where $b == $a)"
 _THEIRS = "count($b for $b in &Q where $b == $a)"
 _PAIRS = "$a in 1..count(&P), $b in «1¦$a + 1¦$a»..count(&P) where «$a < $b and ¦$a != $b and ¦»"
+_SOME = f"count($a {_EACH} where $a «== 1¦> 2¦in &Q»)"
 
 FORMS = {
     "n": {
@@ -97,7 +98,9 @@ FORMS = {
             paired_off(&P, &Q)
             «count¦count¦sum»(«$a¦1¦&P[$b]» for {_PAIRS}&P[$a] «== &P[$b]¦+ &P[$b] == 4¦> &P[$b]¦> &Q[$b]»)
             3: «max¦sum»(«sets¦sorted»(pool(highest(«1¦2», &P), (&P[«1¦2»] mod 3)d2))) «¦+ @n~»
+            6: «sum¦max¦count»(«bag¦without»(&P, pool((«{_SOME}¦min(1, {_SOME})¦sets(&P)[1] - 1»)d2)))
             4: gamble(&P)
+            8: «sum¦max»(highest(2, refilled(«&P¦pool(2d3)»)))
             first_over(«&P¦&P¦@P», «1¦2¦@n~»)
             9: sum(«$a * d2¦d2¦($a if d2 == 1 else 0)» for $a in «&P¦@P»)
         """,
@@ -362,6 +365,8 @@ DECLARATIONS = {
     "items[«at¦at¦1 + at mod 2»] «=¦+=¦-=¦*=» amount\n    items",
     "with_size": "rule with_size(thing, amount):\n    «thing.size += amount\n    thing¦"
     "both = [thing, thing]\n    both[2].size «=¦-=» amount\n    both[2]»",
+    "refilled": "rule refilled(faces):\n    fresh = bag(«¦1»)\n    for face in faces:\n"
+    "        if face «>¦==» 2: put face in fresh\n        else: put «d2¦d2 + face¦[d2, 1] back» in fresh\n    fresh",
     "paired_off": "rule paired_off(mine, theirs):\n    left = bag(mine)\n    won = 0\n"
     "    for other in «theirs¦theirs¦sorted(theirs)»:\n"
     "        targets = [one for one in left where one «<=¦<¦>¦>=¦==¦!=» other]\n"

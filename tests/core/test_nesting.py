@@ -7,7 +7,7 @@ from support import book_from
 
 import odds
 from odds.core import passes
-from odds.core.passes import resampling
+from odds.core.passes import nesting
 from odds.exact.pools import revealing
 
 BEFORE = ["t = d3", "t = 2"]
@@ -18,6 +18,10 @@ BETWEEN = [
     "t += 1\nkept = [x for x in a where x >= t]",
     "kept = a\nfor x in a:\n    if x == {face}: t += 1",
     "kept = distinct(a)\nif max(a) > {face}: t = a[2]",
+    "kept = [x if x > {face} else d3 for x in a]",
+    "kept = [x if count(y for y in a where y == x) > 1 else d2 for x in a]",
+    "kept = bag(without(a, min(a)), pool((count(x for x in a where x == {face}))d2))",
+    "kept = bag()\nfor x in a:\n    if x > {face}: put x in kept\n    else: t += d2",
     'kept = a\nrequire sum(a) > {face} because "too low"',
 ]
 SECOND = ["(3 - count(kept))d3", "(count(kept))d2", "2d(a[1])", "(t - 1)d2, (a[3])d2", "(a[1] - a[3])d3kh1"]
@@ -41,9 +45,9 @@ def outcome(text):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_pass_changes_no_answer(seed, monkeypatch):
-    random, rewritten, rewrite = Random(seed), [], resampling._resampled
-    monkeypatch.setattr(revealing, "FEW_WAYS", 150 * (seed % 2))
-    monkeypatch.setattr(resampling, "_resampled", lambda *a: rewritten.append(rewrite(*a)) or rewritten[-1])
+    random, rewritten, rewrite = Random(seed), [], nesting._nested
+    monkeypatch.setattr(revealing, "FEW_WAYS", 0)
+    monkeypatch.setattr(nesting, "_nested", lambda *a: rewritten.append(rewrite(*a)) or rewritten[-1])
     for _ in range(15):
         second = f"b = pool({random.choice(SECOND)})"
         lines = [random.choice(BEFORE), "a = pool(3d3)", random.choice(BETWEEN), second, random.choice(READS)]

@@ -1,0 +1,56 @@
+"""Pools with an open-ended face, such as "21 or more" on an exploding die.
+
+In a sum that face counts as its least value, plus an `excess` node that is unknown but never negative. The graph is
+worked out with every excess at 0, and a fall of the dice is dropped as undecided only if more could change the result.
+"""
+
+from __future__ import annotations
+
+from typing import cast
+
+from odds.exact.pools.dataflow import TRUTH, Node, Sym, Untraceable
+from odds.exact.pools.tracing import Trace
+from odds.language.values import Rational
+
+_SETTLED = {1: {">=": ">=", "<": ">="}, -1: {"<=": "<=", ">": "<="}}
+"""For a number that may be higher, or lower: where reaching the bound is enough to settle a comparison."""
+
+
+def without_excess(trace: Trace, nodes: list[Node], outputs: list[Sym]) -> None:
+    unsure: dict[Node, tuple[Sym, int]] = dict.fromkeys(trace.at_least, (True, 1))
+    """Where a node's true value may differ, and whether by being higher (1) or lower (-1)."""
+    for node in nodes:
+        if node.op == "excess":
+            unsure[node] = node.operands[0], 1
+            node.op, node.operands, node.detail = "sum", (), (0,)
+            continue
+        factors = (
+            cast("tuple[Rational, ...]", node.detail)[1:] if node.op == "sum" else [1] * len(node.operands)
+        )
+        parts = [
+            (unsure[part][0], unsure[part][1] * (1 if factor > 0 else -1))
+            for part, factor in zip(node.operands, factors, strict=True)
+            if isinstance(part, Node) and part in unsure
+        ]
+        if not parts:
+            continue
+        where, way = trace.either(*(where for where, _ in parts)), parts[0][1]
+        sure = [part for part in node.operands if not (isinstance(part, Node) and part in unsure)]
+        if any(other != way for _, other in parts):
+            raise Untraceable
+        if node.op == "compare":
+            sign, bound = cast("tuple[str, Rational]", node.detail)
+            past = _SETTLED[way].get(sign, ">" if way > 0 else "<"), bound
+            trace.assume(
+                trace.either(trace.negated(where), trace.node("compare", node.operands, past, TRUTH))
+            )
+        elif node.op == ("min" if way > 0 else "max") and sure:
+            trace.assume(
+                trace.either(trace.negated(where), *(trace.compare("==", node, cap) for cap in sure))
+            )
+        elif node.op in ("sum", "min", "max", "pick") or node in trace.rising:
+            unsure[node] = where, way
+        else:
+            raise Untraceable
+    if any(isinstance(output, Node) and output in unsure for output in outputs):
+        raise Untraceable
