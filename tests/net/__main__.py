@@ -10,7 +10,7 @@ from pathlib import Path
 from .generator.books import FAMILIES
 from .judging import Disagreement
 from .shrinking import shrunk
-from .switches import switches, switches_for
+from .switches import BOUNDS, switches, switches_for
 from .trial import generated, trial
 
 
@@ -34,6 +34,9 @@ def _arguments():
         parser.add_argument(
             f"--{option}", nargs="+", default=(), choices=FAMILIES, help=f"forms to use {option}"
         )
+    parser.add_argument(
+        "--bounds", type=float, default=0.4, metavar="SHARE", help="force proved bounds on this share of them"
+    )
     parser.add_argument("--print", action="store_true", help="print the rulebooks, and try nothing")
     parser.add_argument("--tell", metavar="WORD", help="print the seeds with a count that has this word")
     return parser.parse_args()
@@ -73,7 +76,9 @@ def main():
         if asked.print:
             print(f"# Seed {name}\n\n{text}")
             continue
-        settings = switches() if asked.files else switches_for(name)
+        settings = (
+            [*switches(), [*switches()[0], BOUNDS]] if asked.files else switches_for(name, asked.bounds)
+        )
         tally.update({"rulebooks": 1, "rulebooks verified": verifying})
         try:
             counts = trial(text, verifying, settings, work=400_000 if asked.files else 25_000)

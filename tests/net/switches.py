@@ -4,9 +4,10 @@ from contextlib import ExitStack, contextmanager
 from random import Random
 from unittest.mock import patch
 
+from odds.answers.fallback import Fallback, Foreseen
 from odds.core import passes
 
-AT_ANY_SIZE = "at any size"
+AT_ANY_SIZE, BOUNDS = "at any size", "bounds"
 _THRESHOLDS = {
     "odds.exact.pools.revealing.FEW_WAYS": 0,
     "odds.exact.pools.dealing._CHEAP": 0,
@@ -26,10 +27,11 @@ def switches():
     return [names, *([*on, AT_ANY_SIZE] for on in (names, [], *([name] for name in names), *but_one))]
 
 
-def switches_for(seed):
-    """Every pass on, and one other setting."""
+def switches_for(seed, bounds=0.4):
+    """Every pass on, and one other setting, which for this share of seeds gives proved bounds in place of fractions."""
     every, random = switches(), Random(seed)
-    return [every[random.random() < 0.7], random.choice(every[1:])]
+    usual, other = every[random.random() < 0.7], random.choice(every[1:])
+    return [usual, [*other, BOUNDS] if random.random() < bounds else other]
 
 
 @contextmanager
@@ -38,4 +40,6 @@ def switched(on):
         stack.enter_context(passes.only(on))
         for name, value in _THRESHOLDS.items() if AT_ANY_SIZE in on else ():
             stack.enter_context(patch(name, value))
+        if BOUNDS in on:
+            stack.enter_context(patch.object(Fallback, "_watched", side_effect=Foreseen("forced")))
         yield

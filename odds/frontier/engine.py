@@ -1,0 +1,269 @@
+"""The engine for what is too large for fractions. It runs rules as the exact one does, but for queries and loops."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import replace
+from functools import cached_property, partial
+from math import lcm
+from typing import cast
+
+import numpy as np
+
+from odds.core import ir, passes
+from odds.core.analysis import NONE, definitions, is_straight, operations, walk_calls
+from odds.core.faults import EndlessMean, NoValue
+from odds.dice.bounds import Bounds, Figure, ends
+from odds.dice.pmf import Pmf, certain, lost
+from odds.dice.unbounded import Sealed, Tail, Undecided, seal, unseal
+from odds.errors import OverBudget
+from odds.exact import processes, queries
+from odds.exact.engine import Engine
+from odds.exact.induced_chain import SolvedGame, count_of_steps, no_aim, states_read
+from odds.exact.processes import ProcessStepper, Slice
+from odds.exact.runtime import Frame, Query, Run, remembered
+from odds.frontier import figures
+from odds.frontier.building import Builder
+from odds.frontier.chain import Chain, Wanted, shape
+from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Dictionary, Frames, started
+from odds.frontier.figures import Arrival
+from odds.frontier.flow import END, Flow
+from odds.frontier.games import BoundedGame
+from odds.frontier.pushing import Flock, Pusher
+from odds.frontier.splitting import RESULT
+from odds.frontier.tables import Scope
+from odds.language.values import Record, Value, whole
+
+_FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
+_STATE_STEPS, _MOVE_STEPS = 28, 4
+"""The least that the exact engine spends on each."""
+_FAIR_SAMPLE = 100
+
+
+class BoundedEngine(Engine):
+    """Its distributions give the least chance of each outcome, and its means are numbers known by their bounds."""
+
+    exact_engine: Engine | None = None
+    """Any plan that this has found is the one to follow."""
+
+    def solve(self, query: Query) -> Pmf[Value]:
+        if query.look.aim or isinstance(query.look, ir.FromWhen | ir.With):
+            return super().solve(query)
+        if query.run.process.secrets:
+            raise Undecided
+        if isinstance(query.look, ir.Wait | ir.PlanOf):  # these hold a chain, which is too large to keep
+            return self._solved(query)
+        return remembered(self.processes, (shape(query), query.look.mean), partial(self._solved, query))
+
+    def _solved(self, query: Query) -> Pmf[Value]:
+        look = query.look
+        if (figure := self._aimed_at(query)) is not None:
+            return _chance(figure) if isinstance(look, ir.Ever) else _number(figure)
+        match look:
+            case ir.Wait():
+                wait = self._arrival(query)
+                if look.mean and wait.mean is None:
+                    raise EndlessMean("it may never happen: " + self.why_not(query), look.place)
+                return _number(cast(Figure, wait.mean)) if look.mean else certain(wait)
+            case ir.Ever() if look.steps is None:
+                return _chance(self._arrival(query).chance)
+            case ir.Ever() | ir.After() | ir.AtEnd():
+                try:
+                    return self._moment(self.chain(query, self.wanted(query)))
+                except figures.Unpackable:
+                    return self._moment(self.chain(query, Wanted(to_goal=False)))
+            case ir.Highest() | ir.Lowest():
+                return certain(queries.extreme(self, query, partial(self._reachable, query)))
+            case ir.PlanOf():
+                if not query.run.aim:
+                    raise no_aim(query)
+                return certain(self._game(query.run.aim))
+        raise Undecided  # the rest is only worked out in fractions
+
+    def is_past_fractions(self, query: Query, spent: int) -> bool:
+        """Whether the exact engine, which has `spent` so much on the query, cannot finish it. The chain is kept."""
+        exact = cast(Engine, self.exact_engine)
+        if query.run.process.secrets:
+            return False
+        if query.run.aim and ("played", query.run.aim) not in exact.processes:
+            query = query.run.aim
+        if ("played", query) in self.processes:
+            return True
+        steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
+        read, limits, refusal = states_read(query), exact.meter.limits, OverBudget("")
+        for stepper in steppers:
+            stepper.explain(refusal)
+        is_simple = (
+            not query.run.origin and len(processes.sliced_step(self, query.run, Slice(read, read))[3]) < 2
+        )
+        if (
+            refusal.is_endless
+            or not is_simple
+            or not isinstance(query.look, _FORESEEN)
+            or query in self._unforeseen
+        ):
+            return False
+        self._unforeseen.add(query)
+        self.meter.restart()
+        chain = self.chain(query, self.wanted(query), patient=False)
+        self._unforeseen.remove(query)
+        states, explored = chain.builder.states, sum(stepper.explored for stepper in steppers)
+        # What the rules cost the first time that they meet some values is not spent again on every state.
+        projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
+        least = _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves
+        return states > limits.states or least > limits.work or projected > 2 * limits.work
+
+    @cached_property
+    def _unforeseen(self) -> set[Query]:
+        return set()
+
+    def wanted(self, query: Query) -> Wanted:
+        """At most one state is a reward, and for a mean only if it is the whole subject."""
+        look, free = query.look, bool(query.look.aim) or isinstance(query.look, ir.Highest | ir.Lowest)
+        if not isinstance(look, ir.After | ir.AtEnd):
+            return Wanted(isinstance(look, ir.Wait | ir.Ever), free=free)
+        read = states_read(query)
+        may_earn = read & query.run.process.totals if look.aim else read
+        if (look.mean or look.aim) and not isinstance(look.subject, ir.Var):
+            may_earn = NONE
+        return Wanted(
+            False, frozenset(processes.sliced_step(self, query.run, Slice(read, may_earn))[3][:1]), free=free
+        )
+
+    def chain(self, query: Query, wanted: Wanted, patient: bool = True) -> Chain:
+        """Only the latest is kept."""
+        key = cast(tuple[object, ...], shape(query))[1:], wanted
+        if (kept := cast("tuple[object, Chain] | None", self.processes.get(Chain))) and kept[0] == key:
+            kept[1].query = query
+            return kept[1]
+        kept = self.processes[Chain] = None
+        game = self._game(query.run.aim) if query.run.aim and not wanted.free else None
+        policy = game.policy if isinstance(game, SolvedGame) else game
+        chain = Chain(self.strict(), query, wanted, policy, partial(self._opening, query.run), patient)
+        self.processes[Chain] = key, chain
+        return chain
+
+    def _game(self, aim: Query) -> SolvedGame | BoundedGame:
+        if self.exact_engine and (solved := self.exact_engine.processes.get(("played", aim))):
+            return cast(SolvedGame, solved)
+        return remembered(
+            self.processes, ("played", aim), lambda: BoundedGame(self.chain(aim, self.wanted(aim)))
+        )
+
+    def _aimed_at(self, query: Query) -> Figure | None:
+        """The figure that best play has found already, if that is what is asked for."""
+        aim = query.run.aim
+        if not aim or shape(replace(query, run=aim.run)) != shape(aim):
+            return None
+        game = self._game(aim)
+        return (
+            game.figure
+            if isinstance(game, BoundedGame) and (query.look.mean or isinstance(aim.look, ir.Ever))
+            else None
+        )
+
+    def _arrival(self, query: Query) -> Arrival:
+        chain = self.chain(query, Wanted(to_goal=True))
+        return Arrival(chain, chain.goals)
+
+    def why_not(self, query: Query) -> str:
+        wait = self._arrival(query)
+        reason = wait.chain.why_not(wait.hopeless)
+        return "with best play, " + reason if query.run.aim else reason
+
+    def _moment(self, chain: Chain) -> Pmf[Value]:
+        look = chain.query.look
+        if not isinstance(look, ir.AtEnd):
+            return figures.after(chain, count_of_steps(self, chain.query))
+        end = Arrival(chain, chain.ended & chain.alive)
+        if not end.is_sure:
+            raise NoValue("it may never end: " + chain.why_not(end.hopeless), look.place)
+        if look.mean:
+            return _number(end.mean_of_subject())
+        flock, has_all = end.flock()
+        mean = end.mean_of_subject() if not has_all and isinstance(look.subject, ir.Var) else None
+        return figures.observed(chain, flock, has_all, mean)
+
+    def _reachable(self, query: Query, stretch: int) -> list[Value]:
+        chain = self.chain(query, Wanted(False, free=True, stretch=stretch))
+        codes, values = chain.seen(chain.frames(np.flatnonzero(chain.between)))
+        return [values[code] for code in np.unique(codes)]
+
+    def _opening(self, run: Run, scope: Scope, names: tuple[str, ...]) -> Frames:
+        """Where a run goes on from another, its totals start again."""
+        origin, process = run.origin, run.process
+        if not origin:
+            pmf = processes.first_states(scope.runtime, run)
+            if lost(pmf):
+                raise Undecided
+            rows = cast("list[Frame]", list(map(unseal, pmf.weights)))
+            chances = np.array([weight / pmf.total for weight in pmf.weights.values()]) * (1 - 2 * ROUNDING)
+            return started(scope.encoded(process.state_names, rows), len(rows)) | {CHANCE: chances}
+        kept = frozenset(names) - process.totals
+        if isinstance(origin.look, ir.With):
+            before = self.chain(replace(origin, steps=0), Wanted(False, also=kept, free=True))
+            states, chances = before.start
+        else:
+            before = self.chain(origin, Wanted(True, also=kept))
+            if not before.goals.any():
+                raise NoValue("it never gets there: " + before.why_not(before.alive), origin.look.place)
+            (states, _, chances), _ = (arrival := Arrival(before, before.goals)).flock()
+            chances = chances * ((1 - 4 * ROUNDING) / float(ends(arrival.chance)[1]))
+        frames = before.frames(states)
+        opening = {name: frames[name] for name in kept} | scope.encoded(
+            sorted(process.totals), [(0,) * len(process.totals)] * len(states)
+        )
+        if isinstance(origin.look, ir.With):
+            codes, records = cast("tuple[Array, list[Record]]", before.seen(frames))
+            changes = scope.encoded(records[0].names, [record.values for record in records])
+            opening |= {name: column.take(codes) for name, column in changes.items()}
+        return started(opening, len(states)) | {CHANCE: chances}
+
+    def _worked_out(self, routine: ir.Routine, arguments: Value) -> Pmf[Value]:
+        """A rule that rolls in a loop is a chain too, which ends where it gives its result."""
+        if type(arguments) is Sealed or not self.compiled(
+            ("loops", routine), partial(_rolls_in_a_loop, routine)
+        ):
+            return super()._worked_out(routine, arguments)
+        place, constants = routine.place, dict(zip(routine.parameters, cast(Frame, arguments), strict=True))
+        body = passes.optimised((*routine.body, ir.Return(ir.Const(None), place)), NONE, but="outlining")
+        changed = sorted(definitions(*body) & constants.keys())
+        setting = [ir.Let(name, ir.Const(constants.pop(name)), place) for name in changed]
+        flow = Flow(
+            Scope(self.strict(), constants, defaultdict(Dictionary)), (*setting, *body), frozenset([RESULT])
+        )
+        builder = Builder(flow, None, lambda frames: np.ones(len(frames[ORIGIN]), bool), "this loop", place)
+        graph, start = builder.built(flow.entry, started({}, 1), None)
+        is_result = builder.sites == END
+        flock, _ = next(
+            Pusher(graph, is_result, is_result, None, False).steps(
+                Flock(start, np.zeros(1, np.int64), np.ones(1))
+            )
+        )
+        dictionary = flow.scope.dictionaries[RESULT]
+        codes = builder.frames(END, builder.members.take(flock.states))[RESULT]
+        return figures.listing(
+            codes, dictionary.decoded(np.arange(len(dictionary.values))), flock.chances, True
+        )
+
+
+def _rolls_in_a_loop(routine: ir.Routine) -> bool:
+    loops = any(isinstance(op, ir.Loop | ir.For) and not is_straight(op) for op in operations(routine.body))
+    conditions = any(isinstance(op, ir.Observe) for op in operations(routine.body))
+    return (
+        loops and not conditions and not any(isinstance(node, ir.Query) for node in walk_calls(*routine.body))
+    )
+
+
+def _chance(figure: Figure) -> Pmf[Value]:
+    low, high = ends(figure)
+    total = lcm(low.denominator, high.denominator)
+    return Pmf(
+        {holds: int(chance * total) for holds, chance in ((True, low), (False, 1 - high)) if chance}, total
+    )
+
+
+def _number(figure: Figure) -> Pmf[Value]:
+    return certain(
+        seal(Tail(figure.low, figure.high).drawn()) if isinstance(figure, Bounds) else whole(figure)
+    )
