@@ -6,7 +6,7 @@ from odds.answers.estimates import Estimate, EstimatedSweep, Estimates
 from odds.answers.explaining import Step
 from odds.answers.goals import Goal, Measure, Trial
 from odds.answers.options import Heading, Option, Question
-from odds.answers.plans import Advice, Plan
+from odds.answers.plans import Advice, Alternative, Plan
 from odds.answers.provenance import Origin, Provenance
 from odds.answers.results import (
     Answer,
@@ -34,6 +34,7 @@ from odds.sampling.intervals import Interval
 
 __all__ = [
     "Advice",
+    "Alternative",
     "Answer",
     "Bounds",
     "Chain",

@@ -154,6 +154,15 @@ class Rulebook:
         request, sources = self._prepared(question, inputs)
         return sources.answer(request.asker, request.only)
 
+    def advise(self, question: str, where: Mapping[str, object], /, **inputs: object) -> Answer:
+        """The question's plans from where a player stands, such as `{"level": 5, "stock": 1}`."""
+        request, sources = self._prepared(question, inputs)
+        plans = [result.name for result in request.asker.lowered.results if result.look == "plan"]
+        if not (wanted := [name for name in plans if name in (request.only or plans)]):
+            raise InputError(f"there is no plan here to look up in `{request.asker.question.name}`")
+        request.asker.where = where
+        return sources.answer(request.asker, wanted)
+
     def inputs_for(self, question: str, /, **inputs: object) -> Answer:
         """What the question would be asked with, as an answer with no results. A range gives its first value."""
         request, sources = self._prepared(question, inputs, sweeping=True)

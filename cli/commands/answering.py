@@ -27,6 +27,7 @@ class Options:
     seek: str | None
     want: str | None
     levers: bool
+    at: tuple[str, ...]
     play: bool
     estimate: bool
     seed: int | None
@@ -86,6 +87,7 @@ def run(book: odds.Rulebook, question: odds.Question, request: Request, options:
         "a range": (sweeping and not (options.formula or options.estimate) and options.seek is None, _sweep),
         seek: (options.seek is not None, _seek),
         levers: (options.levers, _levers),
+        spellings.option(question, "at"): (options.at, _advice),
         play: (options.play, _play),
         estimate: (options.estimate, _estimated_sweep if sweeping else _estimate),
         "--readings": (options.compare, _other_readings),
@@ -181,6 +183,23 @@ def _answer(asking: Asking) -> Printable:
     explained = {} if steps is None else {"explanation": [step.to_json() for step in steps]}
     return Printable(
         text, lambda: found.to_json() | explained, lambda: spreadsheet.answer_rows(found), [found]
+    )
+
+
+def _advice(asking: Asking) -> Printable:
+    book, question, request, options = asking
+    pairs = [typed.partition("=") for typed in options.at]
+    for name, _, value in pairs:
+        if not (name.strip() and value.strip()):
+            at = spellings.option(question, "at")
+            raise odds.InputError(f"{at} takes a state and its value", help=f"for example: {at} level=5")
+    if options.plot:
+        raise odds.InputError("a plan cannot be plotted")
+    found = book.advise(question.name, {name: value for name, _, value in pairs}, **request)
+    return Printable(
+        lambda: answer_text.answer(answers.view(book, found, picked=True), in_full=True),
+        found.to_json,
+        lambda: spreadsheet.answer_rows(found),
     )
 
 

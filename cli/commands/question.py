@@ -123,6 +123,12 @@ def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
         ),
         click.Option(["--want"], metavar="GOAL", help="A goal for --seek, in quotes, such as 'hit>=75%'."),
         click.Option(["--levers"], is_flag=True, help="Show what one step in each input and setting does."),
+        click.Option(
+            ["--at"],
+            metavar="STATE=VALUE",
+            multiple=True,
+            help="Look up where you stand in the plan. Repeatable.",
+        ),
         click.Option(["--play"], is_flag=True, help="Tell one playing: each roll, choice and step."),
         click.Option(["--estimate"], is_flag=True, help="Estimate by sampling, for work past the budget."),
         click.Option(["--seed"], type=int, metavar="N", help="The same seed gives the same playings."),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import odds
 from cli.present import words
@@ -10,7 +10,7 @@ from cli.present.bars import Bars
 from cli.present.context import Context, context, titles_of
 from cli.present.curves import Curve, curve
 from cli.present.ladders import Ladder, ladder
-from cli.present.plans import Plans
+from cli.present.plans import Plans, is_told_in_full
 from odds.dice.bounds import Figure
 
 
@@ -73,7 +73,8 @@ def view(book: odds.Rulebook, found: odds.Answer, picked: bool = False) -> Answe
         again = bool(why and last) and (last.endswith(why) or why.endswith(last))
         last = why or last
         help = heading.help.removeprefix(heading.title).lstrip(": ")
-        chart = Plans(book, result) if isinstance(result, odds.Plan) and result.rows[1:] else chart_of(result)
+        is_table = isinstance(result, odds.Plan) and not is_told_in_full(result)
+        chart = Plans(book, cast(odds.Plan, result)) if is_table else chart_of(result)
         under, title = titles_of(heading, found)
         return Entry(name, title, help, words.said(result, again), chart, under)
 

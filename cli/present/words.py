@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, assert_never
 
 import odds
+from cli.present.plans import plan_lines
 from odds.answers.results import Note
 from odds.answers.wording import beside, decimal, percent
 from odds.dice.bounds import Figure
@@ -82,10 +83,8 @@ def said(result: odds.Result, again: bool = False) -> Said:
         case odds.Distribution():
             return _distribution(result)
         case odds.Plan():
-            first = {row.player: row.text for row in reversed(result.rows)}
-            players = dict.fromkeys(row.player for row in result.rows)
-            moves = [f"{player}: " * bool(player) + first[player] for player in players]
-            return Said("", moves[0] if moves else "there is nothing to choose", caveats=tuple(moves[1:]))
+            (first, *others), options = plan_lines(result)
+            return Said("", first, options, caveats=tuple(others))
         case odds.Chain():
             return Said("", f"mean {result.unit} in each")
     assert_never(result)

@@ -10,7 +10,7 @@ import click
 from cli.present.bars import Bars
 from cli.present.curves import Curve
 from cli.present.ladders import Ladder
-from cli.present.plans import Plans, Table
+from cli.present.plans import Plans, Table, footnotes
 from cli.terminal import layout
 from cli.terminal.layout import WIDTH, bold, coloured, faint, wrapped
 from odds.answers.wording import short_fraction
@@ -49,18 +49,22 @@ def curve(chart: Curve, width: int, height: int = 4) -> list[str]:
 
 
 def plans(chart: Plans, most: int | None, name: str) -> list[str]:
-    """The players share the `most` rows."""
-    tables = chart.tables()
-    most = most and max(1, most // len(tables))
+    """The tables share the `most` rows."""
+    tables = chart.tables(width=WIDTH)
+    most = most and max(3, most // len(tables))
     if any(_fitted(table, most)[1] != table.rows[:most] for table in tables):
-        tables = chart.tables(room=0)  # lists of values would be clipped, so each gets a row
+        tables = chart.tables(0, WIDTH)  # lists of values would be clipped, so each gets a row
     lines: list[str] = []
     for table in tables:
         tops, shown = _fitted(table, most)
-        lines += map(bold, wrapped(table.player, WIDTH - 2))
+        lines += [
+            *map(bold, wrapped(table.player, WIDTH - 2)),
+            *map(faint, wrapped(table.caption, WIDTH - 2)),
+        ]
         lines += layout.table([*layout.heading_rows(tops), *shown])
         if left := len(table.rows) - len(shown):
             lines += map(faint, wrapped(f"and {left:,} more rows: add --only {name}", WIDTH - 2))
+    lines += [faint(line) for note in footnotes(chart.plan) for line in wrapped(note, WIDTH - 2)]
     return ["  " + line for line in lines]
 
 

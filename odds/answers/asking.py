@@ -52,6 +52,8 @@ class Asker:
     ) -> None:
         self.model, self.question, self.brief = model, question, brief
         self.engine = Engine(Program.of(model), readings, meter)
+        self.where: Mapping[str, object] = {}
+        """The situations that a plan is narrowed to."""
         self.deepest = self.engine
         """The engine that gave the last result. Open-ended rolls may have called for one that lists them further."""
         self.lowered = lowered(self.engine.program, question)
@@ -139,7 +141,7 @@ class Asker:
         if one.look in ("wait", "plan", "chain"):
             from odds.answers.processes import result_of
 
-            return result_of(self.deepest, query, value, one.show.hazard, self.brief)
+            return result_of(self.deepest, query, value, one.show.hazard, self.brief, self.where)
         if one.measure == "chance" or (one.random and not one.measure and isinstance(value, bool)):
             chance = share(pmf.weights.get(True, 0), pmf.total)
             why = None if chance or self.brief or lost(pmf) else self._why_never(one, inputs)

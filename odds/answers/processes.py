@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from itertools import starmap
 from typing import cast
 
-from odds.answers.plans import Advice, Plan
+from odds.answers.advising import plan_of
+from odds.answers.plans import Plan
 from odds.answers.results import Chain, Move, Stage, Wait
 from odds.answers.stages import short_range, stage_name
 from odds.chains.waits import Waiting
@@ -16,22 +18,20 @@ from odds.core.operators import sort_key
 from odds.dice.unbounded import Undecided
 from odds.errors import Message, OverBudget
 from odds.exact import queries
-from odds.exact.induced_chain import SolvedGame
+from odds.exact.decisions import Game
 from odds.exact.processes import fixed
 from odds.exact.runtime import Query, Runtime
 from odds.language.values import Rational, Value, plural
 
-PLAYERS = ("player", "opponent")
 
-
-def result_of(runtime: Runtime, query: Query, value: Value, hazard: bool, brief: bool) -> Wait | Plan | Chain:
+def result_of(
+    runtime: Runtime, query: Query, value: Value, hazard: bool, brief: bool, where: Mapping[str, object]
+) -> Wait | Plan | Chain:
     if isinstance(value, Waiting):
         return _wait(runtime, query, value, hazard, brief)
-    return (
-        _plan(value)
-        if isinstance(value, SolvedGame)
-        else chain_of(runtime, query, cast(queries.Stages, value))
-    )
+    if isinstance(query.look, ir.PlanOf):
+        return plan_of(runtime, query, cast(Game, value), brief, where)
+    return chain_of(runtime, query, cast(queries.Stages, value))
 
 
 def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief: bool) -> Wait:
@@ -57,21 +57,6 @@ def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief:
             longer = declared.long_unit
             wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
     return replace(wait, why=queries.why_not(runtime, query)) if wait.chance != 1 else wait
-
-
-def _plan(played: SolvedGame) -> Plan:
-    stepper, say, rows = played.stepper, played.stepper.runtime.model.say, []
-    is_game = any(isinstance(block.op, ir.Choose) and block.op.against for block in stepper.machine.blocks)
-    for number in played.advised:
-        choose = cast(ir.Choose, stepper.choice_at(number))
-        name, choice = choose.binder.name, played.graph.moves[number][played.plan.get(number, 0)].choice
-        situation = stepper.describe(number)
-        if choose.text:
-            said = stepper.said(choose.text, number, situation | {name: choice})
-        else:
-            said = f"At {stepper.in_words(number) or 'the start'}: {name} {say(choice)}"
-        rows.append(Advice(situation, name, choice, said, PLAYERS[choose.against] if is_game else None))
-    return Plan(tuple(rows), {state.name: state.title for state in stepper.process.declared.states})
 
 
 def _why_not(runtime: Runtime, query: Query, stage: Value) -> str | None:

@@ -19,8 +19,9 @@ SEEN = "#seen"
 """Where it is None, no record is kept."""
 TABLE = "#table"
 """The name of the observation of the states that a player makes before choosing."""
-HISTORY = "seen so far"
+HISTORY = "seen_so_far"
 """In a situation of a plan: what the player has seen, in words."""
+_AT_ONCE = "what the other chooses at the same time"
 
 
 class Unsupported(RulebookError):
@@ -39,6 +40,20 @@ def hidden_states(process: d.Process) -> dict[str, s.Players]:
             drawn = (*node.hidden_from, *hidden.get(node.into or node.name, ()))
             hidden[node.deck] = tuple(sorted({*hidden[node.deck], *drawn}))
     return hidden
+
+
+def hidden_titles(process: d.Process) -> list[list[str]]:
+    """For each player: the states, rolls and choices that they do not see."""
+    titles = {state.name: state.title for state in process.states} | {_AT_ONCE: _AT_ONCE}
+    lines = (node for node in s.walk(*process.step) if isinstance(node, s.Assign | s.Deal | s.Choose))
+    marks = [*hidden_states(process).items()]
+    for line in lines:
+        is_together = isinstance(line, s.Choose) and line.together
+        marks.append((_AT_ONCE if is_together else name_set(line), line.hidden_from))
+    return [
+        list(dict.fromkeys(titles.get(name, f"`{name}`") for name, hidden in marks if player in hidden))
+        for player in BOTH
+    ]
 
 
 def guard_secrets(process: d.Process) -> None:
