@@ -38,10 +38,10 @@ def only(names: Collection[str]) -> Iterator[None]:
         _enabled = before
 
 
-def optimised(block: ir.Block, live: Names, seen: Names | None = None) -> ir.Block:
+def optimised(block: ir.Block, live: Names, seen: Names | None = None, but: str = "") -> ir.Block:
     """For the step of a process, `seen` is what is read between steps, by anything but the next step."""
     if seen is not None and "symmetry" in _enabled:
         block = symmetry.reduced(block, seen)
     for name in _enabled:
-        block = PASSES[name](block, live)
+        block = block if name == but else PASSES[name](block, live)
     return block

@@ -121,6 +121,14 @@ def earning_apart(block: ir.Block, own: Names) -> tuple[ir.Block, ir.Block]:
     return (*starts, *cast(ir.Block, map(apart, block))), earned
 
 
+def _chooses(op: ir.Op) -> bool:
+    """Freely, or by a plan. A plan reads every state, so a pool would be dealt again for each."""
+    return any(
+        isinstance(node, ir.Choose) or (isinstance(node, ir.Apply) and node.operator == "planned")
+        for node in walk(op)
+    )
+
+
 class Fused(NamedTuple):
     before: ir.Block
     reveal: ir.Reveal
@@ -143,7 +151,7 @@ class Fusion:
 
     def result(self) -> Fused:
         rest = list(self._rest)
-        while rest and not any(isinstance(inner, ir.Choose) for inner in operations((rest[0],))):
+        while rest and not _chooses(rest[0]):
             if self._lists.isdisjoint(live_before(tuple(rest), NONE) - definitions(*self._after)):
                 if not self._absorbs(rest[0]) or not self._derived & uses(rest[0]):
                     break
