@@ -129,6 +129,7 @@ def test_one_sheet_serves_both_games_and_options_override_it(tmp_path):
     assert data == answer("research", "--int", 70, "--set", "extreme=roll_96", "--set", "half_crystals=up")
     assert answer("episode", "--character", sheet)["inputs"]["wil"] == 5
     overridden = answer("research", "--character", sheet, "--int", 40, "--set", "extreme=by_30")
+    assert overridden.pop("provenance")
     assert overridden == answer("research", "--int", 40, "--set", "half_crystals=up")
 
 
@@ -170,7 +171,10 @@ def test_the_stages_of_corruption_as_text():
     assert lines[3] == "2 · Tainted out of reach: it starts further on, and never goes back" and lines[
         4
     ].startswith("▶ 3 · Defiled (now) ≈12.41 casts")
-    assert lines[-2:] == ["6 · Aberration the end", "7 · Possessed out of reach"]
+    assert lines[-2:] == [
+        "6 · Aberration the end",
+        "7 · Possessed out of reach: an Aberration cannot gather energy",
+    ]
     assert lines_of(*drawn, "--set", "aberration=gathers")[-1] == "7 · Possessed the end"
 
 
