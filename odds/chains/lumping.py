@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from odds.chains import linear
+from odds.chains import linear, long_run
 from odds.chains.graph import Graph
-from odds.chains.linear import ONE, ZERO
+from odds.chains.linear import ZERO
 from odds.chains.waits import Waiting
 from odds.dice.rationals import chances, fmpq, from_field
 from odds.language.values import Value
@@ -34,19 +34,10 @@ class Lumped:
 def lumped(graph: Graph, labels: Mapping[int, Value]) -> Lumped:
     """For a chain without choices."""
     rows = graph.rows(graph.moves)
-    recurrent = [part for part in graph.traps(graph.moves) if graph.moves[part[0]]]
-    closed = {number for part in recurrent for number in part}
-    cut = {number: {} if number in closed else row for number, row in rows.items()}
-    visits = linear.Visits(cut, graph.meter, graph.components)(chances(graph.start))
-    # A label that comes round for ever is judged by the long run alone: by one cycle of each recurrent class.
-    cycles: dict[int, fmpq] = {}
-    for part in (part for part in recurrent if len({labels[number] for number in part}) > 1):
-        once = linear.Visits(
-            {n: {to: p for to, p in rows[n].items() if to != part[0]} for n in part}, graph.meter
-        )
-        lap = once({part[0]: ONE})
-        scale = sum((visits.get(number, ZERO) for number in part), ZERO) / sum(lap.values(), ZERO)
-        cycles |= {number: times * scale for number, times in lap.items()}
+    classes, visits = long_run.visits_before_settling(graph)
+    closed = {number for part in classes for number in part if rows[number]}
+    # A label that comes round for ever is judged by the long run alone.
+    cycles = long_run.shares(graph, [part for part in classes if len({labels[n] for n in part}) > 1], visits)
     cycling = {labels[number] for number in cycles}
     entries: dict[Value, fmpq] = defaultdict(fmpq)
     steps: dict[Value, fmpq] = defaultdict(fmpq)

@@ -57,6 +57,20 @@ def walk_calls(*nodes: ir.Node) -> Iterator[ir.Node]:
                 waiting += [*process.setup, *process.start, *process.step, *(e.test for e in process.endings)]
 
 
+@lru_cache(_REMEMBERED)
+def written(term: ir.Term) -> tuple[object, ...]:
+    """The same for terms that are written alike. Variables that the compiler made are numbered as they appear."""
+    made: dict[object, int] = {}
+    found: list[object] = []
+    for node in walk(term):
+        own = {key: vars(node).get(key) for key in ("operator", "routine", "process", "kind", "name")}
+        if str(name := own["name"]).removeprefix("#")[0].isdigit():
+            own["name"] = made.setdefault(name, len(made))
+        value = (type(node.value), node.value) if isinstance(node, ir.Const) else None
+        found.append((type(node), len(children(node)), value, *own.values()))
+    return tuple(found)
+
+
 def rebuilt(node: AnyNode, change: Callable[[ir.Node], ir.Node]) -> AnyNode:
     """A copy of the node with `change` applied to each of its children."""
 

@@ -160,6 +160,14 @@ class AtEnd(Query):
     """The subject when the process ends."""
 
 
+class LongRun(Query):
+    """The subject at a step picked evenly from a run without end."""
+
+
+class Rate(Query):
+    """What the subject, a total, gains a step in the long run."""
+
+
 class Highest(Query):
     """The most that any rolls and choices can make the subject."""
 

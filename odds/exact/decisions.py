@@ -7,8 +7,11 @@ from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from odds.core import ir
-from odds.dice.bounds import Figure
-from odds.language.values import Value
+from odds.dice.bounds import Bounds, Figure, ends
+from odds.dice.pmf import Pmf, certain
+from odds.dice.rationals import over_one_total, to_field
+from odds.dice.unbounded import Tail, seal
+from odds.language.values import Value, whole
 
 
 class Decision(NamedTuple):
@@ -27,6 +30,14 @@ class Decision(NamedTuple):
     """The other options that proved bounds cannot tell from the chosen one."""
     shares: dict[int, Fraction] | None = None
     """Where something is hidden: how often each option is played, by position. `chosen` is the most often."""
+
+
+def answered(query: ir.Query, figure: Figure) -> Pmf[Value]:
+    """What a query for a chance or a mean gives. Bounds leave some chance unaccounted for, or an open-ended number."""
+    if not isinstance(query, ir.Ever):
+        return certain(seal(Tail(*ends(figure)).drawn()) if isinstance(figure, Bounds) else whole(figure))
+    low, high = (figure.low, figure.high) if isinstance(figure, Bounds) else (figure, figure)
+    return over_one_total({True: to_field(low), False: 1 - to_field(high)})
 
 
 class Game(Protocol):

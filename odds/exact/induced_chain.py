@@ -193,6 +193,11 @@ def is_flipped(aim: ir.Query) -> bool:
     return not isinstance(aim, ir.AtEnd) and aim.aim == (1 if isinstance(aim, ir.Wait) else -1)
 
 
+def sign_of(aim: ir.Query) -> int:
+    """What turns the solver's values, which it maximises, into the aim's own figure."""
+    return aim.aim if isinstance(aim, ir.AtEnd) else -1 if isinstance(aim, ir.Wait) else 1
+
+
 def stalling(aim: ir.Query) -> Fault:
     help = "aim for a chance instead, or make sure that every way of playing ends"
     return Fault(
@@ -245,16 +250,15 @@ class SolvedGame:
                 partial(self._worths, number),
             )
 
+    @property
+    def figure(self) -> Fraction | None:
+        """What the aim comes to. None for a mean that has no value."""
+        is_known = self._values.keys() >= self.graph.start.weights.keys()
+        return sign_of(self._look) * from_field(self.graph.from_start(self._values)) if is_known else None
+
     def _worths(self, number: int) -> tuple[Fraction | None, ...]:
-        sign = (
-            self._look.aim
-            if isinstance(self._look, ir.AtEnd)
-            else -1
-            if isinstance(self._look, ir.Wait)
-            else 1
-        )
         return tuple(
-            sign * from_field(self._worth(number, move, self._values))
+            sign_of(self._look) * from_field(self._worth(number, move, self._values))
             if self._values.keys() >= move.to.weights.keys()
             else None
             for move in self.graph.moves[number]

@@ -9,16 +9,18 @@ from fractions import Fraction
 from functools import partial
 from typing import cast
 
-from odds.chains import rewards, transient
+from odds.chains import long_run, rewards, transient
 from odds.chains.graph import Graph
+from odds.chains.linear import ZERO
 from odds.chains.lumping import Lumped, lumped
 from odds.chains.waits import Waiting
 from odds.core import ir
-from odds.core.analysis import operations
+from odds.core.analysis import NONE, operations
 from odds.core.faults import EndlessMean, NoValue
 from odds.dice.pmf import Pmf, bounds_of, certain
-from odds.dice.rationals import over_one_total, to_field
+from odds.dice.rationals import fmpq, from_field, over_one_total
 from odds.dice.unbounded import Undecided, seal
+from odds.exact.decisions import answered
 from odds.exact.induced_chain import InducedChain, count_of_steps, no_aim, played, states_read
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
@@ -57,6 +59,8 @@ def look_at(runtime: Runtime, query: Query) -> Pmf[Value]:
 
 def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
     look = query.look
+    if query.is_the_aim and (figure := played(runtime, cast(Query, query.run.aim)).figure) is not None:
+        return answered(look, figure)
     match look:
         case ir.Wait():
             wait = waiting(runtime, query)
@@ -64,12 +68,13 @@ def _looked(runtime: Runtime, query: Query) -> Pmf[Value]:
                 raise EndlessMean("it may never happen: " + why_not(runtime, query), look.place)
             return certain(whole(wait.mean) if look.mean else wait)
         case ir.Ever() if look.steps is None:
-            chance = to_field(waiting(runtime, query).chance)
-            return over_one_total({True: chance, False: 1 - chance})
+            return answered(look, waiting(runtime, query).chance)
         case ir.Ever() | ir.After():
             return _after(runtime, query)
         case ir.AtEnd():
             return _at_end(runtime, query)
+        case ir.LongRun() | ir.Rate():
+            return _long_run(runtime, query)
         case ir.Highest() | ir.Lowest():
             return certain(extreme(runtime, query, partial(_reachable, runtime, query)))
         case ir.PlanOf():
@@ -138,7 +143,7 @@ def _at_end(runtime: Runtime, query: Query) -> Pmf[Value]:
     playing, look = InducedChain(runtime, query, states_read(query), vanishing=True), query.look
     graph, earned = playing.graph(to_goal=False), playing.stepper.rewards
     if len(graph.leading_to(graph.ends)) < len(graph.moves):
-        raise NoValue("it may never end: " + playing.why_not(to_goal=False), look.place)
+        raise never_ending(playing.why_not(to_goal=False), look)
     if look.mean and isinstance(look.subject, ir.Var) and earned:
         return certain(whole(rewards.mean_reward(graph)))
     found = playing.observed(playing.stepper.earned(graph, _REST))
@@ -147,6 +152,28 @@ def _at_end(runtime: Runtime, query: Query) -> Pmf[Value]:
     bounds = bounds_of("mean", found)
     runtime.undecided |= bounds.mean is None
     return certain(seal(bounds.drawn()) if bounds.mean is None else bounds.mean)
+
+
+def _long_run(runtime: Runtime, query: Query) -> Pmf[Value]:
+    is_rate = isinstance(query.look, ir.Rate)
+    playing = InducedChain(runtime, query, states_read(query) if is_rate else NONE, vanishing=True)
+    graph = playing.graph(to_goal=False)
+    shares = long_run.shares(graph, *long_run.visits_before_settling(graph))
+    if is_rate:
+        gains = (
+            share * rewards.mean_gain(move)
+            for n, share in shares.items()
+            for move in graph.moves[n]
+            if move.ways
+        )
+        return certain(whole(from_field(sum(gains, ZERO))))
+    steps = {(number, ()): share for number, share in shares.items() if number not in graph.space.vanishing}
+    return playing.observed(over_one_total(cast("dict[tuple[int, Value], fmpq]", steps)))
+
+
+def never_ending(reason: str, query: ir.Query) -> NoValue:
+    advice = "; for a game with no end, ask `in the long run`, or for the `rate of` a total"
+    return NoValue("it may never end: " + reason + advice, query.place)
 
 
 def _reachable(runtime: Runtime, query: Query, stretch: int) -> Iterable[Value]:

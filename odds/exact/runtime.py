@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Self, TypeVar, cast
 
 from odds.core import ir, passes
+from odds.core.analysis import written
 from odds.core.faults import Fault, NoValue
 from odds.core.lowering import Program
 from odds.core.operators import Function, Items, Operators
@@ -64,6 +65,22 @@ class Query:
         object.__setattr__(
             self, "_written", (self.look.place, type(self.look), self.look.mean, self.look.aim)
         )
+
+    @property
+    def about(self) -> Hashable:
+        """The same for queries whose subjects, steps and conditions are written alike, wherever they stand."""
+        return (
+            written(self.look.subject),
+            self.captured,
+            self.steps,
+            self.given and (type(self.given.look), self.given.about),
+        )
+
+    @property
+    def is_the_aim(self) -> bool:
+        """Whether it asks for just the figure that its run is played for."""
+        aim, is_one_figure = self.run.aim, self.look.mean or isinstance(self.look, ir.Ever)
+        return bool(aim and is_one_figure and type(self.look) is type(aim.look) and self.about == aim.about)
 
 
 class Runtime(Operators, ABC):

@@ -16,7 +16,7 @@ from odds.core.expressions import branch, temporary
 from odds.core.faults import NeverHolds
 from odds.dice.bounds import Figure
 from odds.dice.unbounded import Undecided, tail_of
-from odds.errors import OverBudget, Place
+from odds.errors import OverBudget
 from odds.exact import processes
 from odds.exact.induced_chain import count_of_steps, no_aim, states_read
 from odds.exact.processes import POLICY, Policy, Slice
@@ -80,7 +80,11 @@ class Chain:
             block = (*passes.optimised(step, live, seen, but="outlining"), *verdict)
             return Flow(Scope(runtime, constants, dictionaries), block, live, live)
 
-        self.flow = remembered(runtime.processes, (Flow, key, query.run, shape(self.given)), flow)
+        self.flow = remembered(
+            runtime.processes,
+            (Flow, key, query.run, self.given and (type(self.given.look), self.given.about)),
+            flow,
+        )
         self.scope, place = self.flow.scope, process.declared.place
         if not wanted.free and any(site.choose for site in self.flow.sites):
             raise no_aim(query)
@@ -282,21 +286,3 @@ def _captured(query: Query | None) -> dict[str, Value]:
         if query
         else {}
     )
-
-
-def shape(part: object) -> Hashable:
-    """The same for queries and terms that are written alike, wherever they stand."""
-    if isinstance(part, Query):
-        return (
-            type(part.look),
-            part.run,
-            shape(part.look.subject),
-            part.captured,
-            part.steps,
-            shape(part.given),
-        )
-    if isinstance(part, ir.Const):
-        return type(part.value), part.value
-    if isinstance(part, ir.Var | ir.Apply | ir.Pick | ir.Call):
-        return type(part), *(shape(inner) for inner in vars(part).values() if not isinstance(inner, Place))
-    return tuple(map(shape, part)) if type(part) is tuple else part

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property, partial
-from math import lcm
 from typing import cast
 
 import numpy as np
@@ -13,18 +12,19 @@ import numpy as np
 from odds.core import ir, passes
 from odds.core.analysis import NONE, definitions, is_straight, operations, walk_calls
 from odds.core.faults import EndlessMean, NoValue
-from odds.dice.bounds import Bounds, Figure, ends
+from odds.dice.bounds import Figure, ends
 from odds.dice.pmf import Pmf, certain, lost
-from odds.dice.unbounded import Sealed, Tail, Undecided, seal, unseal
+from odds.dice.unbounded import Sealed, Undecided, unseal
 from odds.errors import OverBudget
 from odds.exact import processes, queries
+from odds.exact.decisions import answered
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import SolvedGame, count_of_steps, no_aim, states_read
 from odds.exact.processes import ProcessStepper, Slice
 from odds.exact.runtime import Frame, Query, Run, remembered
 from odds.frontier import figures
 from odds.frontier.building import Builder
-from odds.frontier.chain import Chain, Wanted, shape
+from odds.frontier.chain import Chain, Wanted
 from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Dictionary, Frames, started
 from odds.frontier.figures import Arrival
 from odds.frontier.flow import END, Flow
@@ -32,7 +32,7 @@ from odds.frontier.games import BoundedGame
 from odds.frontier.pushing import Flock, Pusher
 from odds.frontier.splitting import RESULT
 from odds.frontier.tables import Scope
-from odds.language.values import Record, Value, whole
+from odds.language.values import Record, Value
 
 _FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
 _STATE_STEPS, _MOVE_STEPS = 28, 4
@@ -53,20 +53,24 @@ class BoundedEngine(Engine):
             raise Undecided
         if isinstance(query.look, ir.Wait | ir.PlanOf):  # these hold a chain, which is too large to keep
             return self._solved(query)
-        return remembered(self.processes, (shape(query), query.look.mean), partial(self._solved, query))
+        return remembered(
+            self.processes,
+            (type(query.look), query.run, query.about, query.look.mean),
+            partial(self._solved, query),
+        )
 
     def _solved(self, query: Query) -> Pmf[Value]:
         look = query.look
-        if (figure := self._aimed_at(query)) is not None:
-            return _chance(figure) if isinstance(look, ir.Ever) else _number(figure)
+        if query.is_the_aim and (figure := self._game(cast(Query, query.run.aim)).figure) is not None:
+            return answered(look, figure)
         match look:
             case ir.Wait():
                 wait = self._arrival(query)
                 if look.mean and wait.mean is None:
                     raise EndlessMean("it may never happen: " + self.why_not(query), look.place)
-                return _number(cast(Figure, wait.mean)) if look.mean else certain(wait)
+                return answered(look, cast(Figure, wait.mean)) if look.mean else certain(wait)
             case ir.Ever() if look.steps is None:
-                return _chance(self._arrival(query).chance)
+                return answered(look, self._arrival(query).chance)
             case ir.Ever() | ir.After() | ir.AtEnd():
                 try:
                     return self._moment(self.chain(query, self.wanted(query)))
@@ -132,7 +136,7 @@ class BoundedEngine(Engine):
 
     def chain(self, query: Query, wanted: Wanted, patient: bool = True) -> Chain:
         """Only the latest is kept."""
-        key = cast(tuple[object, ...], shape(query))[1:], wanted
+        key = query.run, query.about, wanted
         if (kept := cast("tuple[object, Chain] | None", self.processes.get(Chain))) and kept[0] == key:
             kept[1].query = query
             return kept[1]
@@ -150,18 +154,6 @@ class BoundedEngine(Engine):
             self.processes, ("played", aim), lambda: BoundedGame(self.chain(aim, self.wanted(aim)))
         )
 
-    def _aimed_at(self, query: Query) -> Figure | None:
-        """The figure that best play has found already, if that is what is asked for."""
-        aim = query.run.aim
-        if not aim or shape(replace(query, run=aim.run)) != shape(aim):
-            return None
-        game = self._game(aim)
-        return (
-            game.figure
-            if isinstance(game, BoundedGame) and (query.look.mean or isinstance(aim.look, ir.Ever))
-            else None
-        )
-
     def _arrival(self, query: Query) -> Arrival:
         chain = self.chain(query, Wanted(to_goal=True))
         return Arrival(chain, chain.goals)
@@ -177,9 +169,9 @@ class BoundedEngine(Engine):
             return figures.after(chain, count_of_steps(self, chain.query))
         end = Arrival(chain, chain.ended & chain.alive)
         if not end.is_sure:
-            raise NoValue("it may never end: " + chain.why_not(end.hopeless), look.place)
+            raise queries.never_ending(chain.why_not(end.hopeless), look)
         if look.mean:
-            return _number(end.mean_of_subject())
+            return answered(look, end.mean_of_subject())
         flock, has_all = end.flock()
         mean = end.mean_of_subject() if not has_all and isinstance(look.subject, ir.Var) else None
         return figures.observed(chain, flock, has_all, mean)
@@ -252,18 +244,4 @@ def _rolls_in_a_loop(routine: ir.Routine) -> bool:
     conditions = any(isinstance(op, ir.Observe) for op in operations(routine.body))
     return (
         loops and not conditions and not any(isinstance(node, ir.Query) for node in walk_calls(*routine.body))
-    )
-
-
-def _chance(figure: Figure) -> Pmf[Value]:
-    low, high = ends(figure)
-    total = lcm(low.denominator, high.denominator)
-    return Pmf(
-        {holds: int(chance * total) for holds, chance in ((True, low), (False, 1 - high)) if chance}, total
-    )
-
-
-def _number(figure: Figure) -> Pmf[Value]:
-    return certain(
-        seal(Tail(figure.low, figure.high).drawn()) if isinstance(figure, Bounds) else whole(figure)
     )

@@ -14,7 +14,7 @@ from odds.dice.bounds import Figure, between
 from odds.dice.unbounded import Undecided
 from odds.errors import Place
 from odds.exact.decisions import Decision
-from odds.exact.induced_chain import is_flipped, stalling
+from odds.exact.induced_chain import is_flipped, sign_of, stalling
 from odds.frontier.chain import Chain
 from odds.frontier.columns import ORIGIN, Array, Frames
 from odds.frontier.figures import final_means
@@ -40,7 +40,7 @@ class BoundedGame:
         )
         self.is_contest = any(site.choose and site.choose.against for site in chain.flow.sites)
         self._is_flipped = is_flipped(look)
-        self._sign = look.aim if isinstance(look, ir.AtEnd) else -1 if isinstance(look, ir.Wait) else 1
+        self._sign = sign_of(look)
         self._targets = chain.ended if isinstance(look, ir.AtEnd) else chain.goals
         self._mean = None if isinstance(look, ir.Ever) else self._for_mean(look)
 

@@ -6,19 +6,19 @@ from dataclasses import replace
 from typing import cast
 
 from odds.core import ir
-from odds.core.analysis import Names, children, walk
+from odds.core.analysis import Names
 from odds.core.expressions import branch, listing
 from odds.core.faults import NoValue
-from odds.dice.bounds import Bounds, ends
+from odds.dice.bounds import Bounds
 from odds.dice.pmf import Pmf, certain
-from odds.dice.rationals import over_one_total, to_field
 from odds.errors import Place
+from odds.exact.decisions import answered
 from odds.exact.hidden.games import HiddenGame
 from odds.exact.hidden.world import Recall, observed_step, starting
 from odds.exact.processes import MIX, rewritten
 from odds.exact.runtime import Query, Run, Runtime, remembered
 from odds.language.secrets import SEEN
-from odds.language.values import Value, whole
+from odds.language.values import Value
 
 _GAME, _HISTORIES = "#game", "#histories"
 
@@ -33,39 +33,12 @@ def settled(runtime: Runtime, query: Query) -> Pmf[Value] | None:
     game = solved(runtime, aim)
     if isinstance(look, ir.PlanOf):
         return certain(game)
-    if game.value is not None and _is_the_aim(query, aim):
-        if not isinstance(look, ir.Ever):
-            return certain(game.value if isinstance(game.value, Bounds) else whole(game.value))  # type: ignore[arg-type]
-        low, high = ends(game.value)
-        return over_one_total({True: to_field(low), False: to_field(1 - high)})
+    if game.value is not None and query.is_the_aim:
+        return answered(look, game.value)
     if isinstance(game.value, Bounds):
         message = "best play is known only within bounds, which prove nothing but the aim's own figure"
         raise NoValue(message, look.place)
     return None
-
-
-def _is_the_aim(query: Query, aim: Query) -> bool:
-    def written(term: ir.Term) -> list[object]:
-        """A variable that the compiler has made is numbered in order of appearance."""
-        made: dict[object, int] = {}
-        found: list[object] = []
-        for node in walk(term):
-            own = {
-                key: vars(node).get(key)
-                for key in ("value", "operator", "routine", "process", "kind", "name")
-            }
-            if str(name := own["name"]).removeprefix("#")[0].isdigit():
-                own["name"] = made.setdefault(name, len(made))
-            found.append((type(node), len(children(node)), own))
-        return found
-
-    look = query.look
-    is_whole = type(look) is type(aim.look) and not (look.steps or query.given)
-    return (
-        is_whole
-        and (look.mean or isinstance(look, ir.Ever))
-        and (query.captured, written(look.subject)) == (aim.captured, written(aim.look.subject))
-    )
 
 
 def followed(runtime: Runtime, query: Query, keep_choices: bool = False) -> Query:
