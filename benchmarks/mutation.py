@@ -17,7 +17,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import odds
+import verify
 from benchmarks.planting import Mutant, mutants
+from odds.answers.asking import Asker
 from odds.answers.options import readings_of
 from odds.core import ir
 from odds.core.faults import Fault
@@ -26,7 +28,6 @@ from odds.core.subjects import routines_of
 from odds.language import declarations as d
 from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
-from verify.checking import inspect
 from verify.evidence import grids
 from verify.ledger.context import Context
 
@@ -46,8 +47,12 @@ class Outcome(NamedTuple):
     """Holes that only widen a finding which the original has too."""
 
 
+def findings_in(model: d.Model) -> tuple[verify.Finding, ...]:
+    return verify.check(odds.Rulebook(model, odds.Limits()), cache=True, explain=False).findings
+
+
 def context_of(model: d.Model) -> Context:
-    return Context(model, readings_of(model, None), odds.Limits(), terse=True)
+    return Context(model, readings_of(model, None), odds.Limits())
 
 
 @cache
@@ -57,7 +62,7 @@ def original(book: str) -> d.Model:
 
 @cache
 def known(book: str) -> Counter[str]:
-    return Counter(finding.fingerprint for finding in inspect(context_of(original(book))).findings)
+    return Counter(finding.fingerprint for finding in findings_in(original(book)))
 
 
 def planted(book: str, mutant: Mutant) -> d.Model | None:
@@ -96,7 +101,9 @@ def hole_at(context: Context, routine: d.Routine, point: grids.Point) -> str | N
         if not isinstance(routine, d.Question):
             context.engine(share=40).run(Program.of(context.model).rule(routine), point)
             return None
-        results = context.asker(routine, meter).answer(point).results.values()
+        results = (
+            Asker(context.model, routine, context.readings, meter, brief=True).answer(point).results.values()
+        )
     except Fault as fault:
         return fault.check
     except odds.OddsError:
@@ -118,7 +125,7 @@ def judged(book: str, mutant: Mutant) -> Outcome:
         for check, name, point in holes_in(model, users)
         if check in HOLES and hole_at(context_of(before), routines(before)[name], point) != check
     }
-    findings = inspect(context_of(model)).findings
+    findings = findings_in(model)
     added = Counter(finding.fingerprint for finding in findings) - known(book)
     new = {finding.check for finding in findings if finding.fingerprint in added}
     old = {(finding.check, finding.subject) for finding in findings}

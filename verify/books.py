@@ -4,139 +4,172 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import odds
-from odds.answers.options import named, readings_of
+from odds.answers.options import named
+from odds.book import BUNDLED_FOLDER
 from odds.files import markdown_files, read_text
-from odds.language.loader import build_model
+from odds.language.loader import build_model, read_documents
 from odds.language.markdown import Document, read_markdown
 from odds.language.values import name_key
-from verify.findings import Remark, Report, merged
-from verify.ledger.parallel import Job, Progress, reports_of
-from verify.markdown_lint import check_plain
-from verify.markdown_lint.context import remark_on
-
-if TYPE_CHECKING:
-    from verify.ledger.context import Context
+from verify.findings import Remark, Report, merged, remark_on
+from verify.ledger.cache import Cache, key_of
+from verify.ledger.linting import prose_job
+from verify.ledger.parallel import Job, Progress, results_of
 
 _GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
+Readings = Mapping[str, object]
+
+
+@dataclass
+class Verifier:
+    """What one run shares among its rulebooks. A rulebook whose text is as it was needs only its report read back."""
+
+    limits: odds.Limits
+    cache: Cache
+    progress: Progress | None = None
+    processes: int = 1
+    explain: bool = True
+    suggest: bool = False
+
+    def run(self, jobs: Sequence[Job]) -> list[Any]:
+        return results_of(jobs, self.cache, self.processes, self.progress)
+
+    def key(
+        self, name: str, home: Path | None, documents: Sequence[Document], readings: Readings | None
+    ) -> str:
+        texts = [(document.file, document.lines) for document in documents]
+        return key_of(name, home, texts, dict(readings or {}), self.limits, self.explain, self.suggest)
+
+    def reports(self, books: Sequence[tuple[odds.Rulebook, Readings | None]]) -> list[Report]:
+        keys = [self.key(book._model.name, book._path, book.documents, readings) for book, readings in books]
+        reports = list(map(self.cache.get, keys))
+        if missing := [at for at, report in enumerate(reports) if report is None]:
+            for at, report in zip(missing, self._verified([books[at] for at in missing]), strict=True):
+                self.cache.put(keys[at], report)
+                reports[at] = report
+        self.cache.trim()
+        return reports
+
+    def _verified(self, books: Sequence[tuple[odds.Rulebook, Readings | None]]) -> list[Report]:
+        from verify.checking import Verification, reports_of
+
+        verifications = [Verification(book, readings, self.limits) for book, readings in books]
+        reports = reports_of(verifications, self.run, self.explain)
+        if not self.suggest:
+            return reports
+        from verify.mends.suggestions import with_suggestions
+
+        return [
+            with_suggestions(*pair, self.cache, self.run) for pair in zip(verifications, reports, strict=True)
+        ]
+
+    def plain(self, documents: Sequence[Document]) -> Iterator[Report]:
+        """Of files that are part of no rulebook."""
+        reports = self.run([prose_job(document, self.limits) for document in documents])
+        for document, report in zip(documents, reports, strict=True):
+            if not document.blocks:
+                unasked = "this mark was not checked, since no rulebook was read with this file"
+                marks = tuple(
+                    Remark(place=mark.place, message=unasked) for mark in document.marks if mark.sure
+                )
+                report = merged([report, Report(skipped=marks, obligations={"skipped": len(marks)})])
+            if self.suggest and report.findings and not (document.blocks or document.unread):
+                prose = odds.Rulebook(build_model("", [document], self.limits), self.limits)
+                report = replace(report, findings=self.reports([(prose, None)])[0].findings)
+            yield report
 
 
 def check(
     rulebook: odds.Rulebook,
     *,
-    readings: Mapping[str, object] | None = None,
+    readings: Readings | None = None,
     limits: odds.Limits | None = None,
     suggest: bool = False,
     progress: Progress | None = None,
+    cache: bool = False,
+    explain: bool = True,
 ) -> Report:
-    """Run every check on a rulebook. `suggest` looks for a change to one number that mends each finding."""
-    return merged([job(progress) for job in _jobs(rulebook, readings, limits, suggest)])
+    """Run every check on a rulebook. `suggest` looks for a change to one number that mends each finding.
 
-
-def context_of(
-    rulebook: odds.Rulebook,
-    readings: Mapping[str, object] | None,
-    limits: odds.Limits,
-    progress: Progress | None,
-) -> Context:
-    from verify.ledger.context import Context
-
-    model, path = rulebook._model, rulebook._path.as_posix() if rulebook._path else None
-    settled = {name_key(name) for name in readings or ()}
-    return Context(model, readings_of(model, readings), limits, path, progress, settled=settled)
-
-
-def _jobs(
-    rulebook: odds.Rulebook, readings: Mapping[str, object] | None, limits: odds.Limits | None, suggest: bool
-) -> tuple[Job, Job]:
-    """The checks, in two parts that share nothing: the longer first."""
-    from verify.checking import compare_readings, inspect
-    from verify.checks import figures
-
-    model, path, budgets = rulebook._model, rulebook._path, limits or rulebook._limits
-    context = partial(context_of, rulebook, readings, budgets)
-
-    def rules(progress: Progress | None) -> Report:
-        if suggest:
-            from verify.mends.suggestions import with_suggestions
-
-            return with_suggestions(context(progress))
-        return inspect(context(progress))
-
-    def answers(progress: Progress | None) -> Report:
-        own = context(progress)
-        files = Report(checked=tuple((one.file, own.book) for one in model.documents))
-        return merged([compare_readings(own), figures.check(odds.Rulebook(model, budgets, path)), files])
-
-    return rules, answers
+    With `cache`, verdicts are kept in the user's cache folder, so that verifying again costs what has changed.
+    Without `explain`, findings lack their extents and the readings and assumptions that they rest on.
+    """
+    verifier = Verifier(limits or rulebook._limits, Cache(cache), progress, 1, explain, suggest)
+    return verifier.reports([(rulebook, readings)])[0]
 
 
 def check_paths(
     paths: Iterable[str | os.PathLike[str]] = (),
     *,
-    readings: Mapping[str, object] | None = None,
+    readings: Readings | None = None,
     limits: odds.Limits | None = None,
     suggest: bool = False,
     progress: Progress | None = None,
     without: Iterable[str | os.PathLike[str]] = (),
     processes: int = 1,
+    cache: bool = False,
 ) -> Report:
     """Check Markdown files, folders and bundled rulebooks by name; with none, all the bundled rulebooks.
 
     What cannot be read is listed in the report's `unreadable`, and the rest is still checked.
     The files in `without` are passed over where a folder holds them. The work is shared among `processes`.
     """
-    limits, wanted = limits or odds.Limits(), list(dict.fromkeys(map(Path, paths)))
-    books = [] if wanted else [odds.load(name) for name in odds.bundled()]
-    reports, left_out = [], {os.path.realpath(file) for file in without}
-    for path in wanted:
-        if str(path) in odds.bundled() and not path.exists():
-            books.append(odds.load(str(path)))
+    verifier = Verifier(limits := limits or odds.Limits(), Cache(cache), progress, processes, suggest=suggest)
+    left_out = {os.path.realpath(file) for file in without}
+    unreadable, plain, found = list[Remark](), list[Document](), list[Report | odds.Rulebook]()
+    for name, home, documents in _groups(
+        list(dict.fromkeys(map(Path, paths))), left_out, verifier, unreadable
+    ):
+        if not any(document.blocks for document in documents):
+            plain += documents
             continue
-        documents, unreadable = _read(path, left_out, limits, progress)
-        reports.append(Report(unreadable=tuple(unreadable)))
-        for home, group in grouped(path, documents):
-            try:
-                if any(document.blocks for document in group):
-                    name = "rulebook" if home.is_dir() else home.stem  # a checkout's folder may have any name
-                    books.append(odds.Rulebook(build_model(name, group, limits), limits, path=home))
-                    continue
-            except odds.OddsError as error:
-                mistakes = error.mistakes if isinstance(error, odds.RulebookError) else (error,)
-                reports.append(Report(unreadable=tuple(remark_on(one, home.as_posix()) for one in mistakes)))
-            reports += [_plain(document, limits, suggest) for document in group]
-    known = {name: name for book in books for name in book.readings}
-    broken = any(report.unreadable for report in reports)
+        try:
+            known = None if readings else verifier.cache.get(verifier.key(name, home, documents, None))
+            found.append(known or odds.Rulebook(build_model(name, documents, limits), limits, path=home))
+        except odds.OddsError as error:
+            mistakes = error.mistakes if isinstance(error, odds.RulebookError) else (error,)
+            unreadable += [remark_on(mistake, home.as_posix() if home else name) for mistake in mistakes]
+            plain += documents
+    books = [book for book in found if isinstance(book, odds.Rulebook)]
+    settings = {name: name for book in books for name in book.readings}
     chosen = {
-        name_key(name) if broken else named(name, known, "ruling or setting"): value
+        name_key(name) if unreadable else named(name, settings, "ruling or setting"): value
         for name, value in (readings or {}).items()
     }
-    own = [{name: value for name, value in chosen.items() if name in book.readings} for book in books]
-    for book, its in zip(books, own, strict=True):
-        readings_of(book._model, its)  # refuse a bad value before any long work
-    parts = [_jobs(book, its, limits, suggest) for book, its in zip(books, own, strict=True)]
-    jobs = [job for alike in zip(*parts, strict=True) for job in alike]
-    report = merged([*reports, *reports_of(jobs, processes, progress)])
+    prose = list(verifier.plain(plain))
+    own = [(book, {name: value for name, value in chosen.items() if name in book.readings}) for book in books]
+    verified = iter(verifier.reports(own))
+    reports = [next(verified) if isinstance(book, odds.Rulebook) else book for book in found]
+    report = merged([Report(unreadable=tuple(unreadable)), *prose, *reports])
     # A slip that stops a rulebook from loading is met again when its file is checked as plain Markdown.
     return replace(report, unreadable=tuple(dict.fromkeys(report.unreadable)))
 
 
-def _plain(document: Document, limits: odds.Limits, suggest: bool) -> Report:
-    report = check_plain(document, limits)
-    if not document.blocks:
-        unasked = "this mark was not checked, since no rulebook was read with this file"
-        marks = tuple(Remark(place=mark.place, message=unasked) for mark in document.marks if mark.sure)
-        report = replace(report, skipped=(*report.skipped, *marks))
-    if not (suggest and report.findings) or document.blocks or document.unread:
-        return report
-    prose = odds.Rulebook(build_model("", [document], limits), limits)
-    return replace(report, findings=check(prose, suggest=True).findings)
+def _groups(
+    paths: Sequence[Path], left_out: set[str], verifier: Verifier, unreadable: list[Remark]
+) -> Iterator[tuple[str, Path | None, list[Document]]]:
+    """The name, the path and the files of what may be a rulebook. What cannot be read is added to `unreadable`."""
+    for path in paths or map(Path, odds.bundled()):
+        if str(path) in odds.bundled() and not (paths and path.exists()):
+            yield (
+                str(path),
+                None,
+                read_documents(BUNDLED_FOLDER / path, odds.Limits(), "odds" / ("rulebooks" / path)),
+            )
+            continue
+        documents, remarks = _read(path, left_out, verifier.limits, verifier.progress)
+        unreadable += remarks
+        for home, group in grouped(path, documents):
+            yield (
+                "rulebook" if home.is_dir() else home.stem,
+                home,
+                group,
+            )  # a checkout's folder may have any name
 
 
 def _read(

@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypedDict
 
-from odds.errors import Place
+from odds.errors import OddsError, Place
+from odds.language.values import Value
 
 Severity = Literal["error", "warning", "note"]
-Verdict = Literal["proved", "refuted", "vacuous", "unknown", "bounded", "blocked", "skipped"]
+Verdict = Literal["proved", "refuted", "vacuous", "unknown", "bounded", "possible", "blocked", "skipped"]
 WitnessValue = int | bool | str | None
+Identity = tuple[str, Place, str]
+"""A check, a place and a detail. Obligations with one identity are one line of the ledger, whatever leads to them."""
 
 DOES_NOT_HOLD = "This does not hold: "
 """How the message of a broken claim opens."""
@@ -217,6 +220,25 @@ class Report:
     """How many obligations got each verdict."""
     held: tuple[str, ...] = ()
     """The rulings and settings that were checked at one value only: they were set, or have no range."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One obligation's verdict, as data."""
+
+    kind: str
+    identity: Identity
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    proofs: tuple[Proof, ...] = ()
+    witness: dict[str, Value] | None = None
+    note: tuple[object, ...] = ()
+    """Plain values for its kind's own `merged` and `reported`."""
+
+
+def remark_on(error: OddsError, file: str) -> Remark:
+    message = f"{error.message} ({error.help})" if error.help else error.message
+    return Remark(place=error.place or Place(file, 1), message=message)
 
 
 def merged(reports: Sequence[Report]) -> Report:

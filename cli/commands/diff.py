@@ -27,6 +27,7 @@ _FORMATS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 )
 @click.option("--format", "form", type=_FORMATS, default="text", help="Markdown suits a pull request.")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier verdicts.")
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -35,6 +36,7 @@ def command(
     character: str | None,
     form: str,
     as_json: bool,
+    no_cache: bool,
     readings: dict[str, str],
     limits: odds.Limits,
 ) -> None:
@@ -52,6 +54,7 @@ def command(
             limits=limits,
             progress=progress,
             processes=os.cpu_count() or 1,
+            cache=not no_cache,
         )
     if as_json or form == "json":
         click.echo(dump(found.to_json()), nl=False)

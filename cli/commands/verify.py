@@ -30,6 +30,7 @@ class _Options(TypedDict):
     fail_on: baseline.FailOn
     suggest: bool
     verbose: bool
+    no_cache: bool
 
 
 @click.command("verify", params=[set_option(), limit_option()])
@@ -49,6 +50,7 @@ class _Options(TypedDict):
     "--suggest", is_flag=True, help="Look for the smallest change to one number that mends each finding."
 )
 @click.option("--verbose", is_flag=True, help="List every proof with its ranges.")
+@click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier verdicts.")
 @click.pass_context
 def command(
     ctx: click.Context,
@@ -75,11 +77,17 @@ def command(
         else None
     )
     readings, limits, suggest = given["readings"], given["limits"], given["suggest"]
+    cache = not given["no_cache"]
     with output.progress("verifying") as tell:
         book = ctx.obj.book if ctx.obj and not paths else None
         if book and not Path(book).exists():
             report = verify.check(
-                ctx.obj.books()[0], readings=readings, limits=limits, suggest=suggest, progress=tell
+                ctx.obj.books()[0],
+                readings=readings,
+                limits=limits,
+                suggest=suggest,
+                progress=tell,
+                cache=cache,
             )
         else:
             paths = (Path(book),) if book else paths
@@ -91,6 +99,7 @@ def command(
                 progress=tell,
                 without=earlier,
                 processes=os.cpu_count() or 1,
+                cache=cache,
             )
     if target:
         check_writable(target, earlier_output=bool(earlier))  # before the baseline changes

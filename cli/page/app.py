@@ -55,7 +55,6 @@ class Site:
         self._workers = Workers(_WORKERS, timeout, _TURN, warm_up=partial(views.warm_up, source))
         self._checker = Workers(1, 4 * timeout, turn=4 * timeout)
         self._checks: dict[str, tuple[str, asyncio.Task[checking.Checked]]] = {}
-        self._finished: dict[str, checking.Checked] = {}
         routes = [
             Route("/-/static/{file}", partial(self._guarded, self._static)),
             Route("/{path:path}", partial(self._guarded, self._whole)),
@@ -179,11 +178,7 @@ class Site:
 
     async def _verified(self, name: str) -> checking.Checked:
         try:
-            earlier = self._finished.get(name)
-            self._finished[name] = await self._checker.run(
-                partial(checking.check, self._source, name, earlier)
-            )
-            return self._finished[name]
+            return await self._checker.run(partial(checking.check, self._source, name))
         except Stopped as stop:
             return str(stop)
 

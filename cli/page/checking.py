@@ -13,32 +13,26 @@ from cli.page.address import RULES
 from cli.page.books import Source
 
 if TYPE_CHECKING:
-    from verify.rechecking import Verified
+    from verify import Report
 
-Checked: TypeAlias = "Verified | str"
+Checked: TypeAlias = "Report | str"
 """What the verifier found, or why it could not say."""
 
 
-def check(
-    source: Source, name: str, earlier: Checked | None = None, progress: Callable[[str], None] | None = None
-) -> Checked:
-    """Of an `earlier` check, whatever the edits since have not touched still stands."""
-    from verify.rechecking import verified
+def check(source: Source, name: str, progress: Callable[[str], None] | None = None) -> Checked:
+    """What an edit has not touched comes from the verifier's cache."""
+    import verify
 
-    earlier = None if isinstance(earlier, str) else earlier
     try:
-        book = next((book for book in source.books() if book.name == name), None)
-        return verified(book, source.limits, earlier, progress) if book else "The rulebook is gone."
+        if book := next((book for book in source.books() if book.name == name), None):
+            return verify.check(book, limits=source.limits, progress=progress, cache=True)
     except odds.OddsError as error:
         return error.message
+    return "The rulebook is gone."
 
 
 def version_of(book: odds.Rulebook) -> str:
-    """Changes only if the rules do; or the prose, where it has marked figures that must be worked out again."""
-    from verify.rechecking import outline
-
-    marked = [document.lines for document in book.documents if document.marks]
-    return outline(book).digest + sha256(repr(marked).encode()).hexdigest()
+    return sha256(repr([(document.file, document.lines) for document in book.documents]).encode()).hexdigest()
 
 
 def version_at(source: Source, address: str) -> tuple[str, str] | None:

@@ -17,8 +17,7 @@ def page(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) ->
         digest = checking.version_of(book)
         if (checked := visit.stopped or _last_draft.get(digest)) is None:
             visit.meanwhile(lambda: _drawn(visit, book, None), at_once=True)
-            earlier = next(iter(_last_draft.values()), None)
-            checked = checking.check(visit.source, book.name, earlier, visit.progress)
+            checked = checking.check(visit.source, book.name, visit.progress)
             _last_draft.clear()
             _last_draft[digest] = checked
     return _drawn(visit, book, checked)
@@ -29,11 +28,9 @@ def _drawn(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) 
     from cli.page.marks import marks_of
     from cli.page.prose import Note, chapters
     from verify.formats.view import View
-    from verify.rechecking import rechecked
 
     limits = visit.source.limits
-    unchecked, check = (checked, None) if isinstance(checked, str) else (None, checked)
-    report = check and rechecked(book, limits, check)
+    unchecked, report = (checked, None) if isinstance(checked, str) else (None, checked)
     view = report and View(report, None, colour=False, verbose=False)
     marks = marks_of(book, view) if view else []
     drawn = templates().get_template("finding.html").render
@@ -45,5 +42,4 @@ def _drawn(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) 
         view=view,
         marks=marks,
         unchecked=unchecked,
-        partly=check and check.partly,
     )

@@ -20,7 +20,8 @@ _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _FOLDS = ("sum", "count", "any", "all", "min", "max")
 _IGNORE_ORDER = ("sorted", "sets", "highest", "lowest", "bag")
 _FEW_ROLLS = 3
-_NUMBERS = count(1)
+_NUMBERS = count(10**12)
+"""Of one length, so that the order of two names does not depend on how much was lowered before them."""
 
 _QUERIES: dict[str, type[ir.Query]] = {
     "wait": ir.Wait,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, floor
@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 from odds.core import ir
 from odds.core.analysis import NONE, walk_calls
+from odds.core.hopeful import hopeful
 from odds.core.lowering import Program
 from odds.core.questions import Result, lowered
 from odds.core.slicing import sliced
@@ -17,11 +18,11 @@ from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language import waits
+from odds.language.checking.derived_inputs import GIVEN
 from odds.language.values import Rational, Value, listed
 
 Evaluate = Callable[[ir.Routine], Value]
 """Works out a routine that takes nothing and does not roll."""
-_MAY_FAIL = frozenset(["lookup", "filled", "within", "out of range", "^", "how many", "replaced"])
 
 
 class Side(NamedTuple):
@@ -43,10 +44,13 @@ class Subject:
     declared: d.Routine
     parameters: tuple[d.Input, ...]
     _lines: s.Block
+    hopeful: bool = False
+    """Whether a hopeless case may succeed."""
 
     @property
     def program(self) -> Program:
-        return Program.of(self.model, promises=True)
+        program = Program.of(self.model, promises=True)
+        return hopeful(program) if self.hopeful else program
 
     def _lowered(self, lines: s.Block) -> ir.Routine:
         return self.program.routine((one.name for one in self.parameters), lines, self.declared.place)
@@ -75,18 +79,31 @@ class Subject:
     @cached_property
     def nodes(self) -> list[ir.Node]:
         """Its own, and those of all that it calls."""
-        return list(walk_calls(*self.routine.body))
+        return nodes_behind(self.program, *self.routine.body)
 
     @cached_property
     def explodes(self) -> bool:
         return self.model.explodes(*self._lines)
 
+    @property
+    def guard(self) -> ir.Routine | None:
+        """Of a question, whatever can refuse the inputs."""
+        return lowered(self.program, self.declared).guard if isinstance(self.declared, d.Question) else None
+
+    @property
+    def slices(self) -> list[ir.Routine]:
+        """Of a question, the routine of each result."""
+        results = (
+            lowered(self.program, self.declared).results if isinstance(self.declared, d.Question) else ()
+        )
+        return [result.routine for result in results]
+
     @cached_property
-    def idle_looks(self) -> set[Place]:
-        """Those that are only shown, and can bring no fault of their own."""
-        shown = map(waits.look_shown, self.declared.shows if isinstance(self.declared, d.Question) else ())
-        looks = (node for node in self.nodes if isinstance(node, ir.Query))
-        return {look.place for look in looks if not any(map(can_fail, walk_calls(look)))}.intersection(shown)
+    def shown_queries(self) -> set[Place | None]:
+        """Those whose value no later line needs."""
+        return set(
+            map(waits.look_shown, self.declared.shows if isinstance(self.declared, d.Question) else ())
+        )
 
     @cached_property
     def goals(self) -> list[waits.Wait]:
@@ -124,29 +141,30 @@ def result_of(model: d.Model, question: d.Question, show: s.Show) -> Result:
     return next(one for one in lowered(Program.of(model), question).results if one.show is show)
 
 
-def can_fail(node: ir.Node) -> bool:
-    """Whether the node itself could be at fault, whatever its parts."""
-    match node:
-        case (
-            ir.Apply(operator="/" | "//" | "mod", operands=(_, divisor))
-            | ir.Apply(operator="highest" | "lowest", operands=(divisor, _))
-        ):
-            return not _is_positive(divisor)
-        case ir.Apply(operator="min" | "max", operands=(items,)):
-            return not (isinstance(items, ir.Apply) and items.operator == "list" and items.operands)
-        case ir.Apply():
-            return node.operator in _MAY_FAIL
-        case ir.Dice():
-            return bool(node.modifiers or node.explode) or not all(map(_is_positive, node.operands))
-        case ir.Branch():
-            return node.cases
-        case ir.Start(process=process):
-            return bool(process.claims) or any(state.held for state in process.states)
-    return isinstance(node, ir.Loop | ir.Choose | ir.Happens | ir.Hands | ir.Cell)
+def nodes_behind(program: Program, *roots: ir.Node) -> list[ir.Node]:
+    """As `walk_calls`, and through what is worked out only by and by: ranges, claims, rates and the dice in cells."""
+    nodes, seen, waiting = dict[ir.Node, None](), set[object](), list(roots)
+    while waiting:
+        found, waiting = list(walk_calls(*waiting)), []
+        nodes |= dict.fromkeys(found)
+        for node in found:
+            if isinstance(node, ir.Start) and node.process not in seen:
+                seen.add(node.process)
+                waiting += [*stepping(node.process), *filter(None, [node.process.rate])]
+            elif (
+                isinstance(node, ir.Const) and isinstance(table := node.value, d.Table) and table not in seen
+            ):
+                seen.add(table)
+                dice = (cell for row in table.rows for cell in row.cells if isinstance(cell, s.Expr))
+                waiting += [op for cell in dice for op in program.expression(cell).body]
+    return list(nodes)
 
 
-def _is_positive(term: ir.Term) -> bool:
-    return isinstance(term, ir.Const) and type(term.value) is int and term.value > 0
+def stepping(process: ir.Process) -> list[ir.Node]:
+    """All that is worked out once a process has been set up."""
+    held, claims = (state.held for state in process.states if state.held), process.claims
+    tests = (ending.test for ending in process.endings)
+    return [*process.start, *process.step, *tests, *held, *(op for claim in claims for op in claim.body)]
 
 
 def routines_of(model: d.Model) -> Iterator[d.Routine]:
@@ -159,8 +177,50 @@ def routines_of(model: d.Model) -> Iterator[d.Routine]:
     yield from model.claims.values()
 
 
-def subject_of(model: d.Model, routine: d.Routine, evaluate: Evaluate) -> Subject:
+def asides_of(model: d.Model) -> Iterable[d.Aside]:
+    """The `work out` lines and the tests of headings. One that serves several questions alike comes once."""
+    asides = (aside for question in model.questions.values() for aside in question.asides)
+    return {(aside.place, *(str(need.domain) for need in aside.needs)): aside for aside in asides}.values()
+
+
+def _aside(model: d.Model, aside: d.Aside) -> Subject:
+    """Its inputs are all that a sheet can hold: what it reads, whether each was given, and each row of its lists."""
+    place, read = aside.place, s.variables_read(aside.value)
+    parameters, lines = list[d.Input](), list[s.Line]()
+    for need in aside.needs:
+        stated, default = s.Word(place, GIVEN(need.name)), s.Literal(place, need.default)
+        if isinstance(aside, d.WorkOut) and need.name == aside.name:  # it adjusts its own default
+            lines += [
+                s.Assign(place, need.name, default),
+                s.Assign(place, stated.name, s.Literal(place, False)),
+            ]
+            continue
+        parameters.append(need)
+        if stated.name in read:
+            truth = d.Domain(place, "truth", options=(False, True))
+            parameters.append(d.Input(place, stated.name, f"{need.title} given", truth, default=False))
+            at_default = s.Operation(place, "==", (s.Word(place, need.name), default))
+            lines.append(s.If(place, stated, (), (_required(at_default),)))
+    for rows in aside.lists:
+        cells = [
+            replace(rows.cell, name=f"{rows.name}.{key}", label=model.say(key)) for key in rows.rows.options
+        ]
+        parameters += cells
+        lines.append(
+            s.Assign(
+                place,
+                rows.name,
+                s.Operation(place, "list", tuple(s.Word(place, cell.name) for cell in cells)),
+            )
+        )
+    body = (*lines, s.Give(place, aside.value))
+    return Subject(model, d.Rule(place, aside.name, "", tuple(parameters), body), tuple(parameters), body)
+
+
+def subject_of(model: d.Model, routine: d.Routine | d.Aside, evaluate: Evaluate) -> Subject:
     """That of a statement only says which cases it is about."""
+    if isinstance(routine, d.Aside):
+        return _aside(model, routine)
     if isinstance(routine, d.Claim):
         return _claim(model, routine, lambda node: evaluate(Program.of(model).expression(node)))
     memo = Program.of(model, promises=True).memo

@@ -70,17 +70,6 @@ class Asked:
         return " ".join([*results, *sorted(f"{key}={text.lower()}" for key, text in self.given.items())])
 
     @property
-    def arguments(self) -> list[str]:
-        """For a command that asks the same."""
-        words = [self.question.name]
-        for key, text in self.given.items():
-            setting = key.removeprefix(SETTING)
-            words += (
-                ["--set", f"{setting}={text}"] if setting != key else [f"--{key.replace('_', '-')}", text]
-            )
-        return words + [word for name in self._only for word in ("--only", name)]
-
-    @property
     def _only(self) -> list[str]:
         return list(dict.fromkeys(one.result for one in self.wanted))
 

@@ -334,7 +334,7 @@ class Narrator(Sampler):
         finally:
             self._now, self._events = None, self._own
 
-    def _told_steps(self, query: Query) -> Iterator[Env]:
+    def _told_steps(self, query: Query, most: int = MOST_STEPS) -> Iterator[Env]:
         run, process = query.run, query.run.process
         declared = process.declared
         self._tell(
@@ -347,7 +347,7 @@ class Narrator(Sampler):
             steps = self.steps(query, self.opening(run), None)
         before: Env = {}
         for clock in count():
-            if clock > MOST_STEPS or (clock and len(self._events) > MOST_EVENTS * 3 // 4):
+            if clock > most or (clock and len(self._events) > MOST_EVENTS * 3 // 4):
                 raise CutShort
             if clock:
                 self._tell("step", f"{declared.unit.capitalize()} {clock}")

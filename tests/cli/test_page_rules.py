@@ -9,7 +9,6 @@ from served import GAME, MARKUP
 import odds
 from cli.page.checking import check, version_at
 from verify.findings import Finding, Report
-from verify.rechecking import Verified, outline
 
 RULES = """\
 ```odds
@@ -68,7 +67,7 @@ def test_findings_stand_under_their_lines(tmp_path):
         finding_at("| Ring", "IN-ROW"),
         finding_at("*Aim*", "IN-PROSE"),
     )
-    checked = Verified(Report(findings=findings), Report(), outline(source.books()[0]), {})
+    checked = Report(findings=findings)
     page = get(source, "/-/rules/game", checked=checked)
     assert re.search(r"alert\(3\)\) error gap IN-PROSE .* Zone Name", words(prose(page)))
     assert re.search(r"2 Ring error gap IN-ROW .* 3 Bull", words(prose(page)))
@@ -152,16 +151,13 @@ def test_only_rules_that_are_read_are_drawn_as_rules(tmp_path):
     )
 
 
-def test_an_edit_to_the_prose_is_checked_without_the_solver(tmp_path):
-    source = written(tmp_path, {"game.md": f"# Luck\n\n{RULES}"})
-    checked, version = check(source, "game"), version_at(source, "/-/rules/game")
+def test_an_edit_to_the_prose_is_checked_without_the_solver(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+    source, said = written(tmp_path, {"game.md": f"# Luck\n\n{RULES}"}), []
+    check(source, "game")
     written(tmp_path, {"game.md": f"# Fortune\n\nNew words.\n\n{GAPPY}\n{RULES}\n## More\n"})
-    assert version_at(source, "/-/rules/game") == version
-    page = get(source, "/-/rules/game", checked=checked)
-    assert "2 errors" in page.html and page == get(source, "/-/rules/game", checked=check(source, "game"))
-    written(tmp_path, {"game.md": f"# Luck\n\n{RULES}".replace("< 3", "< 4")})
-    assert version_at(source, "/-/rules/game") != version
-    assert "Checking the rules" in get(source, "/-/rules/game", checked=checked).html
+    assert "2 errors" in get(source, "/-/rules/game", checked=check(source, "game", said.append)).html
+    assert said and all(label.endswith("game.md") for label in said)
 
 
 @pytest.mark.parametrize(
@@ -175,25 +171,24 @@ def test_an_edit_to_the_prose_is_checked_without_the_solver(tmp_path):
         ("input rank:", 'game "Duel"\ninput rank:', {"armour", "guard", "aim"}),
     ],
 )
-def test_an_edit_to_a_rule_has_only_what_rests_on_it_searched_again(tmp_path, old, new, searched):
+def test_an_edit_to_a_rule_has_only_what_rests_on_it_searched_again(
+    tmp_path, monkeypatch, old, new, searched
+):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     source, said = written(tmp_path, {"game.md": f"```odds\n{DUEL}```\n"}), []
-    earlier = check(source, "game")
+    check(source, "game")
     written(tmp_path, {"game.md": f"Words.\n\n```odds\n{DUEL.replace(old, new)}```\n"})
-    pages = [
-        get(source, "/-/rules/game", checked=one)
-        for one in (check(source, "game", earlier, said.append), check(source, "game"))
-    ]
-    assert {one.partition(", ")[2] for one in said} & {"armour", "guard", "aim"} == searched
-    assert re.sub(r".*What your edit touches.*\n", "", pages[0].html) == pages[1].html
+    check(source, "game", said.append)
+    assert {label.partition(", ")[2] for label in said} & {"armour", "guard", "aim"} == searched
 
 
 def test_an_edit_to_a_marked_figure_is_checked(tmp_path):
     text = f"```odds\n{DUEL}```\n\nYou hit 67%<!-- odds.figure aim hit --> of the time.\n"
     source = written(tmp_path, {"game.md": text})
-    earlier, version = check(source, "game"), version_at(source, "/-/rules/game")
+    _, version = check(source, "game"), version_at(source, "/-/rules/game")
     written(tmp_path, {"game.md": text.replace("67%", "90%")})
     assert version_at(source, "/-/rules/game") != version
-    assert "the text has 90%" in get(source, "/-/rules/game", checked=check(source, "game", earlier)).html
+    assert "the text has 90%" in get(source, "/-/rules/game", checked=check(source, "game")).html
 
 
 @pytest.mark.parametrize(

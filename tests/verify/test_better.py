@@ -8,9 +8,8 @@ from support import book_from
 
 import odds
 import verify
-from verify.checks import dominated, gains
-from verify.ledger.context import Context
 
+gains, dominated = "endless-gain", "dominated-row"
 SHOP = """
 input haggle: 0..3 = 0 "Haggle"
 process trading(haggle):
@@ -45,9 +44,8 @@ RICH = "aim for greatest mean(life.gold at end)\n    show gold = mean(life.gold 
 
 
 def results(check, text):
-    book = book_from(text)
-    readings = {name: one.default for name, one in book.readings.items()}
-    return list(check.check(Context(book._model, readings, odds.Limits())))
+    report = verify.check(book_from(text), explain=False)
+    return [result for result in (*report.findings, *report.proved, *report.bounded) if result.check == check]
 
 
 def messages(check, text):

@@ -8,10 +8,7 @@ import pytest
 
 import odds
 import verify
-from odds.answers.options import readings_of
-from verify.checking import inspect
 from verify.formats import render
-from verify.ledger.context import Context
 
 FOUND = [
     ("example-mismatch", "wolfram", "the rules give 9, but the example has 6"),
@@ -71,9 +68,7 @@ def report():
 
 def faults(book, **readings):
     """Without the extents and the notes on rulings, which take half of the time, or other readings."""
-    model = odds.load(book)._model
-    chosen = readings_of(model, readings)
-    found = inspect(Context(model, chosen, odds.Limits(), terse=True, settled=chosen)).findings
+    found = verify.check(odds.load(book), readings=readings, explain=False).findings
     return {(finding.check, finding.subject) for finding in found}
 
 

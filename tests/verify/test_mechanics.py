@@ -5,8 +5,6 @@ from support import book_from
 
 import odds
 import verify
-from verify.checking import inspect
-from verify.ledger.context import Context
 
 CARDS = """
 outcomes suits = clubs | diamonds | hearts | spades
@@ -16,7 +14,7 @@ deck cards: rank in 2..14, suit in suits
 
 def report_on(text):
     """Without extents, which take most of the time."""
-    return inspect(Context(book_from(text)._model, {}, odds.Limits(), terse=True))
+    return verify.check(book_from(text), explain=False)
 
 
 def faults(text):

@@ -15,7 +15,7 @@ from net.reference.values import Stop
 from support import book_from
 
 import verify
-from verify.evidence.replay import Audit
+from verify.evidence.claims import ClaimReplay
 
 RANGES = {"a": range(-2, 2), "b": range(1, 4)}
 PARAMETERS = ("a: -2..1", "b: 1..3")
@@ -114,13 +114,13 @@ def test_dead_ends(seed):
 
 
 def test_no_case_is_replayed_twice_for_one_verdict(monkeypatch):
-    tried, faults = [], Audit.faults
+    tried, failure = [], ClaimReplay.failure
 
-    def noted(audit, point, verdict_only):
+    def noted(replay, point):
         tried.append(point["n"])
-        return faults(audit, point, verdict_only)
+        return failure(replay, point)
 
-    monkeypatch.setattr(Audit, "faults", noted)
+    monkeypatch.setattr(ClaimReplay, "failure", noted)
     report = verify.check(book_from("claim small:\n    for n in 1..9: chance((n)d6 >= 40) < 1/2"))
     assert [one.over for one in report.proved if one.check == "broken-claim"] == ["N 1..9; all 9 cases tried"]
     assert sorted(tried[:9]) == list(range(1, 10))

@@ -18,16 +18,14 @@ process picking(skill):
         choose bonus in 0..1
         if d20 + skill + bonus >= 24: up = yes
     until up
-rule tries(bonus):
-    wall = climb(bonus)
-    mean(wait until wall.up)
 """
+TRIES = "rule tries(bonus):\n    wall = climb(bonus)\n    mean(wait until wall.up)\n"
 ASK = "question ask(skill):\n    wall = climb(skill)\n"
 PICK = "question ask(skill):\n    wall = picking(skill)\n"
 
 
 def report_on(text):
-    return verify.check(book_from(CLIMB + text))
+    return verify.check(book_from(CLIMB + (TRIES if "tries" in text else "") + text))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +50,11 @@ def report_on(text):
     ],
 )
 def test_a_dead_end_is_found_once_wherever_the_wait_stands(text):
-    (finding,) = report_on(text).findings
+    (finding,) = [
+        found
+        for found in report_on(text).findings
+        if found.subject != "quick" or found.check != "broken-claim"
+    ]
     assert finding.check == "dead-end"
     assert finding.witness["skill"] + 20 < 23
 
@@ -85,4 +87,4 @@ def test_a_claim_on_a_figure_with_no_value_says_so():
     endless = "process spin:\n    state face: 1..2 = 1\n    each turn:\n        face = d2\n"
     claim = "claim fair:\n    top = spin()\n    chance(top.face == 1 at end) >= 0"
     (finding,) = report_on(endless + claim).findings
-    assert finding.verdict == "vacuous" and "has no value" in finding.message
+    assert finding.check == "broken-claim" and "has no value" in finding.message

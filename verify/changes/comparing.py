@@ -9,9 +9,11 @@ from pathlib import Path
 
 import odds
 from odds.answers.options import named
+from verify.books import Verifier
 from verify.changes.results import Diff, Movement
 from verify.changes.revisions import at_revision, split
 from verify.findings import Remark
+from verify.ledger.cache import Cache
 
 Version = odds.Rulebook | str | os.PathLike[str]
 _GRID_SHARE = 20
@@ -27,11 +29,12 @@ def diff(
     limits: odds.Limits | None = None,
     progress: Callable[[str], None] | None = None,
     processes: int = 1,
+    cache: bool = False,
 ) -> Diff:
     """Each version is a rulebook, or what `odds.load` takes, or `REVISION:PATH` in git.
 
     The old one may be just a revision, which means the new one's path as it was then.
-    Verifying the two is shared among `processes`.
+    Verifying the two is shared among `processes`, and with `cache` it uses the verifier's cache.
     """
     from verify.changes import findings
     from verify.changes.figures import Compared, Comparison
@@ -66,7 +69,7 @@ def diff(
         if progress:
             progress(name)
         comparison.run(found, budget)
-    faults = findings.compared(versions, books, own, limits, progress, processes)
+    faults = findings.compared(books, own, Verifier(limits, Cache(cache), progress, processes, explain=False))
     return Diff(
         old=books[0],
         new=after,

@@ -1,1 +1,39 @@
-"""One module a check. Private."""
+"""One module a check: a kind of obligation, with its words. Private."""
+
+from verify.checks.ambiguities import ReadingsAgree
+from verify.checks.ceilings import LevelsAreReached
+from verify.checks.claims import ClaimHolds, PremiseIsMet
+from verify.checks.contradictions import StatementsAgree
+from verify.checks.dead_ends import GoalIsWithinReach
+from verify.checks.declared_tables import NoRowIsDominated, NoRowIsRepeated, TableIsSound
+from verify.checks.examples import ExampleAgrees
+from verify.checks.gains import NoEndlessGain
+from verify.checks.other_readings import SafeUnderAnyReading
+from verify.checks.safety import Safe
+from verify.checks.traps import NoTrap
+from verify.checks.undefined import IsDefined, IsUsed
+from verify.checks.unreachable import GoalIsReached, IsAllowed, PartIsReached
+from verify.ledger.obligation import Kind
+
+KINDS: tuple[Kind, ...] = (
+    ExampleAgrees,
+    TableIsSound,
+    Safe,
+    SafeUnderAnyReading,
+    ClaimHolds,
+    PremiseIsMet,
+    GoalIsWithinReach,
+    IsAllowed,
+    GoalIsReached,
+    LevelsAreReached,
+    PartIsReached,
+    IsUsed,
+    StatementsAgree,
+    NoTrap,
+    NoEndlessGain,
+    NoRowIsDominated,
+    IsDefined,
+    NoRowIsRepeated,
+    ReadingsAgree,
+)
+"""In the order of the report. Of two that refute one obligation, the earlier speaks."""

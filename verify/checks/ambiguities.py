@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
 from odds.answers.plans import Plan
-from odds.answers.results import Answer, Chance, Fact, NoResult, Number, Wait, difference
-from odds.answers.wording import decimal, percent
+from odds.answers.results import Answer, Chance, Fact, NoResult, Note, Number, Wait, difference
+from odds.answers.wording import counted, decimal, percent
 from odds.core import ir, questions
 from odds.core.analysis import walk_calls
 from odds.core.subjects import as_question
@@ -18,13 +19,15 @@ from odds.dice.bounds import gap
 from odds.errors import OddsError, OverBudget
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
-from odds.limits import Meter
 from verify.evidence import grids
 from verify.evidence.grids import Point
-from verify.findings import Contrast, Finding, Proof
+from verify.findings import Contrast, Entry, Finding, Proof
 from verify.ledger.context import Context, proof
+from verify.ledger.obligation import Decision, Obligation
+from verify.ledger.search import on_grid
 
 _GRID = 80
+_ASKED = "#question"
 _LEAST_SHARE = 100
 _SHARE_OF_WORK = 14
 """The rulings share this fraction of the work limit. One goes over its part only until it has found a difference."""
@@ -40,12 +43,9 @@ class _Difference(NamedTuple):
 
 
 class _Asker(Asker):
-    """Works out each answer once, and keeps the chains of one set of inputs from one result to the next."""
+    """Keeps the chains of one set of inputs from one result to the next."""
 
-    def __init__(self, model: d.Model, question: d.Question, readings: Point, meter: Meter) -> None:
-        super().__init__(model, question, readings, meter, brief=True)
-        self._begun: Mapping[str, Value] | None = None
-        self._answers: dict[tuple[Value, ...], tuple[Answer, int]] = {}
+    _begun: Mapping[str, Value] | None = None
 
     def begin(self, inputs: Mapping[str, Value]) -> None:
         if inputs is not self._begun:
@@ -53,37 +53,101 @@ class _Asker(Asker):
             super().begin(inputs)
             self._begun = inputs
 
-    def one(self, point: Point, name: str) -> Answer:
-        """It is charged each time, so that no ruling's grid depends on those before it."""
-        meter, key = self.engine.meter, (name, *point.values())
-        if key in self._answers:
-            meter.spent += self._answers[key][1]
-        else:
-            before = meter.spent
-            self._answers[key] = self.attempt(point, [name]), meter.spent - before
-        return self._answers[key][0]
+
+class _Rivals(NamedTuple):
+    """One question under the reading in force and under each other one, and the results that read the ruling."""
+
+    ours: _Asker
+    others: list[tuple[Value, _Asker]]
+    shows: list[questions.Result]
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    ranked = []
-    rulings = [one for one in context.model.settings.values() if one.kind == "ruling"]
-    share = min(_LEAST_SHARE, _SHARE_OF_WORK * max(1, len(rulings)))
-    meter, usual = context.meter(share // 2), dict[d.Question, _Asker]()
-    for ruling in rulings:
-        context.doing(f"the readings of {ruling.name}")
-        widest, points = _widest(context, ruling, context.limits.work // share, meter, usual)
-        over = f"a grid of {points} set{'s' * (points != 1)} of inputs"
-        if widest:
-            ranked.append((widest.rank[1], _finding(context, ruling, widest, over)))
-        elif points:
-            yield proof(
-                "ambiguity",
-                ruling,
-                "No difference was found between its readings",
-                over,
-                verdict="bounded",
+class ReadingsAgree(Obligation[_Difference]):
+    """A case is a question that depends on the ruling, and its inputs."""
+
+    check, undecided = "ambiguity", "bounded"
+    declared: d.Input
+
+    def __init__(self, context: Context, ruling: d.Input) -> None:
+        super().__init__(context, ruling)
+        share = min(_LEAST_SHARE, _SHARE_OF_WORK * len(self.declarations(context.model)))
+        self.meter, self._budget = context.meter(share // 2), context.limits.work // share
+        self._questions = {
+            question.name: (model, question) for model, question in _questions(context.model, ruling)
+        }
+        self._cases, self._differs = 0, False
+
+    @classmethod
+    def declarations(cls, model: d.Model) -> list[d.Input]:
+        return [setting for setting in model.settings.values() if setting.kind == "ruling"]
+
+    @classmethod
+    def reads(cls, model: d.Model, ruling: d.Input) -> Iterable[d.Declaration]:
+        asking = [question for question in model.questions.values() if ruling in model.uses(question)]
+        return asking or [rule for rule in model.rules.values() if ruling in model.uses(rule)]
+
+    def grid(self) -> Iterator[Point]:
+        for _, question in self._questions.values():
+            last_step = self.meter.spent + 3 * self._budget
+            for point in grids.sample(question.parameters, _GRID):
+                if self.meter.spent > last_step:
+                    break
+                yield {_ASKED: question.name, **point}
+
+    def used(self) -> float:
+        return self.meter.spent / max(1, self._budget) if self._differs else 0
+
+    def _rivals(self, name: str) -> _Rivals:
+        def made() -> _Rivals:
+            (model, question), ruling = self._questions[name], self.declared
+            ours = _Asker(model, question, self.context.readings, self.meter, brief=True)
+            others = [
+                (reading, _Asker(model, question, other.readings, self.meter, brief=True))
+                for _, reading, other in self.context.other_readings([ruling])
+            ]
+            guarded = _reads(ours.lowered.guard, ruling)
+            return _Rivals(
+                ours,
+                others,
+                [show for show in ours.lowered.results if guarded or _reads(show.routine, ruling)],
             )
-    yield from (finding for _, finding in sorted(ranked, key=lambda pair: -pair[0]))
+
+        return self.context.remembered((self, name), made)
+
+    def examine(self, point: Point) -> _Difference | None:
+        inputs = {name: value for name, value in point.items() if name != _ASKED}
+        found = list(_differences(self._rivals(str(point[_ASKED])), inputs))
+        self._cases, self._differs = self._cases + 1, self._differs or bool(found)
+        return max(found, key=lambda difference: difference.rank, default=None)
+
+    def _over(self) -> str:
+        return f"a grid of {counted(self._cases, 'set')} of inputs"
+
+    def proofs(self, decision: Decision[_Difference]) -> Iterator[Proof]:
+        if self._cases:
+            yield proof(
+                self.check, self.declared, "No difference was found between its readings", self._over()
+            )
+
+    def findings(self, decision: Decision[_Difference]) -> Iterator[Finding]:
+        assert decision.evidence
+        yield _finding(self.context, self.declared, decision.evidence, self._over())
+
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        widest = max((found for _, found in on_grid(self)), key=lambda difference: difference.rank)
+        if not widest.result.processes:
+            widest = _plainest(self._rivals(widest.question.name), widest)
+        return _finding(self.context, self.declared, widest, self._over())
+
+    def behind(self, finding: Finding) -> Sequence[d.Declaration]:
+        return ()
+
+    @classmethod
+    def reported(cls, own: list[Entry], everything: Sequence[Entry]) -> list[Entry]:
+        """The ruling that moves a result most comes first."""
+        return sorted(
+            own, key=lambda entry: [-found.contrast.shift for found in entry.findings if found.contrast]
+        )
 
 
 def _questions(model: d.Model, ruling: d.Input) -> list[tuple[d.Model, d.Question]]:
@@ -108,54 +172,23 @@ def _reads(routine: ir.Routine, ruling: d.Input) -> bool:
     )
 
 
-def _widest(
-    context: Context, ruling: d.Input, budget: int, meter: Meter, usual: dict[d.Question, _Asker]
-) -> tuple[_Difference | None, int]:
-    last_step = meter.spent + budget
-    widest: _Difference | None = None
-    points = 0
-    for model, question in _questions(context.model, ruling):
-        ours = usual.get(question) or usual.setdefault(
-            question, _Asker(model, question, context.readings, meter)
-        )
-        guarded = _reads(ours.lowered.guard, ruling)
-        shows = [one for one in ours.lowered.results if guarded or _reads(one.routine, ruling)]
-        others = [
-            (reading, _Asker(model, question, other.readings, meter))
-            for _, reading, other in context.other_readings([ruling])
-        ]
-        started = meter.spent
-        for point in grids.sample(question.parameters, _GRID):
-            if widest and context.terse:
-                return widest, points
-            if (widest and meter.spent > last_step) or meter.spent - started > 3 * budget:
-                break
-            points += 1
-            for found in _differences(ours, others, shows, point):
-                widest = found if widest is None or found.rank > widest.rank else widest
-        if widest and widest.question is question and not widest.result.processes:
-            widest = _plainest(ours, others, widest)
-    return widest, points
-
-
-def _plainest(ours: _Asker, others: list[tuple[Value, _Asker]], widest: _Difference) -> _Difference:
+def _plainest(rivals: _Rivals, widest: _Difference) -> _Difference:
     """With each input back at its default, unless that narrows the difference."""
-    for one in ours.question.parameters:
-        point = dict(widest.answers[0].inputs)
-        if point[one.name] != grids.usual(one):
-            found = _differences(ours, others, [widest.result], point | {one.name: grids.usual(one)})
+    for parameter in widest.question.parameters:
+        point, usual = dict(widest.answers[0].inputs), grids.usual(parameter)
+        if point[parameter.name] != usual:
+            found = _differences(rivals._replace(shows=[widest.result]), point | {parameter.name: usual})
             widest = next((other for other in found if other.rank >= widest.rank), widest)
     return widest
 
 
-def _differences(
-    ours: _Asker, others: list[tuple[Value, _Asker]], shows: list[questions.Result], point: Point
-) -> Iterator[_Difference]:
+def _differences(rivals: _Rivals, point: Point) -> Iterator[_Difference]:
     """A result that follows a process is costly, so it is tried only until one of them shows a difference."""
+    ours, others, shows = rivals
     for show in sorted(shows, key=lambda show: bool(show.processes)):
         try:
-            mine = ours.one(point, show.name)
-            theirs = [(reading, other.one(point, show.name)) for reading, other in others]
+            mine = ours.attempt(point, [show.name])
+            theirs = [(reading, other.attempt(point, [show.name])) for reading, other in others]
         except OverBudget:
             return
         except OddsError:
@@ -188,7 +221,7 @@ def _finding(context: Context, ruling: d.Input, widest: _Difference, over: str) 
     title = d.titled(name, widest.result.show.label)
     for input_name, value in witness.items():
         title = title.replace(f"{{{input_name}}}", context.model.say(value))
-    asked = context.model.questions.get(question.name) is question
+    reproduction = context.reproduction(question, witness)
     where = f"In `{question.name}` with {said}" if said else f"In `{question.name}`"
     return context.finding(
         "ambiguity",
@@ -198,11 +231,11 @@ def _finding(context: Context, ruling: d.Input, widest: _Difference, over: str) 
         witness,
         verdict="bounded",
         extent=f"the widest difference on {over}",
-        command=context.command(question, witness, "--readings") if asked else None,
+        reproduction=reproduction and replace(reproduction, compares_readings=True),
         witness_told=True,
         contrast=Contrast(
             widest.rank[1],
-            f"{question.name}.{name}" if asked else name,
+            f"{question.name}.{name}" if reproduction else name,
             tuple(figure[:2] for figure in figures),
         ),
         help="settle it in the rules' own text",
@@ -213,7 +246,7 @@ def _figure(answer: Answer, other: Answer, name: str) -> tuple[str, str]:
     """The figure, and the words that say what it is."""
     result, rival = answer.results.get(name), other.results.get(name)
     if answer.refused:
-        return "left open" if answer.refused.startswith("The rules give no answer") else "forbidden", ""
+        return "left open" if isinstance(answer.refused, Note) else "forbidden", ""
     if isinstance(result, Chance | Number):
         return (percent if isinstance(result, Chance) else decimal)(result.figure), ""
     if isinstance(result, Wait):

@@ -2,44 +2,115 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
 from odds.chains.graph import Graph
 from odds.core.subjects import Subject
 from odds.dice.unbounded import Undecided
 from odds.errors import OddsError
 from odds.exact import processes
+from odds.exact.engine import Engine
 from odds.language import declarations as d
 from verify.evidence.grids import Point
-from verify.evidence.replay import Audit
+from verify.evidence.replay import Incomplete, Starts
 from verify.evidence.witnesses import Witnesses
-from verify.findings import Finding
+from verify.findings import Entry, Finding
 from verify.ledger.context import REPLAY_SHARE, Context
+from verify.ledger.obligation import Decision, Obligation
 from verify.symbolic.prover import Undecidable
-from verify.symbolic.terms import both, negated, same
+from verify.symbolic.terms import Unsupported, both, negated, same
 from verify.symbolic.translation import Started, Translation
 from verify.symbolic.values import as_number
 
-STRETCH = 8
+_STRETCH = 8
+Bounds = dict[d.State, int]
 
 
-def ceilings(
-    context: Context, subject: Subject, translation: Translation
-) -> Iterator[tuple[d.Process, Finding | None]]:
-    for index, run in enumerate(translation.runs):
-        found = None
-        if _bounds(translation, run, lowest=False):
-            # A bound that only the range of a choice sets is no fault of the rules, so that range is widened.
-            wide = context.translation(subject, stretch=STRETCH)
-            if wide and (bounds := _bounds(wide, wide.runs[index])):
-                bounds = {
-                    state: top
-                    for state, top in bounds.items()
-                    if not _is_expected(subject, wide, wide.runs[index], state, top)
-                }
-                found = _finding(context, subject, translation, run, bounds) if bounds else None
-        yield run.process.declared, found
+class LevelsAreReached(Obligation[Bounds]):
+    """The witness is an invariant that keeps a state below the top of its range."""
+
+    check, undecided = "unreachable", "possible"
+    declared: d.Routine
+
+    def __init__(self, context: Context, declared: d.Routine, process: d.Process) -> None:
+        super().__init__(context, declared, process.place, "levels")
+        self._process, self._subject = process, context.subject(declared)
+
+    @classmethod
+    def of(cls, context: Context, declared: d.Routine) -> Iterable[Self]:
+        processes = (
+            used for used in (declared, *context.model.uses(declared)) if isinstance(used, d.Process)
+        )
+        return [
+            cls(context, declared, process)
+            for process in processes
+            if any(state.domain for state in process.states)
+        ]
+
+    def _run(self, stretch: int) -> tuple[Translation, Started]:
+        translation = self.context.translation(self._subject, stretch=stretch)
+        runs = (
+            [run for run in translation.runs if run.process.declared is self._process] if translation else []
+        )
+        if translation is None or len(runs) != 1:
+            raise Incomplete
+        translation.meter.restart()
+        return translation, runs[0]
+
+    def examine(self, point: Point) -> Bounds | None:
+        with suppress(Unsupported):
+            if _bounds(*self._run(1), lowest=False) and (bounds := self._widened()):
+                return bounds
+        raise Incomplete
+
+    def _widened(self) -> Bounds:
+        """A bound that only the range of a choice sets is no fault of the rules, so that range is widened."""
+        wide, run = self._run(_STRETCH)
+        bounds = _bounds(wide, run).items()
+        return {state: top for state, top in bounds if not _is_expected(self._subject, wide, run, state, top)}
+
+    def shows(self, finding: Finding, witness: Point) -> bool:
+        return bool(self._widened())
+
+    def findings(self, decision: Decision[Bounds]) -> Iterator[Finding]:
+        assert decision.evidence
+        yield self._finding(decision.evidence, None)
+
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        with suppress(Incomplete, Unsupported):
+            for state, top in (bounds := self._widened()).items():
+                return self._finding(
+                    bounds, _reaching(self.context, self._subject, *self._run(1), state, top)
+                )
+        return finding
+
+    def _finding(self, bounds: Bounds, witness: Point | None) -> Finding:
+        process, (first, top) = self._process, next(iter(bounds.items()))
+        said = [
+            f"{state.title} never passes {bound}, though its range is {state.domain}"
+            for state, bound in bounds.items()
+        ]
+        reached = f"the witness gets to {first.title} {top}" if witness else None
+        assert first.domain
+        return self.context.finding(
+            self.check,
+            process.name,
+            first.domain.place,
+            f"{process.title}, whatever the inputs, rolls and choices: {'; '.join(said)}",
+            witness,
+            detail=self.detail,
+            extent="; ".join(filter(None, (self._subject.everywhere, reached))) or None,
+            reproduction=self.context.reproduction(self.declared, witness) if witness else None,
+            help="give the rules a way to go higher, or lower the declared range",
+        )
+
+    @classmethod
+    def merged(cls, entries: Sequence[Entry]) -> Entry | None:
+        """Another use of the process may go higher."""
+        return replace(entries[0], verdict="possible", findings=()) if entries[1:] else entries[0]
 
 
 def _bounds(translation: Translation, run: Started, lowest: bool = True) -> dict[d.State, int]:
@@ -88,34 +159,6 @@ def _is_expected(subject: Subject, translation: Translation, run: Started, state
     )
 
 
-def _finding(
-    context: Context,
-    subject: Subject,
-    translation: Translation,
-    run: Started,
-    bounds: dict[d.State, int],
-) -> Finding:
-    process, (first, top) = run.process.declared, next(iter(bounds.items()))
-    said = [
-        f"{state.title} never passes {bound}, though its range is {state.domain}"
-        for state, bound in bounds.items()
-    ]
-    witness = None if context.terse else _reaching(context, subject, translation, run, first, top)
-    question, reached = subject.declared, f"the witness gets to {first.title} {top}" if witness else None
-    assert first.domain
-    return context.finding(
-        "unreachable",
-        process.name,
-        first.domain.place,
-        f"{process.title}, whatever the inputs, rolls and choices: {'; '.join(said)}",
-        witness,
-        detail="levels",
-        extent="; ".join(filter(None, (subject.everywhere, reached))) or None,
-        command=context.command(question, witness) if witness and isinstance(question, d.Question) else None,
-        help="give the rules a way to go higher, or lower the declared range",
-    )
-
-
 def _reaching(
     context: Context, subject: Subject, translation: Translation, run: Started, state: d.State, top: int
 ) -> Point | None:
@@ -126,8 +169,9 @@ def _reaching(
         point = Witnesses(translation, subject.parameters).nearest(last_step)
         if point is None:
             return None
-        engine = context.engine(REPLAY_SHARE)
-        for started in Audit(subject, context.readings, engine.meter).runs(point):
+        engine, starts = context.engine(REPLAY_SHARE), Starts()
+        starter = Engine(engine.program, engine.readings, engine.meter, observer=starts)
+        for started in starts.of(starter, [subject.routine], point):
             if started.process is run.process:
                 stepper = processes.stepper_for(engine, started, processes.Slice(frozenset([state.name])))
                 states, names = processes.first_states(engine, started), run.process.state_names

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self, cast
 
 from odds.core.faults import Fault
 from odds.core.lowering import Program
 from odds.core.subjects import statement_cases, statement_routine
 from odds.errors import OddsError, OverBudget, Refused
+from odds.exact.engine import Engine
 from odds.language import declarations as d
 from odds.language.values import Value, listed
 from verify.evidence import grids
+from verify.evidence.extent import Extent
 from verify.evidence.grids import Point
 from verify.evidence.replay import Lenient
-from verify.findings import Finding, Proof
+from verify.findings import Entry, Finding, Proof
 from verify.ledger.context import Context, proof
+from verify.ledger.obligation import Inspected
 from verify.symbolic.paths import FINE
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, Unsupported, both, implies
@@ -38,49 +42,69 @@ class _Instance(NamedTuple):
     holds: Truth
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    model = context.model
-    if not model.statements:
-        return
-    translation = context.blank_translation(1, FINE)
-    reported: set[frozenset[d.Claim]] = set()
-    instances: dict[d.Claim, list[_Instance]] = {}
-    versions: list[d.Declaration | None] = [*model.versions.values()]
-    for version in versions or [None]:
-        statements = [
-            one for one in model.statements.values() if one.version in ("", version and version.name)
+class StatementsAgree(Inspected):
+    """One for each version. The witness is a set of statements that the solver finds to clash, and the engine too."""
+
+    check = "contradiction"
+
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
+        return list(model.statements.values())[:1]
+
+    @classmethod
+    def reads(cls, model: d.Model, declared: d.Claim) -> Iterable[d.Declaration]:
+        return [*model.statements.values(), *model.versions.values()]
+
+    @classmethod
+    def of(cls, context: Context, declared: d.Claim) -> Iterable[Self]:
+        versions = context.model.versions.values()
+        return [cls(context, version, detail=version.name) for version in versions] or [
+            cls(context, declared)
         ]
-        if not statements:
-            continue
+
+    def results(self) -> Iterator[Finding | Proof]:
+        context, first = self.context, self.declared
+        statements = [said for said in context.model.statements.values() if said.version in ("", self.detail)]
+        translation = context.remembered(StatementsAgree, lambda: context.blank_translation(1, FINE))
         try:
-            instances |= {
-                one: _instances(context, translation, one) for one in statements if one not in instances
+            instances = {
+                statement: context.remembered(
+                    (_Instance, statement), partial(_instances, context, translation, statement)
+                )
+                for statement in statements
             }
-            conflicts = list(_conflicts(translation, {one: instances[one] for one in statements}))
-            for conflict in (c for c in conflicts if frozenset(c) not in reported):
-                reported.add(frozenset(conflict))
-                yield _finding(context, translation, {one: instances[one] for one in conflict})
+            conflicts = list(_conflicts(translation, instances))
+            for conflict in conflicts:
+                among = {statement: instances[statement] for statement in conflict}
+                yield context.remembered(frozenset(conflict), partial(_finding, context, translation, among))
         except (Unsupported, Undecidable, OddsError) as error:
             why = getattr(error, "message", None) or str(error) or "the solver ran out of budget"
-            first = version or statements[0]
-            yield context.unknown(
-                "contradiction", first.name, first.place, "whether the statements agree", why
+            yield context.unknown(self.check, first.name, first.place, "whether the statements agree", why)
+            return
+        if statements and not conflicts:
+            apart = (
+                ", and are kept apart from those of other versions" if len(context.model.versions) > 1 else ""
             )
-            continue
-        if not conflicts:
-            apart = ", and are kept apart from those of other versions" * (len(model.versions) > 1)
-            which = f"The statements of `{version.name}`" if version else "The statements"
+            which = f"The statements of `{first.name}`" if self.detail else "The statements"
             yield proof(
-                "contradiction",
-                version or statements[0],
-                f"{which} can all hold{apart}",
-                listed([one.name for one in statements]),
+                self.check, first, f"{which} can all hold{apart}", listed([said.name for said in statements])
             )
+
+    @classmethod
+    def reported(cls, own: list[Entry], everything: Sequence[Entry]) -> list[Entry]:
+        """Statements of no version clash in every version, and are reported once."""
+        firsts = {finding.fingerprint: entry for entry in reversed(own) for finding in entry.findings}
+        return [
+            replace(
+                entry, findings=tuple(found for found in entry.findings if firsts[found.fingerprint] is entry)
+            )
+            for entry in own
+        ]
 
 
 def _instances(context: Context, translation: Translation, statement: d.Claim) -> list[_Instance]:
     program, routine = translation.program, statement_routine(translation.program, statement)
-    cases = cast(tuple[tuple[Value, ...], ...], context.engine().value(statement_cases(program, statement)))
+    cases = cast(tuple[tuple[Value, ...], ...], context.value(statement_cases(program, statement)))
     if len(cases) > _MOST_INSTANCES:
         raise Unsupported(f"`{statement.name}` speaks of more than {_MOST_INSTANCES:,} cases")
     instances = []
@@ -153,15 +177,16 @@ def _finding(context: Context, translation: Translation, conflict: dict[d.Claim,
         message += f" where {_case_in_words(context, witness)}"
     if not confirmed:
         message += " (too many cases to replay)"
+    extent = _extent(context, translation, conflict)
     return context.finding(
         "contradiction",
         last.name,
         last.place,
         message,
         witness,
-        lambda: _replayed(context, core) is not False,
         detail=" ".join(sorted(one.name for one in conflict)),
-        extent=_extent(context, translation, conflict),
+        extent=extent and extent.words,
+        struck=extent and extent.struck,
         witness_told=bool(earlier),
         help="drop or narrow one, or give each edition a `version`",
         related=tuple((one.place, one.label or one.title) for one in earlier),
@@ -177,12 +202,12 @@ def _distance(model: d.Model, instance: _Instance) -> Fraction:
 
 def _extent(
     context: Context, translation: Translation, conflict: dict[d.Claim, list[_Instance]]
-) -> str | None:
+) -> Extent | None:
     """Which of the cases that the last statement speaks of the others rule out."""
     *earlier, last = conflict
     others = both(*(instance.holds for one in earlier for instance in conflict[one]))
     tests = [used for one in last.binders if one.test for used in context.model.uses(one.test)]
-    if context.terse or not last.binders or any(isinstance(used, d.Term) for used in tests):
+    if not last.binders or any(isinstance(used, d.Term) for used in tests):
         return None
     says = {tuple(one.case.values()): one.holds for one in conflict[last]}
     subject = context.subject(last)
@@ -192,7 +217,7 @@ def _extent(
         return holds is not True and not translation.prover.possible(others, holds)
 
     first = next(filter(clashes, (one.case for one in conflict[last][:_MOST_TRIED])), None)
-    return context.extent(subject, first, clashes).words if first else None
+    return context.extent(subject, first, clashes) if first else None
 
 
 def _case_in_words(context: Context, case: Point) -> str:
@@ -213,38 +238,44 @@ class _Supposing(Lenient):
 
     supposed: dict[_Fact, Value]
 
-    def term(self, term: d.Term, *arguments: Value) -> Value:
+    def term(self, term: d.Term, arguments: tuple[Value, ...]) -> Value:
         if (term, arguments) not in self.supposed:
             raise _Unassigned(term, arguments)
         return self.supposed[term, arguments]
-
-    def holds(self, instance: _Instance) -> bool:
-        with suppress(Refused, Fault):
-            return (
-                False
-                not in self.run(statement_routine(self.program, instance.statement), instance.case).weights
-            )
-        return True
 
 
 def _replayed(context: Context, core: list[_Instance]) -> bool | None:
     """Whether the engine, trying every value of each term, finds no way for these to hold. None: too many."""
     tries: list[dict[_Fact, Value]] = [{}]
-    engine = _Supposing(Program.of(context.model, promises=True), context.readings, context.meter())
+    supposing = _Supposing()
+    engine = Engine(
+        Program.of(context.model, promises=True), context.readings, context.meter(), observer=supposing
+    )
+
+    def holds(instance: _Instance) -> bool:
+        with suppress(Refused, Fault):
+            return (
+                False
+                not in engine.run(
+                    statement_routine(engine.program, instance.statement), instance.case
+                ).weights
+            )
+        return True
+
     for _ in range(_MOST_REPLAY_STEPS):
         if not tries:
             return True
-        engine.supposed = tries.pop()
+        supposing.supposed = tries.pop()
         for memo in engine.results.values():
             memo.clear()
         try:
-            if all(map(engine.holds, core)):
+            if all(map(holds, core)):
                 return False
         except _Unassigned as wanted:
             term, arguments = wanted.args
             if not (term.result and (values := term.result.values) and len(values) < _MOST_REPLAY_STEPS):
                 return None
-            tries += [engine.supposed | {(term, arguments): value} for value in values]
+            tries += [supposing.supposed | {(term, arguments): value} for value in values]
         except OverBudget:
             return None
     return None

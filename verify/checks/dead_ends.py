@@ -1,122 +1,163 @@
-"""Waits for a goal that the rules allow starting, but that no rolls or choices can finish."""
+"""A wait for a goal that the rules allow starting is one that some rolls and choices can finish."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Self
 
-from odds.core.subjects import Subject
-from odds.errors import Place
+from odds.core import ir
+from odds.core.subjects import Subject, result_of
 from odds.language import declarations as d
 from odds.language.waits import Wait
-from verify.checks.wait_replay import WaitReplay
-from verify.evidence.search import Attempt, decide, shows
-from verify.findings import Finding, Proof
-from verify.ledger.context import Context, proof
+from verify.checks.safety import stops_a_question
+from verify.evidence.grids import Point
+from verify.evidence.waits import Stuck, WaitReplay
+from verify.findings import Entry, Finding, Proof
+from verify.ledger.context import REPLAY_SHARE, Context, proof
+from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
+from verify.ledger.search import evidence_at, trace_effort
 from verify.symbolic.paths import FINE, ROUGH
-from verify.symbolic.terms import Truth, both, either
+from verify.symbolic.terms import Truth, either
 from verify.symbolic.translation import Goal, Translation
 
-_MOST_COPIES = 13
 _HELP = "give it a way to succeed, or rule it out: `require`, `hopeless if`"
 _IF_HAZARD = "; if it is a wait for something bad, mark the result `, hazard`"
 
 
-def check(context: Context, subject: Subject, hidden: Collection[Place]) -> Iterator[Finding | Proof]:
-    """No wait is proved that a fault in another result may have `hidden` from the search."""
-    # Several results may rest on one wait, which is reported once.
-    results: dict[Place, Finding | Proof | None] = {}
-    for wait in subject.goals:
-        if wait.place not in results or isinstance(results[wait.place], Proof):
-            result = _wait(context, subject, wait)
-            if wait.place not in results or not isinstance(result, Proof):
-                results[wait.place] = result
-    yield from (one for at, one in results.items() if one and not (at in hidden and isinstance(one, Proof)))
+class GoalIsWithinReach(Obligation[Stuck]):
+    check = "dead-end"
+    declared: d.Routine
+    subject: Subject
 
+    def __init__(self, context: Context, declared: d.Routine, wait: Wait) -> None:
+        place = (wait.show if wait.show and wait.is_result else wait.query).place
+        super().__init__(context, declared, place, f"{declared.name} {wait.name}")
+        self.wait, self.subject = wait, context.subject(declared)
+        self.parameters, self.meter = self.subject.parameters, context.meter(REPLAY_SHARE)
 
-def _wait(context: Context, subject: Subject, wait: Wait) -> Finding | Proof | None:
-    """None if a fault, which its own check reports, stands in the way of a verdict."""
-    declared, place = subject.declared, (wait.show if wait.show and wait.is_result else wait.query).place
-    replay, budget = WaitReplay(context, subject, wait), max(1, context.limits.work // 2)
-    attempts = _attempts(context, subject, wait.place)
-    decision = decide(subject, attempts, replay.stuck, lambda: replay.meter.spent / budget)
-    if decision.witness is None and replay.met_fault:
-        return None
-    if decision.verdict == "proved":
-        over = "; ".join(filter(None, (subject.ranges, decision.how)))
-        return proof(
-            "dead-end",
-            declared,
-            f"{wait.title} is always within reach, unless called hopeless",
-            over,
-            place,
+    @classmethod
+    def reads(cls, model: d.Model, declared: d.Routine) -> Iterable[d.Declaration]:
+        """The question that shows a wait says whether it is for a goal or a hazard."""
+        processes = {used for used in model.uses(declared) if isinstance(used, d.Process)}
+        others = model.questions.values() if processes and not isinstance(declared, d.Question) else ()
+        return [question for question in others if processes.intersection(model.uses(question))]
+
+    @classmethod
+    def of(cls, context: Context, declared: d.Routine) -> Iterable[Self]:
+        return [cls(context, declared, wait) for wait in context.subject(declared).goals]
+
+    @cached_property
+    def _replay(self) -> WaitReplay:
+        context, subject = self.context, self.subject
+        return WaitReplay(
+            subject, self.wait, context.readings, self.meter, lambda: context.translation(subject)
         )
-    if decision.witness is None or decision.evidence is None:
-        why = f"no steady progress could be proved, and {decision.fruitless('dead end')}"
-        return context.unknown(
-            "dead-end", declared.name, place, f"whether {wait.title} is always within reach", why, wait.name
-        )
-    witness, (from_start, why) = decision.witness, decision.evidence
-    lead = None
-    if decision.attempt:
-        translation = decision.attempt.translation
-        translation.meter.restart()  # the attempts may have left it nothing
-        lead = translation, next(_stalls(translation, translation.goals[wait.place]))
-    replay.explains = False
-    extent = context.extent(subject, witness, replay.stuck, lead)
-    said = context.said(subject.parameters, extent.named)
-    fate = "can never happen" if from_start else "can fall out of reach for good"
-    start = f"starting it with {said}" if said else "starting it"
 
-    def unmended() -> bool:
+    def _translation(self, unrolling: int) -> Translation | None:
+        """Progress is proved of rules in which a hopeless case may succeed, so that it excuses only what it causes."""
+        subject = self.subject
+        if any(isinstance(node, ir.Stop) and node.kind == "hopeless" for node in subject.nodes):
+            subject = self.context.remembered(
+                (subject, "hopeful"), lambda: replace(self.subject, hopeful=True)
+            )
+        return self.context.translation(subject, unrolling)
+
+    def attempts(self) -> Iterator[Attempt | None]:
+        for unrolling in (ROUGH, FINE):
+            translation = self._translation(unrolling)
+            if translation is None or not (goals := translation.goals.get(self.wait.place)):
+                return
+            conditions = _stalls(translation, goals)
+            plainest = next(conditions)
+            yield Attempt(translation, plainest, leads=0)
+            # A state that nothing changes is nearly always a real dead end, so look there first.
+            still = either(*(when for goal in goals for when in translation.dead_ends(goal, standstill=True)))
+            yield Attempt(translation, still, conclusive=False)
+            yield from (Attempt(translation, condition, leads=0) for condition in conditions)
+            yield Attempt(translation, plainest)
+            yield None
+            if all(goal.run.cycle.exact and goal.run.start is goal.run.cycle.start for goal in goals):
+                return
+
+    def trace(self, point: Point, effort: int) -> Stuck | None:
+        return self._replay.trace(point, effort)
+
+    def examine(self, point: Point) -> Stuck | None:
+        return self._replay.examine(point)
+
+    def is_blocked_by(self, refuted: AnyObligation) -> bool:
+        return stops_a_question(refuted)
+
+    def shows(self, finding: Finding, witness: Point) -> bool:
         """A change that leaves nothing to wait for is no mend."""
-        again = WaitReplay(context, subject, wait)
-        return shows(again.stuck, witness) or again.over_at_once
+        self._replay.explains = False
+        return super().shows(finding, witness) or self._replay.over_at_once
 
-    return context.finding(
-        "dead-end",
-        declared.name,
-        place,
-        f"{wait.title} {fate}, though the rules allow {start}: {why}",
-        witness,
-        unmended,
-        detail=wait.name,
-        extent=extent.words,
-        witness_told=True,
-        command=context.command(declared, witness) if isinstance(declared, d.Question) else None,
-        help=_HELP if wait.show is None or wait.show.value is wait.query else _HELP + _IF_HAZARD,
-    )
+    def proofs(self, decision: Decision[Stuck]) -> Iterator[Proof]:
+        over = "; ".join(
+            filter(None, (self.subject.ranges, decision.how, self.context.in_force(self.declared)))
+        )
+        words = f"{self.wait.title} is always within reach, unless called hopeless"
+        yield proof(self.check, self.declared, words, over, self.place)
 
+    def unknown(self, decision: Decision[Stuck]) -> Finding:
+        question = f"whether {self.wait.title} is always within reach"
+        why = f"no steady progress could be proved, and {decision.fruitless('dead end')}"
+        return self.context.unknown(self.check, self.declared.name, self.place, question, why, self.wait.name)
 
-def _attempts(context: Context, subject: Subject, place: Place) -> Iterator[Attempt | None]:
-    for unrolling in (ROUGH, FINE):
-        translation = context.translation(subject, unrolling)
-        if translation is None:
-            return
-        goals = translation.goals.get(place)
-        if not goals:
-            return
-        conditions = _stalls(translation, goals)
-        plainest = next(conditions)
-        yield Attempt(translation, plainest, leads=0)
-        # A state that nothing changes is nearly always a real dead end, so look there first.
-        still = either(*(one for goal in goals for one in translation.dead_ends(goal, standstill=True)))
-        yield Attempt(translation, still, conclusive=False)
-        others = list(conditions)
-        yield from (Attempt(translation, condition, leads=0) for condition in others)
-        yield Attempt(translation, plainest)
-        yield None
-        if len(others) < _MOST_COPIES:
-            yield Attempt(translation, both(plainest, *_apart(translation, subject, place, len(others))))
-        if all(goal.run.cycle.exact and goal.run.start is goal.run.cycle.start for goal in goals):
-            return
+    def findings(self, decision: Decision[Stuck]) -> Iterator[Finding]:
+        assert decision.evidence and decision.witness is not None
+        yield self._finding(decision.evidence, decision.witness, decision.witness)
 
+    def _finding(self, stuck: Stuck, witness: Point, named: Point) -> Finding:
+        wait, said = self.wait, self.context.said(self.parameters, named)
+        fate = "can never happen" if stuck.from_start else "can fall out of reach for good"
+        start = f"starting it with {said}" if said else "starting it"
+        return self.context.finding(
+            self.check,
+            self.declared.name,
+            self.place,
+            f"{wait.title} {fate}, though the rules allow {start}: " + stuck.why,
+            witness,
+            detail=wait.name,
+            witness_told=True,
+            reproduction=self.context.reproduction(self.declared, witness),
+            help=_HELP if wait.show is None or wait.show.value is wait.query else _HELP + _IF_HAZARD,
+            story=stuck.story,
+        )
 
-def _apart(translation: Translation, subject: Subject, place: Place, ideas: int) -> Iterator[Truth]:
-    """Each later idea of progress on a playing of its own, since which of them works may depend on the inputs."""
-    for idea in range(1, ideas + 1):
-        goals = translation.goals_again(subject)[place]
-        yield next(islice(_stalls(translation, goals), idea, None))
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        if (stuck := evidence_at(self, witness)) is None:
+            return finding
+        if not (stuck.from_start or stuck.story) and (traced := self.trace(witness, trace_effort(self))):
+            stuck = stuck._replace(story=traced.story)
+        translation, self._replay.explains = self._translation(ROUGH), False
+        goals = translation and translation.goals.get(self.wait.place)
+        lead = (translation, next(_stalls(translation, goals))) if translation and goals else None
+        extent = self.context.extent(self.subject, witness, self.examine, lead)
+        worded = self._finding(stuck, witness, extent.named)
+        return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
+
+    def behind(self, finding: Finding) -> Sequence[d.Declaration]:
+        """Of a question, only what the result at fault depends on."""
+        model, question = self.context.model, self.declared
+        if not (isinstance(question, d.Question) and self.wait.show):
+            return model.uses(question)
+        own = (used for used, _ in model.named_by(question) if isinstance(used, d.Input | d.Note))
+        return [*result_of(model, question, self.wait.show).uses, *own]
+
+    def note(self, decision: Decision[Stuck]) -> tuple[object, ...]:
+        return self.declared.name, self.wait.place
+
+    @classmethod
+    def reported(cls, own: list[Entry], everything: Sequence[Entry]) -> list[Entry]:
+        """Several results may rest on one wait, which is reported once."""
+        alike: dict[tuple[object, ...], list[Entry]] = {}
+        for entry in own:
+            alike.setdefault(entry.note, []).append(entry)
+        return list(filter(None, map(cls.merged, alike.values())))
 
 
 def _stalls(translation: Translation, goals: list[Goal]) -> Iterator[Truth]:

@@ -28,15 +28,14 @@ class _Cell(NamedTuple):
     written: str
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    for table in context.model.tables.values():
-        ranked = {at: column for at, column in enumerate(table.columns) if column.better}
-        if ranked:
-            try:
-                yield from list(_rows(context, table, ranked))
-            except OddsError as error:
-                about = "whether a row of this table is dominated"
-                yield context.unknown("dominated-row", table.name, table.place, about, error.message)
+def check_one(context: Context, table: d.Table) -> list[Finding | Proof]:
+    try:
+        return list(
+            _rows(context, table, {at: column for at, column in enumerate(table.columns) if column.better})
+        )
+    except OddsError as error:
+        about = "whether a row of this table is dominated"
+        return [context.unknown("dominated-row", table.name, table.place, about, error.message)]
 
 
 def _rows(context: Context, table: d.Table, ranked: dict[int, d.Column]) -> Iterator[Finding | Proof]:

@@ -15,12 +15,11 @@ _SENTENCE = 4
 """Words in a cell that says something, rather than naming it."""
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    for table in context.model.tables.values():
-        for index, column in enumerate(table.columns):
-            if column.domain and column.domain.source in context.model.tables:
-                yield from _references(context, table, index, context.model.tables[column.domain.source])
-        yield from _repeats(context, table)
+def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
+    for index, column in enumerate(table.columns):
+        if column.domain and column.domain.source in context.model.tables:
+            yield from _references(context, table, index, context.model.tables[column.domain.source])
+    yield from _repeats(context, table)
 
 
 def _references(context: Context, table: d.Table, index: int, target: d.Table) -> Iterator[Finding | Proof]:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from odds.answers.deepening import decided
 from odds.answers.wording import percent
 from odds.dice.pmf import certain, share
 from odds.errors import OverBudget, Place, Refused, RulebookError
+from odds.exact.engine import Engine
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed
 from odds.sampling.scripted import Scripted
-from verify.evidence.replay import Lenient
 from verify.findings import Finding, Proof
 from verify.ledger.context import Context, proof
+from verify.ledger.obligation import Inspected
 
 
 class _Mismatch(NamedTuple):
@@ -22,24 +23,32 @@ class _Mismatch(NamedTuple):
     related: tuple[tuple[Place, str], ...] = ()
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    for example in context.model.examples.values():
-        sound = True
+class ExampleAgrees(Inspected):
+    check = "example-mismatch"
+    declared: d.Example
+
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Example]:
+        return model.examples.values()
+
+    def results(self) -> Iterator[Finding | Proof]:
+        context, example = self.context, self.declared
+        findings = list(self._findings())
+        yield from findings
+        if not findings:
+            agrees = ": ".join(filter(None, ("The example agrees with its rules", example.label)))
+            yield proof(self.check, example, agrees, context.in_force(example))
+
+    def _findings(self) -> Iterator[Finding]:
+        context, example = self.context, self.declared
         for index, line in enumerate(example.lines):
             try:
-                mismatch = _follow(context, line)
+                if mismatch := _follow(context, line):
+                    yield _finding(context, example, index, mismatch)
             except OverBudget as error:
-                sound = False
                 yield context.unknown(
                     "example", example.name, line.place, "this example", error.message, str(index)
                 )
-                continue
-            if mismatch:
-                sound = False
-                yield _finding(context, example, index, mismatch)
-        if sound:
-            agrees = ": ".join(filter(None, ("The example agrees with its rules", example.label)))
-            yield proof("example-mismatch", example, agrees)
 
 
 def _finding(context: Context, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:
@@ -49,9 +58,8 @@ def _finding(context: Context, example: d.Example, index: int, mismatch: _Mismat
         "example-mismatch",
         example.name,
         line.place,
-        f"{example.title}: {mismatch.message}" if example.label else mismatch.message,
+        f"{example.title}: " + mismatch.message if example.label else mismatch.message,
         {"rolling": ", ".join(rolls)} if rolls else {},
-        lambda: _follow(context, line) is not None,
         detail=str(index),
         help=_agreeable_reading(context, line) or "correct the example, or the rule",
         related=mismatch.related,
@@ -65,8 +73,8 @@ def _agreeable_reading(context: Context, line: d.Worked) -> str | None:
     return None
 
 
-def _value(engine: Lenient, written: d.Expr) -> Value:
-    return engine.value(engine.program.expression(written))
+def _value(engine: Engine, written: d.Expr) -> Value:
+    return engine.function(engine.program.expression(written))()
 
 
 def _follow(context: Context, line: d.Worked) -> _Mismatch | None:

@@ -1,235 +1,279 @@
-"""What the search for faults comes to: each fault once, what is proved, and what is left undecided."""
+"""No gap, overlap, value out of range, endless loop or broken claim of a process, at one place in the rules."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
+from typing import Self
 
-from odds.core import ir
-from odds.core.analysis import walk_calls
-from odds.core.faults import RowFault
-from odds.core.questions import lowered
-from odds.core.subjects import Subject, can_fail
-from odds.errors import Place
+from odds.core.faults import Fault, RowFault
+from odds.core.subjects import Subject, asides_of, routines_of
+from odds.errors import Message
 from odds.language import declarations as d
-from odds.language.sites import Site, promises
-from odds.language.values import in_words
-from verify.checks.faults import Faults, Found
+from odds.language.sites import Site, case_tests, promises
+from odds.limits import Meter
+from verify.evidence.faults import Audit, Met
 from verify.evidence.grids import Point
-from verify.evidence.replay import Audit, Wanted
-from verify.evidence.search import Attempt, Decision, Incomplete, decide
-from verify.findings import Finding, Proof
-from verify.ledger import premises
-from verify.ledger.context import UNTRANSLATABLE, Context, proof
-from verify.symbolic.paths import ROUGH, SKETCH
+from verify.evidence.sites import Risk, sites_in
+from verify.findings import Entry, Finding, Proof
+from verify.ledger.context import REPLAY_SHARE, Context, proof, sentence
+from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
+from verify.ledger.search import evidence_at
+from verify.symbolic.paths import FINE, ROUGH
+from verify.symbolic.terms import Truth, either
+from verify.symbolic.translation import Translation
+
+NO_VALUE = "no-value"
+"""The solver's name for a figure that may not exist. That is a fault only in a step of a process, or in a claim."""
+HELP = {
+    "gap": "add a case or row for it, or rule it out with `require`",
+    "overlap": "narrow one of them, so that exactly one applies",
+    "out-of-range": "cap it with min() or max(), `require` it away, or widen the range",
+    "dead-end": "give the loop a way out that some roll can take",
+    "broken-claim": "change the rules, or narrow the claim with `where`",
+}
 
 
-class Soundness:
-    def __init__(self, context: Context) -> None:
-        self._context, self._model = context, context.model
-        self._faults = Faults(context)
-        self._others: list[Finding | Proof] = []
-        self._covered: dict[d.Declaration, str] = {}
-        """What was proved sound, and over which ranges."""
-        self._doubtful: set[d.Declaration] = set()
-        self.hidden: set[Place] = set()
-        """Where the search may not have got to, though some answer does."""
+class Safe(Obligation[Met]):
+    """One for each site that a subject can reach. They share its translation, and what each case came to."""
 
-    def check(self, subject: Subject) -> None:
-        declared = subject.declared
-        if not (isinstance(declared, d.Claim) or any(map(can_fail, subject.nodes))):
-            return
-        decision, involved = self._faults.search(subject), self._involved(declared)
-        self.hidden |= self._behind_faults(subject)
-        is_claim = isinstance(declared, d.Claim)
-        if is_claim and subject in self._faults.blocked:
-            return  # the gap or overlap is reported, and until it is mended there is nothing to say
-        broken = Site("broken-claim", declared.place) in self._faults.found
-        if decision.verdict != "proved":
-            self._doubtful.update(involved)
-            self._others += [] if broken else [self._undecided(subject, decision)]
-        elif not is_claim or broken or self._is_met(subject):
-            over = "; ".join(filter(None, (subject.ranges, decision.how)))
-            borrowed = ", ".join(filter(None, (f"the uses in {declared.name}", over)))
-            self._covered = dict.fromkeys(involved, borrowed) | self._covered | {declared: over}
+    subject: Subject
+    declared: d.Routine | d.Aside
 
-    def check_other_readings(self, routines: Sequence[d.Routine]) -> None:
-        """A ruling offers its readings to every table, so each must leave the rules with one answer."""
-        found = self._faults.found
+    def __init__(
+        self, context: Context, declared: d.Routine | d.Aside, site: Site, risks: dict[Site, Risk]
+    ) -> None:
+        super().__init__(context, declared, site.place)
+        self.check, self.site, self.risk, self._risks = site.check, site, risks[site], risks
+        self.subject, self.traces_first = context.subject(declared), risks[site].in_process
+        self.parameters = self.subject.parameters
 
-        def wanted(site: Site) -> bool:
-            return site.has_no_answer and site not in found
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
+        return [*routines_of(model), *asides_of(model)]
 
-        exposed = [one for one in routines if self._is_exposed(one, wanted)]
-        for ruling, reading, other in self._context.other_readings(
-            ruling for one in exposed for ruling in self._open_rulings(one)
-        ):
-            other.doing(under := f"{ruling.name}={in_words(reading)}")
-            faults = Faults(other, wanted, thorough=False)
-            for routine in (one for one in exposed if ruling in self._model.uses(one)):
-                faults.search(other.subject(routine))
-                other.forget_translations()
-            for site, finding in faults.found.items():
-                # With a fingerprint of its own, accepting it in a baseline cannot excuse the usual reading.
-                message = f"Under the reading {under}: {finding.message}"
-                rests_on = (premises.reading(ruling, reading),)
-                found[site] = replace(
-                    finding, message=message, detail=f"{finding.detail} {under}", rests_on=rests_on
-                )
-                other.replays[found[site].fingerprint] = other.replays.pop(finding.fingerprint)
+    @classmethod
+    def of(cls, context: Context, declared: d.Routine | d.Aside) -> Iterable[Self]:
+        subject = context.subject(declared)
+        risks = sites_in(subject.program, subject.nodes)
+        return [cls(context, declared, site, risks) for site in risks]
 
-    def results(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding | Proof]:
-        """`in_tables` has the check and the name of each table that was found at fault by itself."""
-        yield from self._findings(in_tables)
-        yield from self._others
-        found = self._faults.found
-        failed = {site.place for site in found}
-        for declared, over in self._covered.items():
-            for site, promise in promises(declared) if declared not in self._doubtful else ():
-                if site in found or site.place in self.hidden:
-                    continue
-                if site.has_no_answer or site.place not in failed:
-                    claims = getattr(declared, "claims", ())
-                    owner = next((claim for claim in claims if claim.place == site.place), declared)
-                    yield proof(site.check, owner, promise, over, site.place)
+    # What a witness is
 
-    @property
-    def overlapping(self) -> set[d.Declaration]:
-        return {self._context.owner(site.place) for site in self._faults.found if site.check == "overlap"}
+    @cached_property
+    def meter(self) -> Meter:
+        return self.context.remembered((type(self), Meter), lambda: super(Safe, self).meter)
 
-    def _findings(self, in_tables: Collection[tuple[str, str]]) -> Iterator[Finding]:
-        """A hole in a table is reported at the table, or else at the first rule that falls into it."""
-        merged: dict[object, Finding] = {}
-        for site, finding in self._faults.found.items():
-            fault = self._faults.causes.get(site)
-            if not isinstance(fault, RowFault):
-                merged[site] = finding
-            elif (site.check, fault.table.name) not in in_tables:
-                first = merged.setdefault(hole := _hole(fault), finding)
-                if first is not finding:
-                    merged[hole] = replace(first, related=(*first.related, (site.place, "and again here")))
-        return iter(merged.values())
+    @cached_property
+    def audit(self) -> Audit:
+        return self.context.remembered((type(self), Audit), self._new_audit)
 
-    def _involved(self, declared: d.Routine) -> list[d.Routine]:
-        return [declared, *(used for used in self._model.uses(declared) if isinstance(used, d.Routine))]
+    def _new_audit(self) -> Audit:
+        return Audit(self.subject, self.context.readings, self.meter)
 
-    def _behind_faults(self, subject: Subject) -> set[Place]:
-        """The search ends at a question's first fault, but a result that does not need that line goes on."""
-        if not isinstance(question := subject.declared, d.Question):
-            return set()
-        places = _places(subject.nodes) - _ranges(subject.nodes)
-        stops = [site for site in self._faults.found if site.place in places]
-        if stops and (translation := self._context.translation(subject)):
-            stops = [
-                site for site in stops if translation.prover.possible(translation.faults.get(site, False))
-            ]
-        hidden: set[Place] = set()
-        for result in lowered(subject.program, question).results if stops else ():
-            needed = _places(list(walk_calls(*result.routine.body)))
-            if any(site.place not in needed for site in stops):
-                hidden |= needed
-        return hidden
+    def attempts(self) -> Iterator[Attempt | None]:
+        for unrolling in (ROUGH, FINE):
+            if translation := self.context.translation(self.subject, unrolling):
+                yield self._attempt(self._by_result(translation))
+            yield None
 
-    def _open_rulings(self, routine: d.Routine) -> list[d.Input]:
-        inputs = (used for used in self._model.uses(routine) if isinstance(used, d.Input))
-        return [one for one in inputs if one.kind == "ruling" and one.name not in self._context.settled]
-
-    def _is_exposed(self, routine: d.Routine, wanted: Wanted) -> bool:
-        """Whether another reading may leave it without an answer. One query mostly rules that out for them all."""
-        sites = (site for one in self._involved(routine) for site, _ in promises(one))
-        rulings = self._open_rulings(routine)
-        if isinstance(routine, d.Claim) or not (rulings and any(site.has_no_answer for site in sites)):
-            return False
-        self._context.doing(f"{routine.name} under other readings")
-        for unrolling in (SKETCH, ROUGH):
-            with suppress(*UNTRANSLATABLE):
-                translation = self._context.blank_translation(4, unrolling)
-                one_differs = translation.vary(rulings)
-                translation.of(self._context.subject(routine))
-                if not translation.prover.possible(one_differs, translation.any_fault(wanted)):
-                    return False
-        return True
-
-    def _undecided(self, subject: Subject, decision: Decision[Found]) -> Finding | Proof:
-        declared = subject.declared
-        about_odds = any(
-            isinstance(node, ir.Measure) or (isinstance(node, ir.Query) and node.mean)
-            for node in subject.nodes
+    def _when(self, translation: Translation, site: Site) -> Truth:
+        lacks_value = site.check == "gap" and self._risks[site].in_process
+        return translation.any_fault(
+            [site, *([Site(NO_VALUE, site.place)] if lacks_value else [])].__contains__
         )
-        if isinstance(declared, d.Claim) and about_odds and decision.how:
-            claimed = declared.label or declared.title
-            return proof("broken-claim", declared, claimed, f"a grid of {decision.how}", verdict="bounded")
-        question = (
-            "whether this claim holds"
-            if isinstance(declared, d.Claim)
-            else f"whether `{declared.name}` always has one answer, in range"
-        )
-        why = f"the solver did not settle it, and {decision.fruitless('fault')}"
-        return self._context.unknown("faults", declared.name, declared.place, question, why)
 
-    def _is_met(self, subject: Subject) -> bool:
-        """Whether anything meets a claim's premises. If nothing does, that is reported."""
-        claim, context = subject.declared, self._context
-        meter = context.meter()
-        audit, translation = Audit(subject, context.readings, meter), context.translation(subject)
+    def _attempt(self, translation: Translation) -> Attempt:
+        """One query mostly rules out every site at once."""
 
-        def meets(point: Point) -> bool:
-            audit.faults(point, verdict_only=True)
-            if not (audit.gave.weights or audit.complete):
-                raise Incomplete
-            return bool(audit.gave.weights)
-
-        attempts = [Attempt(translation, translation.ok)] if translation else []
-        decision = decide(subject, attempts, meets, lambda: 10 * meter.spent / context.limits.work)
-        if decision.verdict != "proved":
-            return True
-        # A fault that stops every playing is reported by itself. Leaving a declared range stops none.
-        ranges = _ranges(subject.nodes)
-        if translation and any(
-            site.place not in ranges and translation.prover.possible(when)
-            for site, when in translation.faults.items()
-        ):
-            return False
-        why, help = (
-            "nothing meets its premise",
-            "check the `where`, the `implies` and what the rules `require`",
-        )
-        if audit.valueless:
-            why, help = "a figure in it has no value", "show that figure in a question, to be told why"
-        self._others.append(
-            context.finding(
-                "unreachable",
-                claim.name,
-                claim.place,
-                f"This holds only because {why}: {claim.label or claim.title}",
-                verdict="vacuous",
-                extent=subject.ranges or None,
-                help=help,
+        def any_is_possible() -> bool:
+            return translation.prover.possible(
+                either(*(self._when(translation, site) for site in self._risks))
             )
+
+        possible = self.context.remembered((translation, any), any_is_possible)
+        return Attempt(translation, possible and self._when(translation, self.site))
+
+    def _by_result(self, whole: Translation) -> Translation:
+        """The solver goes no further than a fault, but a result that does not need that line does."""
+
+        def apart() -> Translation:
+            subject, stops = (
+                self.subject,
+                [site for site, risk in self._risks.items() if risk == (True, False)],
+            )
+            if (
+                subject.guard
+                and subject.slices[1:]
+                and whole.prover.possible(whole.any_fault(stops.__contains__))
+            ):
+                return self.context.translated_by_result(subject, whole.unrolling) or whole
+            return whole
+
+        return self.context.remembered((whole, "by result"), apart)
+
+    def trace(self, point: Point, effort: int) -> Met | None:
+        return self.audit.trace(point, self.site, effort)
+
+    def examine(self, point: Point) -> Met | None:
+        return self.audit.examine(point, self.site)
+
+    def is_blocked_by(self, refuted: AnyObligation) -> bool:
+        """A query may not need the line of a step that stops the search. Nor may a mean get past its first fault."""
+        hides = self.risk.in_process or isinstance(self.declared, d.Claim)
+        return hides and stops_a_question(refuted) and refuted.place != self.place
+
+    # Its words
+
+    @cached_property
+    def _owner(self) -> d.Declaration:
+        owner = self.context.owner(self.place)
+        claims = owner.claims if isinstance(owner, d.Process) and self.check == "broken-claim" else ()
+        return next((claim for claim in claims if claim.place == self.place), owner)
+
+    @cached_property
+    def _promises(self) -> dict[Site, str]:
+        return self.context.remembered((promises, self._owner), lambda: dict(promises(self._owner)))
+
+    def proofs(self, decision: Decision[Met]) -> Iterator[Proof]:
+        if words := self._promises.get(self.site):
+            own = self._owner.name == self.declared.name
+            over = ", ".join(
+                filter(None, ("" if own else f"the uses in {self.declared.name}", self.subject.ranges))
+            )
+            held = "" if self.risk.stops else self.context.in_force(self.declared)
+            listed = proof(
+                self.check,
+                self._owner,
+                words,
+                "; ".join(filter(None, (over, decision.how, held))),
+                self.place,
+            )
+            yield replace(listed, routine=self.check == "gap" and "has an entry" in words)
+
+    def unknown(self, decision: Decision[Met]) -> Finding:
+        name, why = self.declared.name, f"the solver did not settle it, and {decision.fruitless('fault')}"
+        question = f"whether `{name}` always has one answer, in range"
+        unknown = self.context.unknown("faults", name, self.declared.place, question, why)
+        return replace(unknown, related=((self.place, f"not ruled out: {self.check}"),))
+
+    def findings(self, decision: Decision[Met]) -> Iterator[Finding]:
+        assert decision.evidence and decision.witness is not None
+        yield self.finding(decision.evidence, decision.witness, decision.witness)
+
+    def finding(self, met: Met, witness: Point, named: Point) -> Finding:
+        context, declared, owner, fault = self.context, self.declared, self._owner, met.fault
+        alike = [site.place for site, _ in promises(owner) if site.check == self.check]
+        whom = context.said(
+            self.subject.parameters, {k: v for k, v in named.items() if k not in fault.quoted}
         )
-        return False
+        gist = ""
+        if self.check == "broken-claim":
+            gist = broken(
+                owner, Message(": ").join(filter(None, (whom and f"it fails with {whom}", fault.message)))
+            )
+            message = DOES_NOT_HOLD + gist
+        else:
+            telling = (
+                owner.label and not owner.title.endswith("?") and not fault.message.startswith(owner.title)
+            )
+            message = (
+                (f"{owner.title}: " if telling else "") + fault.message + (f" (with {whom})" if whom else "")
+            )
+        is_own = declared is owner or declared.place == owner.place
+        return context.finding(
+            self.check,
+            owner.name,
+            self.place,
+            message,
+            witness,
+            detail=str(alike.index(self.place)) if self.place in alike else " ".join(self.place.text.split()),
+            witness_told=True,
+            reproduction=context.reproduction(declared, witness),
+            help=self._help(fault),
+            related=() if is_own else ((declared.place, f"the witness is for `{declared.name}`"),),
+            story=met.story,
+            gist=gist,
+        )
+
+    def _help(self, fault: Fault) -> str:
+        if sum(map(self.context.model.rolls, case_tests(self._owner, self.place))) > 1:
+            return "each case here makes a roll of its own: roll once above them, and give the roll a name"
+        return fault.help or HELP[self.check]
+
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        context, site = self.context, self.site
+        self.audit = Audit(self.subject, context.readings, context.meter(REPLAY_SHARE), only=site)
+        if (met := evidence_at(self, witness)) is None:
+            return finding
+        translation = context.translation(self.subject)
+        lead = (translation, self._when(translation, site)) if translation else None
+        extent = context.extent(self.subject, witness, self.examine, lead)
+        worded = self.finding(met, witness, extent.named)
+        return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
+
+    def behind(self, finding: Finding) -> Sequence[d.Declaration]:
+        return [*super().behind(finding), *self.context.model.uses(self.declared)]
+
+    # Its lines in the ledger
+
+    def note(self, decision: Decision[Met]) -> tuple[object, ...]:
+        """For a hole in a table: the table, and which hole. Keys between the same two rows are in one."""
+        if not (decision.evidence and isinstance(fault := decision.evidence.fault, RowFault)):
+            return ()
+        starts = [low for row in fault.table.rows for low, _ in row.stretches if low is not None]
+        if starts and isinstance(key := fault.key, int | Fraction):
+            return fault.table.name, sum(low <= key for low in starts)
+        return fault.table.name, self.context.model.say(fault.key)
+
+    @classmethod
+    def merged(cls, entries: Sequence[Entry]) -> Entry | None:
+        """A fault is told in the terms of its own rule, with a command from the first question that runs into it."""
+        first = super().merged(entries)
+        if first is None or first.verdict != "refuted":
+            return first
+        found = [
+            entry.findings[0] for entry in entries if (entry.kind, entry.verdict) == (first.kind, "refuted")
+        ]
+        alike = [finding for finding in found if finding.fingerprint == found[0].fingerprint]
+        reproduction = next((finding.reproduction for finding in alike if finding.reproduction), None)
+        at_defaults = True if any(finding.at_defaults for finding in alike) else found[0].at_defaults
+        return replace(
+            first, findings=(replace(found[0], reproduction=reproduction, at_defaults=at_defaults),)
+        )
+
+    @classmethod
+    def reported(cls, own: list[Entry], everything: Sequence[Entry]) -> list[Entry]:
+        """A hole in a table is reported at the table, or else at the first rule that falls into it."""
+        tables = (entry for entry in everything if entry.identity[0] == "table")
+        at_table = {(finding.check, entry.identity[2]) for entry in tables for finding in entry.findings}
+        entries, firsts = list(own), dict[tuple[object, ...], int]()
+        for at, entry in enumerate(own):
+            check, place, _ = entry.identity
+            if not entry.note or entry.verdict != "refuted":
+                continue
+            if (check, entry.note[0]) in at_table:
+                entries[at] = replace(entry, findings=())
+            elif (first := firsts.setdefault((check, *entry.note), at)) != at:
+                (finding,) = entries[first].findings
+                again = replace(finding, related=(*finding.related, (place, "and again here")))
+                entries[first], entries[at] = (
+                    replace(entries[first], findings=(again,)),
+                    replace(entry, findings=()),
+                )
+        return entries
 
 
-def _places(nodes: Sequence[ir.Node]) -> set[Place]:
-    """Those of the nodes, and of the ranges and claims that they check."""
-    claims = (claim for node in nodes if isinstance(node, ir.Start) for claim in node.process.claims)
-    return {one.place for one in (*nodes, *claims) if hasattr(one, "place")} | _ranges(nodes)
+DOES_NOT_HOLD = "This does not hold: "
 
 
-def _ranges(nodes: Sequence[ir.Node]) -> set[Place]:
-    constants = (node.value for node in nodes if isinstance(node, ir.Const))
-    return {one.place for one in constants if isinstance(one, ir.Promise)}
+def broken(claim: d.Declaration, how: str) -> str:
+    claimed = claim.label or claim.title
+    return f"{claimed}. " + sentence(how) if how else claimed
 
 
-def _hole(fault: RowFault) -> tuple[object, ...]:
-    """Keys between the same two rows are in one hole."""
-    starts = [low for row in fault.table.rows for low, _ in row.stretches if low is not None]
-    return (
-        fault.check,
-        fault.table,
-        sum(low <= fault.key for low in starts)
-        if starts and isinstance(fault.key, int | Fraction)
-        else fault.key,
-    )
+def stops_a_question(refuted: AnyObligation) -> bool:
+    """Under the readings in force."""
+    return type(refuted) is Safe and refuted.risk.stops

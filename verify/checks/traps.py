@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
 from odds.answers.results import Answer, Chance, Result, compare, headline
-from odds.answers.wording import decimal, percent
+from odds.answers.wording import counted, decimal, percent
 from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
 from verify.evidence import grids
 from verify.evidence.grids import Point
-from verify.findings import Finding, Proof
+from verify.evidence.replay import Incomplete
+from verify.findings import Finding, Proof, Struck
 from verify.ledger.context import REPLAY_SHARE, Context, proof
+from verify.ledger.obligation import Decision, Obligation
+from verify.ledger.search import on_grid
 
 _GRID = 200
 _MOST_COSTS = 200
@@ -28,87 +31,97 @@ class _Trap(NamedTuple):
     dearer: Answer
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    for question in context.model.questions.values():
-        ranked = [show for show in question.shows if show.better]
-        for cost in question.parameters if ranked else ():
-            if cost.cost and cost.domain and cost.domain.values:
-                context.doing(f"traps in {question.name}")
-                yield _search(context, question, cost, cost.domain.values, ranked)
+class NoTrap(Obligation[_Trap]):
+    """A case is a value for each of the other inputs, with every price."""
 
+    check = "trap"
+    declared: d.Question
 
-def persists(context: Context, finding: Finding) -> bool:
-    """Whether some price is still a trap, with the other inputs as in the witness."""
-    question = context.model.questions[finding.subject]
-    cost = next(one for one in question.parameters if one.name == finding.detail)
-    ranked, prices = [show for show in question.shows if show.better], (cost.values or ())[:_MOST_COSTS]
-    chances = {one.name for one in question.parameters if grids.domain_of(one).kind == "chance"}
-    point: Point = {
-        n: Fraction(v) if n in chances and v is not None else v for n, v in finding.witness.items()
-    }
-    budget = context.limits.work // _SHARE_OF_WORK
-    return _first_trap(_asker(context, question), cost, prices, ranked, point, budget)[0] is not None
+    def __init__(self, context: Context, question: d.Question, cost: d.Input) -> None:
+        super().__init__(context, question, detail=cost.name)
+        self.parameters = [parameter for parameter in question.parameters if parameter is not cost]
+        self._cost, self._prices = cost, grids.domain_of(cost).values or ()
+        self._ranked = [show for show in question.shows if show.better]
+        self.meter, self._budget = context.meter(REPLAY_SHARE), max(1, context.limits.work // _SHARE_OF_WORK)
+        self._asker = Asker(context.model, question, context.readings, self.meter, brief=True)
+        self._reaches: list[int] = []
+        """For each case so far, the number of prices that could be compared."""
 
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Question]:
+        return [
+            question for question in model.questions.values() if any(show.better for show in question.shows)
+        ]
 
-def _asker(context: Context, question: d.Question) -> Asker:
-    return context.asker(question, context.meter(REPLAY_SHARE))
+    @classmethod
+    def of(cls, context: Context, question: d.Question) -> Iterable[Self]:
+        costs = (parameter for parameter in question.parameters if parameter.cost)
+        return [cls(context, question, cost) for cost in costs if grids.domain_of(cost).values]
 
+    def grid(self) -> Iterator[Point]:
+        return grids.sample(self.parameters, _GRID)
 
-def _search(
-    context: Context, question: d.Question, cost: d.Input, prices: Sequence[Value], ranked: list[d.Show]
-) -> Finding | Proof:
-    asker, others = _asker(context, question), [one for one in question.parameters if one is not cost]
-    traps, reaches, budget = list[_Trap](), list[int](), context.limits.work // _SHARE_OF_WORK
-    for point in grids.sample(others, _GRID):
-        if (traps and context.terse) or asker.engine.meter.spent > budget * (1 if reaches else 8):
-            break
-        trap, reach = _first_trap(
-            asker, cost, prices[:_MOST_COSTS], ranked, point, asker.engine.meter.spent + 3 * budget
-        )
-        traps += [trap] if trap else []
-        reaches += [len(prices) if trap else reach] if trap or reach >= min(2, len(prices)) else []
-    lines, reach = len(reaches), min(reaches, default=1)
-    complete = reach == len(prices) and lines == grids.size_of(others)
-    over = f"{'all' if complete else 'a grid of'} {lines} combination{'s' * (lines != 1)} of the other inputs"
-    costs = f"{cost.title} {prices[0]}..{prices[reach - 1]}"
-    if not others:
-        over = costs
-    elif reach < len(prices):
-        over += f", each with at least {costs}"
-    if not lines:
-        return context.unknown(
-            "trap",
+    def used(self) -> float:
+        return self.meter.spent / (self._budget * (1 if self._reaches else 8))
+
+    def examine(self, point: Point) -> _Trap | None:
+        prices, until = self._prices, self.meter.spent + 3 * self._budget
+        trap, reach = _first_trap(self._asker, self._cost, prices[:_MOST_COSTS], self._ranked, point, until)
+        if trap or reach >= min(2, len(prices)):
+            self._reaches.append(len(prices) if trap else reach)
+            self.undecided = "bounded"
+        if not trap and reach < len(prices):
+            raise Incomplete
+        return trap
+
+    def _searched(self) -> tuple[bool, str]:
+        """Whether every case has been tried, and which have."""
+        prices, cases, reach = self._prices, len(self._reaches), min(self._reaches, default=1)
+        complete = reach == len(prices) and cases == grids.size_of(self.parameters)
+        over = f"{'all' if complete else 'a grid of'} {counted(cases, 'combination')} of the other inputs"
+        costs = f"{self._cost.title} {prices[0]}..{prices[reach - 1]}"
+        if not self.parameters:
+            return complete, costs
+        return complete, f"{over}, each with at least {costs}" if reach < len(prices) else over
+
+    def proofs(self, decision: Decision[_Trap]) -> Iterator[Proof]:
+        words = f"More {self._cost.title} is never worse in every way"
+        yield proof(self.check, self.declared, words, self._searched()[1])
+
+    def unknown(self, decision: Decision[_Trap]) -> Finding:
+        question, why = f"whether more {self._cost.title} is ever worse", "no answer came within budget"
+        return self.context.unknown(self.check, self.declared.name, self.place, question, why, self.detail)
+
+    def findings(self, decision: Decision[_Trap]) -> Iterator[Finding]:
+        assert decision.evidence
+        yield self._finding([decision.evidence])
+
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        traps = [trap for _, trap in on_grid(self)]
+        return replace(self._finding(traps), at_defaults=finding.at_defaults) if traps else finding
+
+    def _finding(self, traps: list[_Trap]) -> Finding:
+        context, question, cost, (complete, over) = self.context, self.declared, self._cost, self._searched()
+        least = min(traps, key=lambda trap: grids.nearness(question.parameters, dict(trap.dearer.inputs)))
+        witness, pair = dict(least.dearer.inputs), [answer.inputs[cost.name] for answer in least]
+        ranges = ", ".join(f"{parameter.name}: {parameter.domain}" for parameter in question.parameters)
+        return context.finding(
+            self.check,
             question.name,
-            question.place,
-            f"whether more {cost.title} is ever worse",
-            "no answer came within budget",
-            cost.name,
+            cost.place,
+            f"Paying more is worse in every way. {_in_words(context, self.parameters, cost, self._ranked, least)}",
+            witness,
+            detail=cost.name,
+            verdict="refuted" if complete else "bounded",
+            extent=f"{len(traps)} of {over}" if self.parameters else f"the first such step in {over}",
+            struck=Struck(len(traps), ranges) if complete else None,
+            witness_told=True,
+            reproduction=context.reproduction(question, witness | {cost.name: ",".join(map(in_words, pair))}),
+            help="soften what grows worse with the cost, or warn players that more is not better",
         )
-    if not traps:
-        return proof(
-            "trap",
-            question,
-            f"More {cost.title} is never worse in every way",
-            over,
-            verdict="proved" if complete else "bounded",
-        )
-    least = min(traps, key=lambda trap: grids.nearness(question.parameters, dict(trap.dearer.inputs)))
-    witness, pair = dict(least.dearer.inputs), [answer.inputs[cost.name] for answer in least]
-    extent = f"{len(traps)} of {over}" if others else f"the first such step in {over}"
-    return context.finding(
-        "trap",
-        question.name,
-        cost.place,
-        f"Paying more is worse in every way. {_in_words(context, others, cost, ranked, least)}",
-        witness,
-        lambda: _first_trap(_asker(context, question), cost, pair, ranked, witness, budget)[0] is not None,
-        detail=cost.name,
-        verdict="refuted" if complete else "bounded",
-        extent=extent,
-        witness_told=True,
-        command=context.command(question, witness | {cost.name: ",".join(map(in_words, pair))}),
-        help="soften what grows worse with the cost, or warn players that more is not better",
-    )
+
+    def behind(self, finding: Finding) -> Sequence[d.Declaration]:
+        return self.context.model.uses(self.declared)
 
 
 def _first_trap(
@@ -147,7 +160,7 @@ def _is_worse(ranked: list[d.Show], cheaper: Answer, dearer: Answer) -> bool:
 
 
 def _in_words(
-    context: Context, others: list[d.Input], cost: d.Input, ranked: list[d.Show], trap: _Trap
+    context: Context, others: Sequence[d.Input], cost: d.Input, ranked: list[d.Show], trap: _Trap
 ) -> str:
     def figure(answer: Answer, name: str) -> str:
         value = headline(answer.results.get(name))

@@ -1,191 +1,225 @@
-"""Outcomes, cases, rows, goals and levels that no input and roll reaches. Only what is proved is reported."""
+"""Some input and roll reaches each outcome, case, row and goal. Only what is proved out of reach is reported."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from typing import Self
 
 from odds.answers.asking import Asker
 from odds.answers.results import Chance, Wait
 from odds.core import ir
 from odds.core.subjects import Subject
-from odds.errors import OddsError, OverBudget, Place
+from odds.errors import OddsError, Place
 from odds.language import declarations as d
 from odds.language.sites import case_tests
 from odds.language.values import listed
 from odds.language.waits import look_shown
-from verify.checks.ceilings import STRETCH, ceilings
+from verify.checks.dead_ends import GoalIsWithinReach
+from verify.checks.safety import NO_VALUE
 from verify.evidence import grids
-from verify.findings import Finding
+from verify.evidence.grids import Point
+from verify.findings import Entry, Finding
 from verify.ledger.context import REPLAY_SHARE, Context
+from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
 from verify.symbolic.paths import ROUGH, SKETCH, Part
-from verify.symbolic.prover import Undecidable
-from verify.symbolic.terms import Unsupported, either
+from verify.symbolic.terms import Truth, either
 from verify.symbolic.translation import Translation
 
 
-class Unreachable:
-    """Something is unreachable only if no subject at all reaches it."""
+class Reached(Obligation[None]):
+    """Only the solver is asked, and only its proof that nothing meets the `condition` counts."""
 
-    def __init__(self, context: Context, only: str | None = None, unrolling: int = ROUGH) -> None:
-        """`only` is the detail of the one finding that matters."""
-        self._only, self._unrolling = only, unrolling
-        self._context, self._model = context, context.model
-        self._reached: set[Part] = set()
-        self._mentioned: dict[Part, Subject] = {}
-        self._unseen: set[d.Declaration] = set()
-        """What was used by a subject that could not be translated."""
-        self._ceilings: dict[d.Process, list[Finding | None]] = {}
-        self._findings: list[Finding] = []
+    check, seeks, undecided = "unreachable", True, "possible"
+    declared: d.Routine
 
-    def check(self, subject: Subject, dead_ends: set[str]) -> None:
-        declared = subject.declared
-        used = (declared, *self._model.uses(declared))
-        if not any(map(_has_parts, subject.nodes)):
-            return
-        # Only the widened translation bears on whether levels are still out of reach.
-        stretch = STRETCH if self._only == "levels" else 1
-        translation = self._context.translation(subject, self._unrolling, stretch)
-        with suppress(Unsupported, OverBudget):
-            if translation:
-                translation.meter.restart()
-                return self._search(subject, translation, dead_ends)
-        self._unseen.update(used)
+    @property
+    def ranged(self) -> Subject:
+        return self.context.subject(self.declared)
 
-    def _search(self, subject: Subject, translation: Translation, dead_ends: set[str]) -> None:
-        declared = subject.declared
-        if not isinstance(declared, d.Claim) and _forbids_all(translation):
-            self._findings.append(self._forbidden(subject))
-            return
-        only, shows = self._only, declared.shows if isinstance(declared, d.Question) else []
-        for process, ceiling in (
-            ceilings(self._context, subject, translation) if only in (None, "levels") else ()
-        ):
-            self._ceilings.setdefault(process, []).append(ceiling)
-        if only not in ("levels", *(show.name for show in shows)) or only in ("outcomes", "rows"):
-            self._mark(subject, translation)
-        for show in (show for show in shows if only in (None, show.name)):
-            for goal in translation.goals.get(look_shown(show) or show.place, [])[-1:]:
-                if show.name not in dead_ends and translation.prover.possible(goal.asked):
-                    if not translation.prover.possible(translation.arrivals(goal)):
-                        self._findings.append(self._goal(subject, show))
+    def condition(self, translation: Translation) -> Truth:
+        raise NotImplementedError
 
-    def _mark(self, subject: Subject, translation: Translation) -> None:
-        self._mentioned |= {what: subject for what in translation.reached if what not in self._mentioned}
-        waiting = {
-            what: when
-            for what, when in translation.reached.items()
-            if what not in self._reached and when is not False
+    def attempts(self) -> Iterator[Attempt]:
+        if translation := self.context.translation(self.ranged, ROUGH):
+            translation.meter.restart()
+            yield Attempt(translation, self.condition(translation), leads=0)
+
+    def shows(self, finding: Finding, witness: Point) -> bool:
+        """A sketch mostly proves it again."""
+        sketch = self.context.translation(self.ranged, SKETCH)
+        return sketch is not None and not sketch.prover.possible(self.condition(sketch))
+
+
+class IsAllowed(Reached):
+    @classmethod
+    def of(cls, context: Context, declared: d.Routine) -> Iterator[Self]:
+        stops = (node for node in context.subject(declared).nodes if isinstance(node, ir.Stop))
+        if not isinstance(declared, d.Claim) and any(stop.kind == "refused" for stop in stops):
+            yield cls(context, declared)
+
+    def condition(self, translation: Translation) -> Truth:
+        return either(translation.ok, translation.any_fault(lambda site: site.check != NO_VALUE))
+
+    def findings(self, decision: Decision[None]) -> Iterator[Finding]:
+        name, help = self.declared.name, "check what it and its rules `require`"
+        message = f"The rules forbid `{name}`, whatever the inputs"
+        yield self.context.finding(
+            self.check, name, self.place, message, extent=self.ranged.everywhere, help=help
+        )
+
+
+class GoalIsReached(Reached):
+    """What a result waits for, or asks the chance of ever seeing."""
+
+    declared: d.Question
+
+    def __init__(self, context: Context, question: d.Question, show: d.Show) -> None:
+        super().__init__(context, question, show.place, show.name)
+        self._show = show
+
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Question]:
+        return model.questions.values()
+
+    @classmethod
+    def of(cls, context: Context, question: d.Question) -> Iterable[Self]:
+        goals = {
+            node.place for node in context.subject(question).nodes if isinstance(node, ir.Wait | ir.Ever)
         }
-        try:
-            while waiting and (model := translation.prover.example(either(*waiting.values()))) is not None:
-                shown = [what for what, when in waiting.items() if model.holds(when)] or list(waiting)
-                self._reached.update(shown)
-                waiting = {what: when for what, when in waiting.items() if what not in self._reached}
-        except Undecidable:
-            self._reached.update(waiting)
+        return [cls(context, question, show) for show in question.shows if look_shown(show) in goals]
 
-    def results(self, overlapping: set[d.Declaration]) -> Iterator[Finding]:
-        """An outcome that only an overlap stands in the way of is not reported a second time."""
-        yield from self._findings
-        for process, found in self._ceilings.items():
-            if process not in self._unseen and len(found) == 1 and found[0]:
-                yield found[0]
-        for what, subject in self._mentioned.items():
-            if what in self._reached and not isinstance(what, tuple | d.Row | ir.Arm):
-                owner = self._context.owner(what.place)
-                if owner not in self._unseen and not (what is owner and owner in overlapping):
-                    yield from self._parts(what, owner, subject)
+    def condition(self, translation: Translation) -> Truth:
+        goals = translation.goals.get(look_shown(self._show) or self.place)
+        return not (goals and translation.prover.possible(goals[-1].asked)) or translation.arrivals(goals[-1])
 
-    def _parts(self, whole: Part, owner: d.Declaration, subject: Subject) -> Iterator[Finding]:
-        """The parts of a rule's outcomes, of some cases or of a table that go unused though the whole is used."""
+    def is_blocked_by(self, refuted: AnyObligation) -> bool:
+        return isinstance(refuted, GoalIsWithinReach) and refuted.wait.name == self._show.name
 
-        def finding(place: Place, message: str, detail: str, help: str) -> Finding:
-            return self._context.finding(
-                "unreachable", owner.name, place, message, extent=subject.everywhere, detail=detail, help=help
-            )
+    def findings(self, decision: Decision[None]) -> Iterator[Finding]:
+        yield self._finding(None, "")
 
-        if isinstance(whole, d.Rule) and whole.result and whole.result.kind == "options":
-            never = [self._model.say(o) for o in whole.result.options if (whole, o) not in self._reached]
-            if never:
-                message = f"{whole.title} is never {listed(never, 'or')}, whatever the inputs and rolls"
-                help = "give it a way to come about, or take it out of the outcomes"
-                yield finding(whole.result.place, message, "outcomes", help)
-        elif isinstance(whole, ir.Branch) and not self._turns_on_readings(owner, whole):
-            for arm in (arm for arm in whole.arms if arm not in self._reached):
-                message = f"{owner.title}: no input and roll reaches the case `{arm.place.text}`"
-                yield finding(
-                    arm.place, message, f"case {arm.place.text}", "check its condition, or remove it"
-                )
-        elif isinstance(whole, d.Table) and not whole.die:
-            if rows := [row for row in whole.rows if row.stretches and row not in self._reached]:
-                keys = listed([row.written[0] for row in rows], "or")
-                message = f"{whole.title}: no input and roll reaches the row for {keys}"
-                yield finding(rows[0].place, message, "rows", "check the roll that reads this table")
-
-    def _turns_on_readings(self, owner: d.Declaration, cases: ir.Branch) -> bool:
-        """A case for another reading of the rules is not at fault for going unused under this one."""
-        return any(
-            isinstance(used, d.Input)
-            for test in case_tests(owner, cases.place)
-            for used in self._model.uses(test)
-        )
-
-    def _forbidden(self, subject: Subject) -> Finding:
-        declared = subject.declared
-        message = f"The rules forbid `{declared.name}`, whatever the inputs"
-        help = "check what it and its rules `require`"
-        return self._context.finding(
-            "unreachable", declared.name, declared.place, message, extent=subject.everywhere, help=help
-        )
-
-    def _goal(self, subject: Subject, show: d.Show) -> Finding:
-        context, question = self._context, subject.declared
-        assert isinstance(question, d.Question)
-        asker = Asker(self._model, question, context.readings, context.meter(REPLAY_SHARE))
+    def _finding(self, witness: Point | None, why: str) -> Finding:
+        context, show = self.context, self._show
         message = f"“{d.titled(show.name, show.label)}” never happens, whatever the inputs and rolls"
-        witness, command = None, None
-        for point in grids.sample(subject.parameters, 0 if context.terse else 5):
-            with suppress(OddsError):
-                result = asker.answer(point, [show.name]).results.get(show.name)
-                if isinstance(result, Wait | Chance):
-                    witness, command = point, context.command(question, point, "--only", show.name)
-                    message += f": {result.why}" if result.why else ""
-                    break
         return context.finding(
-            "unreachable",
-            question.name,
+            self.check,
+            self.declared.name,
             show.place,
-            message,
+            f"{message}: " + why if why else message,
             witness,
             detail=show.name,
-            extent=subject.everywhere,
-            command=command,
+            extent=self.ranged.everywhere,
+            reproduction=None if witness is None else context.reproduction(self.declared, witness, show.name),
             witness_told=True,
             help="give the rules a way to get there, or stop asking after it",
         )
 
-
-def persists(context: Context, finding: Finding, routines: list[d.Routine]) -> bool:
-    """Whether it can still be proved. A sketch mostly shows that, but a bound on levels is judged by invariants."""
-    for unrolling in (ROUGH,) if finding.detail == "levels" else (SKETCH, ROUGH):
-        search = Unreachable(context, finding.detail, unrolling)
-        for routine in routines:
-            search.check(context.subject(routine), set())
-        if any(one.fingerprint == finding.fingerprint for one in search.results(set())):
-            return True
-    return False
+    def explained(self, finding: Finding, witness: Point) -> Finding:
+        context, name = self.context, self._show.name
+        asker = Asker(context.model, self.declared, context.readings, context.meter(REPLAY_SHARE))
+        for point in grids.sample(self.declared.parameters, 5):
+            with suppress(OddsError):
+                if isinstance(result := asker.answer(point, [name]).results.get(name), Wait | Chance):
+                    return self._finding(point, result.why or "")
+        return finding
 
 
-def _forbids_all(translation: Translation) -> bool:
-    possible = translation.prover.possible
-    return not possible(translation.ok) and not possible(either(*translation.faults.values()))
+class PartIsReached(Reached):
+    """An outcome of a rule, an arm of some cases or a row of a table, where the whole is used."""
+
+    def __init__(
+        self, context: Context, declared: d.Routine, whole: Part, part: Part, place: Place, name: str
+    ) -> None:
+        super().__init__(context, declared, place, f"{type(whole).__name__} {name}")
+        self._whole, self._part, self._name = whole, part, name
+
+    @classmethod
+    def of(cls, context: Context, declared: d.Routine) -> Iterator[Self]:
+        model = context.model
+        for used in (declared, *model.uses(declared)):
+            if isinstance(used, d.Rule) and used.result and used.result.kind == "options":
+                for option in used.result.options:
+                    yield cls(context, declared, used, (used, option), used.result.place, model.say(option))
+            elif isinstance(used, d.Table) and not used.die:
+                for row in (row for row in used.rows if row.stretches):
+                    yield cls(context, declared, used, row, row.place, row.written[0])
+        for cases in context.subject(declared).nodes:
+            if isinstance(cases, ir.Branch) and cases.cases and not _turns_on_readings(context, cases):
+                yield from (
+                    cls(context, declared, cases, arm, arm.place, arm.place.text) for arm in cases.arms
+                )
+
+    def condition(self, translation: Translation) -> Truth:
+        return translation.reached.get(self._part, False)
+
+    def is_blocked_by(self, refuted: AnyObligation) -> bool:
+        """An outcome that only an overlap stands in the way of is not reported a second time."""
+        return refuted.check == "overlap" and self.context.owner(refuted.place) is self._whole
+
+    def findings(self, decision: Decision[None]) -> Iterator[Finding]:
+        """The message lacks the parts, which `reported` lists."""
+        whole, owner = self._whole, self.context.owner(self.place)
+        if isinstance(whole, d.Rule):
+            words, detail = f"{whole.title} is never ", "outcomes"
+            help = "give it a way to come about, or take it out of the outcomes"
+        elif isinstance(whole, d.Table):
+            words, detail = f"{whole.title}: no input and roll reaches the row for ", "rows"
+            help = "check the roll that reads this table"
+        else:
+            words, detail = f"{owner.title}: no input and roll reaches the case ", f"case {self._name}"
+            help = "check its condition, or remove it"
+        extent = self.ranged.everywhere
+        yield self.context.finding(
+            self.check, owner.name, self.place, words, detail=detail, extent=extent, help=help
+        )
+
+    def note(self, decision: Decision[None]) -> tuple[object, ...]:
+        """Whether the whole is used here, the part's name, and the end of the message."""
+
+        def is_used() -> bool:
+            translation = self.context.translation(self.ranged, ROUGH)
+            return translation is not None and translation.prover.possible(
+                translation.reached.get(self._whole, False)
+            )
+
+        if not decision.exhausted:
+            return ()
+        name = f"`{self._name}`" if isinstance(self._whole, ir.Branch) else self._name
+        ending = ", whatever the inputs and rolls" if isinstance(self._whole, d.Rule) else ""
+        return self.context.remembered((Reached, self._whole), is_used), name, ending
+
+    @classmethod
+    def merged(cls, entries: Sequence[Entry]) -> Entry | None:
+        entry = super().merged(entries)
+        if entry is None or entry.verdict != "refuted":
+            return entry
+        return next((entry for entry in entries if entry.note[0]), None)
+
+    @classmethod
+    def reported(cls, own: list[Entry], everything: Sequence[Entry]) -> list[Entry]:
+        wholes: dict[str, list[Entry]] = {}
+        for entry in own:
+            for finding in entry.findings:
+                wholes.setdefault(finding.fingerprint, []).append(entry)
+        entries = [entry for entry in own if not entry.findings]
+        for first, *rest in wholes.values():
+            (finding,), names = first.findings, dict.fromkeys(str(entry.note[1]) for entry in (first, *rest))
+            message = f"{finding.message}{listed(list(names), 'or')}{first.note[2]}"
+            shared = (
+                premise
+                for premise in finding.rests_on
+                if all(premise in other.findings[0].rests_on for other in rest)
+            )
+            entries.append(
+                replace(first, findings=(replace(finding, message=message, rests_on=tuple(shared)),))
+            )
+            entries += [replace(entry, findings=()) for entry in rest]
+        return entries
 
 
-def _has_parts(node: ir.Node) -> bool:
-    match node:
-        case ir.Apply():
-            return node.operator in ("lookup", "within")
-        case ir.Branch():
-            return node.cases
-    return isinstance(node, ir.Stop | ir.Start)
+def _turns_on_readings(context: Context, cases: ir.Branch) -> bool:
+    """A case for another reading of the rules is not at fault for going unused under this one."""
+    tests = case_tests(context.owner(cases.place), cases.place)
+    return any(isinstance(used, d.Input) for test in tests for used in context.model.uses(test))

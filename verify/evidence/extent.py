@@ -15,6 +15,7 @@ from verify.evidence.cases import Cases, Fate, Spent
 from verify.evidence.conditions import Condition
 from verify.evidence.fitting import MOST_OPTIONS, fitted, is_number
 from verify.evidence.grids import Point, number
+from verify.findings import Struck
 
 _COUNTED = 600
 """Up to this many cases are all tried."""
@@ -32,6 +33,7 @@ class Extent(NamedTuple):
     words: str | None
     named: Point
     """The inputs of the witness that matter: those off their defaults, and those that the fault turns on."""
+    struck: Struck | None = None
 
 
 def extent_of(cases: Cases, outside: Outside, say: Callable[[Value], str]) -> Extent:
@@ -45,10 +47,14 @@ def extent_of(cases: Cases, outside: Outside, say: Callable[[Value], str]) -> Ex
         and condition
         and not (survey.nothing_outside or (survey.whole and not cases.known(Fate.UNSURE)))
     ):
-        count += " (the condition is fitted, not proved)" * bool(condition.clauses)
+        count += " (the condition is fitted, not proved)" if condition.clauses else ""
     idle = survey.idle - (condition.names if condition else set())
     usual = {one.name: grids.usual(one) for one in cases.parameters}
-    return Extent(count, {n: v for n, v in cases.witness.items() if n not in idle or v != usual[n]})
+    named = {name: value for name, value in cases.witness.items() if name not in idle or value != usual[name]}
+    if not (survey.whole and cases.parameters) or cases.known(Fate.UNSURE):
+        return Extent(count, named)
+    ranges = ", ".join(f"{parameter.name}: {parameter.domain}" for parameter in cases.parameters)
+    return Extent(count, named, Struck(len(cases.known(Fate.STRUCK)), ranges))
 
 
 class _Survey:

@@ -15,9 +15,17 @@ from odds.language import declarations as d
 from odds.language.values import Rational, Value
 
 Point = dict[str, Value]
-
-
+SETTING = "--set "
+"""In a point, what stands before the name of a ruling or setting, which an input may have too."""
 Rank = tuple[Rational, Rational | float]
+
+
+def split(point: Point) -> tuple[Point, Point]:
+    """The inputs, and the rulings and settings."""
+    settings = {
+        name.removeprefix(SETTING): value for name, value in point.items() if name.startswith(SETTING)
+    }
+    return {name: value for name, value in point.items() if not name.startswith(SETTING)}, settings
 
 
 def number(value: Value) -> int:
@@ -156,6 +164,17 @@ def sample(parameters: Sequence[d.Input], most: int) -> Iterator[Point]:
         return centre | {name: columns[name][int(draws.random() * len(columns[name]))] for name in moved}
 
     return islice(_distinct(chain([centre], alone, corners, map(draw, range(4 * most)))), most)
+
+
+def extremes(parameters: Sequence[d.Input], most: int) -> Iterator[Point]:
+    """The defaults; every input at its top, and at its bottom; then each at an end or its default, by a seeded draw."""
+    if size_of(parameters) == 0:
+        return iter(())
+    centre, draws = defaults(parameters), random.Random(0)
+    ends = {given.name: (_values(given)[-1], _values(given)[0], centre[given.name]) for given in parameters}
+    corners = ({name: values[end] for name, values in ends.items()} for end in (0, 1))
+    mixed = ({name: draws.choice(values) for name, values in ends.items()} for _ in range(4 * most))
+    return islice(_distinct(chain([centre], corners, mixed)), most)
 
 
 def _distinct(points: Iterator[Point]) -> Iterator[Point]:

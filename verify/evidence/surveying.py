@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from odds.core.subjects import Subject
 from odds.dice.unbounded import Undecided
-from odds.errors import OddsError, Refused
+from odds.errors import OddsError, OverBudget, Refused
 from odds.exact.engine import Engine
 from verify.evidence.cases import Cases
 from verify.evidence.conditions import Condition
 from verify.evidence.extent import Extent, extent_of
 from verify.evidence.grids import Point
-from verify.evidence.search import Replay, replayed
+from verify.evidence.replay import Incomplete
 from verify.evidence.witnesses import Witnesses
 from verify.symbolic.prover import Undecidable
 from verify.symbolic.terms import Truth, both
@@ -28,7 +28,7 @@ def survey(
     engine: Engine,
     subject: Subject,
     witness: Point,
-    replay: Replay[object],
+    examine: Callable[[Point], object],
     lead: tuple[Translation, Truth] | None,
     spent: Callable[[], int],
 ) -> Extent:
@@ -64,7 +64,10 @@ def survey(
                     misses -= 1
                     return False
         before = spent()
-        evidence, sure = replayed(replay, whole(point))
+        try:
+            evidence, sure = examine(whole(point)), True
+        except (Incomplete, OverBudget):
+            evidence, sure = None, False
         cost, misses = (
             max(cost, spent() - before) if sure else _ONE_QUERY,
             misses + bool(asked and not evidence),
@@ -82,5 +85,7 @@ def survey(
             return True
 
     cases = Cases(parameters, {one.name: witness[one.name] for one in parameters}, is_legal, shows, effort)
-    words, named = extent_of(cases, outside, engine.model.say)
-    return Extent(f"{words}, optional inputs aside" if words and absent else words, named)
+    extent = extent_of(cases, outside, engine.model.say)
+    return (
+        extent._replace(words=f"{extent.words}, optional inputs aside") if extent.words and absent else extent
+    )

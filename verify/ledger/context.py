@@ -1,36 +1,37 @@
-"""One rulebook under one set of readings, and what the checks share while they look at it."""
+"""One rulebook under one set of readings, and what the obligations of one declaration share."""
 
 from __future__ import annotations
 
-import shlex
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Unpack
+from typing import TypeVar, Unpack, cast
 
-from odds.answers.asking import Asker
 from odds.answers.options import situation_in_words
 from odds.core import ir
+from odds.core.hopeful import HOPING
 from odds.core.lowering import Program
 from odds.core.subjects import Subject, subject_of
-from odds.errors import OverBudget, Place
+from odds.errors import Message, OverBudget, Place
+from odds.exact.engine import Engine
+from odds.exact.runtime import remembered
 from odds.language import declarations as d
-from odds.language.values import Value, in_words, name_key
+from odds.language.values import Value, in_words, listed, name_key
 from odds.limits import Limits, Meter
 from verify.evidence.extent import Extent
-from verify.evidence.grids import Point
+from verify.evidence.grids import SETTING, Point
 from verify.evidence.replay import Lenient
-from verify.evidence.search import Replay
 from verify.evidence.surveying import survey
-from verify.findings import Finding, Particulars, Proof, Verdict, WitnessValue
+from verify.findings import Finding, Particulars, Proof, Reproduction, Verdict, WitnessValue
 from verify.symbolic.paths import ROUGH
 from verify.symbolic.prover import Prover, Undecidable
 from verify.symbolic.terms import Truth, Unsupported
 from verify.symbolic.translation import Translation
 
 Inputs = Mapping[str, Value]
+Made = TypeVar("Made")
 REPLAY_SHARE = 10
 """One replay may take one part in this many of the work limit."""
 UNTRANSLATABLE = (Unsupported, Undecidable, OverBudget)
@@ -41,30 +42,25 @@ class Context:
     model: d.Model
     readings: dict[str, Value]
     limits: Limits
-    book_option: str | None = None
-    """What `--book` needs in a command that shows a finding."""
-    progress: Callable[[str], None] | None = None
-    terse: bool = False
-    """Only which faults there are matters, so extents, commands and the notes on rulings are left out."""
     settled: Collection[str] = ()
-    """The rulings whose reading was asked for. The others are also checked for gaps under their other readings."""
+    """The rulings and settings that were asked for. The others must leave the rules with an answer at any value."""
     meters: list[Meter] = field(default_factory=list)
-    replays: dict[str, Callable[[], bool]] = field(default_factory=dict)
-    """For each finding's fingerprint, a quick test of whether its witness still shows it."""
-    _subjects: dict[d.Routine, Subject] = field(default_factory=dict)
-    _translations: dict[tuple[Subject, int, int], Translation | None] = field(default_factory=dict)
-    _provers: list[Prover] = field(default_factory=list)
-    """Just one, once it is needed."""
+    _memo: dict[Hashable, object] = field(default_factory=dict, init=False)
 
     @property
     def book(self) -> str:
         return name_key(self.model.title)
 
     def afresh(self) -> Context:
-        """Remembering nothing but the work done, for when a number in the model has been changed."""
-        return Context(
-            self.model, self.readings, self.limits, terse=True, settled=self.settled, meters=self.meters
-        )
+        """Remembering nothing, so that no earlier work can colour a witness."""
+        return replace(self, meters=[])
+
+    def under(self, readings: Inputs) -> Context:
+        return replace(self, readings={**self.readings, **readings}, settled={*self.settled, *readings})
+
+    def remembered(self, key: object, make: Callable[[], Made]) -> Made:
+        """For what the obligations of one declaration share."""
+        return remembered(self._memo, cast(Hashable, key), make)
 
     @property
     def spent(self) -> int:
@@ -75,40 +71,56 @@ class Context:
         self.meters.append(Meter(replace(self.limits, work=max(1, self.limits.work // share))))
         return self.meters[-1]
 
-    def engine(self, share: int = 1) -> Lenient:
-        return Lenient(Program.of(self.model, promises=True), self.readings, self.meter(share))
-
-    def asker(self, question: d.Question, meter: Meter) -> Asker:
-        return Asker(self.model, question, self.readings, meter, brief=True)
-
-    def doing(self, what: str) -> None:
-        if self.progress:
-            self.progress(f"{self.model.name}, {what}")
-
-    def subject(self, routine: d.Routine) -> Subject:
-        if routine not in self._subjects:
-            self._subjects[routine] = subject_of(self.model, routine, self.engine().value)
-        return self._subjects[routine]
-
-    def translation(self, subject: Subject, unrolling: int = ROUGH, stretch: int = 1) -> Translation | None:
-        """None if the subject cannot be put to z3."""
-        if not any(isinstance(node, ir.Choose) and node.from_input for node in subject.nodes):
-            stretch = 1
-        if (key := (subject, unrolling, stretch)) not in self._translations:
-            self._translations[key] = None
-            with suppress(*UNTRANSLATABLE):
-                self._translations[key] = self.blank_translation(4, unrolling, stretch).of(subject)
-        return self._translations[key]
-
-    def blank_translation(self, share: int, unrolling: int, stretch: int = 1) -> Translation:
-        self._provers[:] = self._provers or [Prover(self.limits.solver)]
-        program = Program.of(self.model, promises=True)
-        return Translation(
-            program, dict(self.readings), self.meter(share), self._provers[0], unrolling, stretch
+    def engine(self, share: int = 1) -> Engine:
+        return Engine(
+            Program.of(self.model, promises=True), self.readings, self.meter(share), observer=Lenient()
         )
 
-    def forget_translations(self) -> None:
-        self._translations.clear()
+    def value(self, routine: ir.Routine) -> Value:
+        """Of a routine that takes nothing and does not roll."""
+        return self.engine().function(routine)()
+
+    def subject(self, declared: d.Routine | d.Aside) -> Subject:
+        return self.remembered(declared, lambda: subject_of(self.model, declared, self.value))
+
+    def translation(
+        self, subject: Subject, unrolling: int = ROUGH, stretch: int = 1, varied: Sequence[d.Input] = ()
+    ) -> Translation | None:
+        """None if the subject cannot be put to z3. The `varied` settings are inputs too, as a point names them."""
+
+        def translated() -> Translation | None:
+            with suppress(*UNTRANSLATABLE):
+                translation = self.blank_translation(4, unrolling, stretch, subject.program)
+                translation.vary(varied)
+                inputs = translation.of(subject).inputs
+                inputs |= {SETTING + setting.name: translation.readings[setting.name] for setting in varied}
+                return translation
+            return None
+
+        if not any(isinstance(node, ir.Choose) and node.from_input for node in subject.nodes):
+            stretch = 1
+        return self.remembered((subject, unrolling, stretch, *varied), translated)
+
+    def translated_by_result(self, subject: Subject, unrolling: int) -> Translation | None:
+        """Of a question, with each result worked out by itself too, as it is when the question is answered."""
+        with suppress(*UNTRANSLATABLE):
+            translation = self.blank_translation(2, unrolling).of(subject)
+            translation.ok, inputs = True, list(translation.inputs.values())
+            translation.call(subject.guard or subject.routine, inputs)
+            for routine in subject.slices:
+                with translation.aside():
+                    translation.call(routine, inputs)
+            return translation
+        return None
+
+    def blank_translation(
+        self, share: int, unrolling: int, stretch: int = 1, program: Program | None = None
+    ) -> Translation:
+        prover = self.remembered(Prover, lambda: Prover(self.limits.solver))
+        program, readings = program or Program.of(self.model, promises=True), {**self.readings, HOPING: False}
+        return Translation(
+            program, {**readings}, self.meter(share), prover, unrolling, stretch, doubting=True
+        )
 
     @cached_property
     def _owners(self) -> list[d.Declaration]:
@@ -121,6 +133,7 @@ class Context:
             model.examples,
             model.statements,
             model.tables,
+            model.work_outs,
         ]
         return sorted(
             (one for namespace in namespaces for one in namespace.values()), key=lambda one: one.place
@@ -142,21 +155,17 @@ class Context:
             if isinstance(ruling, d.Input) and ruling.kind == "ruling" and ruling.domain:
                 for reading in ruling.domain.options:
                     if reading != self.readings[ruling.name]:
-                        readings = self.readings | {ruling.name: reading}
-                        yield (
-                            ruling,
-                            reading,
-                            replace(self, readings=readings, _subjects={}, _translations={}),
-                        )
+                        yield ruling, reading, self.under({ruling.name: reading})
 
-    @contextmanager
-    def as_if(self, ruling: d.Input, reading: Value) -> Iterator[Context]:
-        """For a while, `replays` run under another reading. It gives a terse context under that reading."""
-        usual, self.readings = self.readings, self.readings | {ruling.name: reading}
-        try:
-            yield replace(self.afresh(), _provers=self._provers)
-        finally:
-            self.readings = usual
+    def is_varied(self, setting: d.Declaration) -> bool:
+        """Whether it is a ruling or a setting that is checked at every value."""
+        is_setting = isinstance(setting, d.Input) and self.model.settings.get(setting.name) is setting
+        return is_setting and setting.name not in self.settled and bool(cast(d.Input, setting).values)
+
+    def in_force(self, declared: d.Declaration) -> str:
+        """The rulings and settings behind a declaration, for a proof that goes by their present values."""
+        used = [used.name for used in self.model.uses(declared) if self.model.settings.get(used.name) is used]
+        return f"under {listed([f'{name}={in_words(self.readings[name])}' for name in used])}" if used else ""
 
     def said(self, parameters: Sequence[d.Input], inputs: Inputs) -> str:
         """An input that is `no` is named only where that is not its default."""
@@ -167,30 +176,33 @@ class Context:
         self,
         subject: Subject,
         witness: Point,
-        replay: Replay[object],
+        examine: Callable[[Point], object],
         lead: tuple[Translation, Truth] | None = None,
     ) -> Extent:
         """`lead` is a condition that the solver can be asked, which every case of this fault meets."""
-        if self.terse:
-            return Extent(None, witness)
-        return survey(self.engine(REPLAY_SHARE), subject, witness, replay, lead, lambda: self.spent)
+        return survey(self.engine(REPLAY_SHARE), subject, witness, examine, lead, lambda: self.spent)
 
-    def command(self, question: d.Question, inputs: Mapping[str, Value], *more: str) -> str:
-        """A command that asks a question. Inputs at their defaults are left out."""
-        words = ["odds", *(["--book", self.book_option] if self.book_option else []), question.name]
-        for one in question.parameters:
-            value, option = inputs.get(one.name, one.default), one.name.replace("_", "-")
-            if value is None or value == one.default:
-                continue
-            if isinstance(value, bool):
-                words.append(f"--{option}" if value else f"--no-{option}")
-            else:
-                words += [f"--{option}", in_words(value)]
-        used = self.model.uses(question)
-        for name, one in self.model.settings.items():
-            if self.readings[name] != one.default and one in used:
-                words += ["--set", f"{name}={in_words(self.readings[name])}"]
-        return shlex.join([*words, *more])
+    def reproduction(self, declared: d.Declaration, inputs: Inputs, *only: str) -> Reproduction | None:
+        """None unless it is a question."""
+        if not isinstance(declared, d.Question) or self.model.questions.get(declared.name) is not declared:
+            return None
+        given = ((parameter, inputs.get(parameter.name)) for parameter in declared.parameters)
+        used = self.model.uses(declared)
+        return Reproduction(
+            question=declared.name,
+            inputs={
+                parameter.name: value if isinstance(value, bool) else in_words(value)
+                for parameter, value in given
+                if value is not None and value != parameter.default
+            },
+            readings={
+                setting.name: in_words(self.readings[setting.name])
+                for setting in used
+                if self.model.settings.get(setting.name) is setting
+                and self.readings[setting.name] != self.model.settings[setting.name].default
+            },
+            only=only,
+        )
 
     def finding(
         self,
@@ -199,13 +211,13 @@ class Context:
         place: Place,
         message: str,
         witness: Inputs | None = None,
-        replay: Callable[[], bool] | None = None,
         **more: Unpack[Particulars],
     ) -> Finding:
         shown: dict[str, WitnessValue] = {
-            name: v if isinstance(v, int | str | None) else in_words(v) for name, v in (witness or {}).items()
+            name: value if isinstance(value, int | str | None) else in_words(value)
+            for name, value in (witness or {}).items()
         }
-        finding = Finding(
+        return Finding(
             check=check,
             subject=subject,
             place=place,
@@ -214,9 +226,6 @@ class Context:
             witness=shown,
             **more,
         )
-        if replay:
-            self.replays[finding.fingerprint] = replay
-        return finding
 
     def unknown(
         self, check: str, subject: str, place: Place, question: str, why: str, detail: str = ""
@@ -224,7 +233,7 @@ class Context:
         names = [one.name for one in fields(Limits) if f"`{one.name}` limit" in why] or ["solver", "work"]
         advice = " ".join(f"--limit {name}={self.limits.enough(name)}" for name in names)
         help = f"narrow the ranges of the inputs, cap what can grow without end with min(), or raise a budget: {advice}"
-        message = f"Could not decide {question}: {why}"
+        message = f"Could not decide {question}: " + why
         return self.finding(
             "unknown", subject, place, message, verdict="unknown", detail=f"{check} {detail}", help=help
         )
@@ -249,4 +258,6 @@ def proof(
 
 
 def sentence(text: str) -> str:
+    if isinstance(text, Message) and isinstance(first := text.parts[0], str):
+        return Message(sentence(first), *text.parts[1:])
     return text[:1].upper() + text[1:]

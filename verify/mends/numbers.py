@@ -13,7 +13,7 @@ from odds.language import declarations as d
 from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
 from odds.language.sites import StatedNumber, stated_numbers
-from odds.language.values import Value
+from odds.limits import Limits
 from verify.ledger.context import Context
 
 _WHOLE = re.compile(r"(?<![\w./])\d{1,9}(?![\w/]|\.\d)")
@@ -99,25 +99,12 @@ def _literal_setter(model: d.Model, stated: StatedNumber) -> Callable[[int], Non
     return put
 
 
-def edited(context: Context, number: Written | None = None, value: int = 0) -> Context:
-    """The same context of the rulebook read afresh, with one number rewritten."""
-    model, documents = context.model, list(context.model.documents)
+def edited(model: d.Model, limits: Limits, number: Written | None = None, value: int = 0) -> d.Model:
+    """The rulebook read afresh, with one number rewritten."""
+    documents = list(model.documents)
     for index, document in enumerate(documents):
         if number and document.file == number.place.file:
             lines = list(document.lines)
             lines[number.place.line - 1] = number.line_with(value)
-            documents[index] = read_markdown("\n".join(lines), document.file, context.limits)
-    changed = build_model(model.name, documents, context.limits)
-    chosen: dict[str, Value] = {
-        name: v for name, v in context.readings.items() if v != model.settings[name].default
-    }
-    readings = {name: one.default for name, one in changed.settings.items()} | chosen
-    return Context(
-        changed,
-        readings,
-        context.limits,
-        context.book_option,
-        context.progress,
-        terse=bool(number),
-        settled=context.settled,
-    )
+            documents[index] = read_markdown("\n".join(lines), document.file, limits)
+    return build_model(model.name, documents, limits)

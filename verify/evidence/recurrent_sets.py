@@ -42,21 +42,21 @@ class Opening:
     """The states nearest the start. Those at its edge count as goals, since anything may lie beyond."""
 
     def __init__(self, engine: Engine, query: Query) -> None:
-        self._playing = playing = InducedChain(engine, query, free=True)
-        self._stepper, seen, meter = playing.stepper, count(), engine.meter
+        self.chain = chain = InducedChain(engine, query, free=True)
+        self._stepper, seen, meter = chain.stepper, count(), engine.meter
         spare = meter.left // 2
 
         def stops(number: int) -> bool:
-            return (met := playing.seen(number)) is not None and bool(
+            return (met := chain.seen(number)) is not None and bool(
                 met or next(seen) > _STATES or meter.left < spare
             )
 
-        self.graph = Graph(playing.space, playing.opening, stops)
+        self.graph = Graph(chain.space, chain.opening, stops)
 
     def cut(self, translation: Translation, goal: Goal, inputs: Truth) -> Iterator[str]:
         """Cuts one region after another out of the graph, and says why there is no way back from it."""
         graph, stepper = self.graph, self._stepper
-        hopeful = graph.leading_to(set(filter(self._playing.seen, graph.goals)) | graph.ends)
+        hopeful = graph.leading_to(set(filter(self.chain.seen, graph.goals)) | graph.ends)
         between_steps = (n for n in graph.moves if n not in hopeful and not stepper.choice_at(n))
         suspects = {n: stepper.values(n) for n in between_steps if type(stepper.frames[n]) is not Sealed}
         for _ in range(_MOST_TRIES):

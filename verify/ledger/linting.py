@@ -1,0 +1,31 @@
+"""The obligations of a file's prose: its roll tables and printed figures. They need no solver, and no rules."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from odds.language.markdown import Document
+from odds.limits import Limits
+from verify.findings import Report
+from verify.ledger.cache import key_of
+from verify.ledger.parallel import Job
+
+
+def prose_job(document: Document, limits: Limits, declared: Collection[int] = ()) -> Job:
+    """`declared` holds the first lines of the tables that a rulebook declares itself."""
+
+    def work() -> Report:
+        from verify.markdown_lint import check_plain
+
+        return counted(check_plain(document, limits, declared))
+
+    return Job(key_of(document.file, document.lines, sorted(declared), limits), work, document.file)
+
+
+def counted(report: Report) -> Report:
+    """Each finding, proof and skipped table of the prose is one obligation."""
+    verdicts = Counter[str]("unknown" if found.check == "unknown" else "refuted" for found in report.findings)
+    verdicts += Counter(proved=len(report.proved), bounded=len(report.bounded), skipped=len(report.skipped))
+    return replace(report, obligations=dict(verdicts))
