@@ -9,8 +9,9 @@ from pathlib import Path
 
 import odds
 
-from . import figures, verdicts
+from . import figures, promise, verdicts
 from .generator.books import rulebook
+from .generator.corners import corners
 from .generator.promises import promises
 from .judging import TOO_BIG, Disagreement, closing_in
 from .switches import switched, switches
@@ -33,7 +34,8 @@ def generated(seed, verifying=False, always=(), never=()):
     text = rulebook(seed, always, never)
     if verifying:
         with contextlib.suppress(Disagreement):
-            text += promises(loaded(text)._model, seed)
+            model = loaded(text)._model
+            text += promises(model, seed) + corners(model, seed)
     return text
 
 
@@ -66,6 +68,8 @@ def trial(text, verifying=False, settings=None, depth=1, work=25_000, limits=LIM
 
         with switched(settings[0]), _crashes():
             report = verify.check(book, limits=limits)
+        with _crashes():
+            tally += promise.kept(book, report, limits)
         closing_in(partial(verdicts.compare, model, report), tally, depth, 8 * work)
     return tally
 
@@ -95,6 +99,8 @@ def _answers(book, question, inputs, readings, limits):
 def _crashes():
     try:
         yield
+    except Disagreement:
+        raise
     except Exception as error:
         *_, before, last = traceback.extract_tb(error.__traceback__)
         kind = f"crash ({type(error).__name__} in {Path(last.filename).name}, {last.name})"

@@ -5,7 +5,8 @@ from collections import Counter
 from odds.language import syntax as s
 
 from .judging import Disagreement, under_some_best_plan
-from .reference.auditing import Auditor, cases_of, contradict, example_holds, faults_of_table
+from .promise import worked_out_in
+from .reference.auditing import Auditor, cases_of, contradict, every_reading, example_holds, faults_of_table
 from .reference.interpreter import Interpreter
 from .reference.values import FAULTS, Stop
 
@@ -14,7 +15,13 @@ _CHECKS = (*FAULTS, "broken-claim")
 
 def compare(model, report, effort):
     tally = _examples(model, report, effort) + _statements(model, report, effort)
-    cases = [(routine, inputs, Auditor(model, None, effort)) for routine, inputs in cases_of(model, effort)]
+    in_force, *others = every_reading(model)
+    cases = []
+    for routine, inputs in cases_of(model, effort):
+        used = {name for name, setting in model.settings.items() if setting in model.uses(routine)}
+        changed = [way for way in others if all(way[name] == in_force[name] for name in way.keys() - used)]
+        changed = [] if routine in model.claims.values() else changed
+        cases += [(routine, inputs, Auditor(model, readings, effort)) for readings in (None, *changed)]
 
     def judge():
         for routine, inputs, auditor in cases:
@@ -26,6 +33,9 @@ def compare(model, report, effort):
 
 
 def _faults(auditor):
+    """Claims, ranges and waits go by the settings in force, and what stops a question by all of them."""
+    if not auditor.in_force:
+        return {stop for stop in auditor.met if stop.why in FAULTS}
     waits = {Stop("dead-end", query.place) for query in auditor.stuck}
     return {stop for stop in auditor.met | auditor.broken | waits if stop.why in _CHECKS}
 
@@ -77,7 +87,7 @@ class _Truth:
         for finding in report.findings:
             if finding.check == "unknown":
                 tally["verdicts unknown"] += 1
-            elif finding.check in (*_CHECKS, "unreachable") and "Under the reading" not in finding.message:
+            elif finding.check in (*_CHECKS, "unreachable") and not worked_out_in(self.model, finding):
                 is_sound = (
                     self._unreachable(finding) if finding.check == "unreachable" else self._found(finding)
                 )
@@ -96,7 +106,7 @@ class _Truth:
         """Then again, going on past each fault: one in a line that a result does not need hides no other."""
         yield from ((inputs, auditor) for _, inputs, auditor in self.cases)
         for routine, inputs, auditor in self.cases:
-            lenient = Auditor(self.model, None, auditor.effort, True)
+            lenient = Auditor(self.model, auditor.readings, auditor.effort, True)
             lenient.audit(routine, inputs)
             yield inputs, lenient
 
@@ -114,7 +124,7 @@ class _Truth:
         return False
 
     def _unreachable(self, finding):
-        reached = {what for _, _, auditor in self.cases for what in auditor.reached}
+        reached = {what for _, _, auditor in self.cases if auditor.in_force for what in auditor.reached}
         if finding.verdict == "vacuous":
             claim = self.model.claims[finding.subject]
             plain = not any(getattr(node, "word", "") == "implies" for node in s.walk(claim))
@@ -131,11 +141,8 @@ class _Truth:
     def _none_passed_over(self, report):
         """One fault may hide another, so only a report with no error at all has passed over them."""
         errors = {finding.check for finding in report.findings if finding.severity == "error"}
-        on_a_grid = {proof.place for proof in report.bounded}
         for fault in self.faults:
-            excused = fault.place in on_a_grid or (
-                fault.place in self.waits and fault.place.line in self.hazards
-            )
+            excused = fault.place in self.waits and fault.place.line in self.hazards
             if not (excused or errors & {fault.why, "unknown", *FAULTS}):
                 raise Disagreement("silent pass", f"{fault.why} at {fault.place}")
         for why, name in self.in_tables:

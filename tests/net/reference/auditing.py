@@ -2,6 +2,9 @@
 
 from itertools import product
 
+from odds.language import syntax as s
+
+from ..generator.corners import LEAST_MARK, NEAR, WIDE
 from . import chains
 from .interpreter import Interpreter, rows_for
 from .looks import Run
@@ -14,6 +17,7 @@ class Auditor(Interpreter):
     def __init__(self, *arguments):
         super().__init__(*arguments)
         self.stuck = set()
+        self.in_force = all(self.readings[name] == one.default for name, one in self.model.settings.items())
 
     def _run(self, query, scope):
         run = scope[query.run]
@@ -69,16 +73,32 @@ def cases_of(model, effort):
     ranged = [one for one in ranged if one in model.rules.values() or one not in started]
     for routine in (*ranged, *model.questions.values()):
         names = [one.name for one in routine.parameters]
-        for values in product(*map(_tried, routine.parameters)):
+        for values in product(*(tried(given, routine) for given in routine.parameters)):
             yield routine, dict(zip(names, values, strict=True))
     for claim in model.claims.values():
         for scope in about(Interpreter(model, effort=effort), claim):
             yield claim, dict(scope)
 
 
-def _tried(one):
-    """A chance is tried in tenths, and at its default, where a witness is likely to lie."""
-    return one.values if one.default is None or one.default in one.values else [*one.values, one.default]
+def tried(given, routine):
+    """A chance is tried in tenths and at its default; a wide range at its ends, and near each number in the routine."""
+    values, default = given.values, given.default
+    if len(values) > WIDE:
+        numbers = {
+            node.value
+            for node in s.walk(*routine.body)
+            if type(node) is s.Literal and type(node.value) is int
+        }
+        near = {number + step for number in numbers if number >= LEAST_MARK for step in NEAR}
+        return sorted(value for value in {values[0], values[-1], default, *near} if value in values)
+    return values if default is None or default in values else [*values, default]
+
+
+def every_reading(model):
+    """The settings in force first, and then every other way to set those that have a range."""
+    ranged = {name: setting for name, setting in model.settings.items() if setting.values}
+    ways = product(*(sorted(setting.values, key=setting.default.__ne__) for setting in ranged.values()))
+    return [dict(zip(ranged, values, strict=True)) for values in ways]
 
 
 def about(interpreter, claim):

@@ -88,7 +88,12 @@ class Run:
             case "chain":
                 return {look.stages(): 1}
         if query.steps:
-            return then(interpreter.exact(query.steps, scope), look.after)
+
+            def after(steps):
+                is_count = type(steps) is int and steps >= 0
+                return look.after(steps) if is_count else {interpreter.stop("out-of-range", query.place): 1}
+
+            return then(interpreter.exact(query.steps, scope), after)
         return look.ever() if query.kind == "ever" else look.at_end()
 
     def _from(self, origin):

@@ -1,0 +1,67 @@
+"""A question with a fault, or nearly one, in a corner: of a wide range, a setting, a ruling or a character sheet."""
+
+from random import Random
+
+from .expressions import ExpressionWriter
+from .lines import under
+
+WIDE = 200
+"""An input with more values than this matters only near the one large number that it is compared with."""
+LEAST_MARK, NEAR = 10, range(-1, 5)
+
+_SMALL = [
+    "«3¦1» if wealth == {mark} else «0¦1¦2»",
+    "min(3, abs(wealth - {mark}))",
+    "min(3, max(«0¦1», wealth - {mark}))",
+    "(wealth - {mark}) mod 4",
+    "«margin¦margin¦max(1, margin)¦(margin + pace) mod 4»",
+    "«0¦1» if temper is calm else «2¦1¦pace»",
+    "pace",
+    "«3 - pace¦max(1, pace)»",
+]
+"""Numbers from 0 to 3."""
+_USES = [
+    "«6¦d6» «//¦mod¦/» «gift¦(gift + 1)¦(gift - 3)¦(gift + margin)¦(gift + d2 - 2)»",
+    "[4, 5, 6«¦, 7»][«gift¦gift + 1¦max(1, gift)»]",
+    "«d(gift)¦d(gift + 1)¦(gift - 1)d2¦(gift)d2¦(gift / 2)d2»",
+    "happens(gift / «2¦3»)",
+    "max(n for n in «0¦1»..gift)",
+    "graded(gift)",
+]
+_WORKED = [
+    "hoard[top]",
+    "min(3, sum(hoard))",
+    "3 // «hoard[top]¦(hoard[top] + 1)¦max(hoard)¦(hoard[top] + margin)»",
+    "[0, 1, 2«¦, 3»][hoard[bottom]«¦ + 1»]",
+    "«pace¦2» mod «(hoard[top] - hoard[bottom])¦(hoard[top] + 2)»",
+]
+_DECLARED = {
+    "graded": "rule graded(n):\n    cases:\n        n «<¦<=» 1: 0\n        n «>=¦>» 1: 1",
+    "hoard": "outcomes shelves = top | bottom\ninput hoard: 0..3 = «0¦1» for each shelf in shelves",
+    "margin": "setting margin: «0¦1»..3 = «1¦2»",
+    "temper": "ruling temper = calm | wild",
+}
+
+
+def corners(model, seed):
+    """A block to add to the rulebook, half of the time."""
+    random = Random(f"corners {seed}")
+    writer, reach = ExpressionWriter(random, {}), random.choice([400, 400, 40_000])
+    if writer.sometimes(0.5):
+        return ""
+    gift = random.choice(_SMALL).format(mark=random.randint(LEAST_MARK, reach))
+    lines = [f"input wealth: -{reach}..{reach} = 7"] if "wealth" in gift else []
+    if "pace" in (gift := writer.either(gift)):
+        lines += [
+            "input pace: 0..3 = «1¦2»",
+            *[f"work out pace = {random.choice(_WORKED)}"] * writer.sometimes(0.8),
+        ]
+    lines.append(f"gift = {gift}")
+    uses = [*_USES, *["main(gift)"] * (6 if "main" in model.rules else 0)]
+    if "trial" in model.processes and writer.sometimes(0.6):
+        lines += ["run = trial(gift)", *["aim for least mean(wait until run.ended)"] * writer.sometimes(0.4)]
+        uses = ["«run.ended after¦ever run.ended within» «gift¦gift¦(gift - 1)¦(gift / 2)»"]
+    text = "\n".join(under("question corner", [*lines, f"show found = {random.choice(uses)}"]))
+    text = writer.either(text)
+    declared = [writer.either(line) for name, line in _DECLARED.items() if name in text]
+    return "\n".join(["", "```odds", *declared, text, "```", ""])
