@@ -17,7 +17,7 @@ def compare(model, report, effort):
     tally = _examples(model, report, effort) + _statements(model, report, effort)
     in_force, *others = every_reading(model)
     cases = []
-    for routine, inputs in cases_of(model, effort):
+    for routine, inputs in cases_of(model, effort, [finding.witness for finding in report.findings]):
         used = {name for name, setting in model.settings.items() if setting in model.uses(routine)}
         changed = [way for way in others if all(way[name] == in_force[name] for name in way.keys() - used)]
         changed = [] if routine in model.claims.values() else changed
@@ -117,7 +117,7 @@ class _Truth:
         lines = {place.line for place in finding.places}
         for inputs, auditor in self._audits():
             if all(str(inputs.get(name, value)) == str(value) for name, value in finding.witness.items()):
-                for fault in _faults(auditor):
+                for fault in _faults(auditor) | auditor.unaimed:
                     is_a_wait = fault.place in self.waits
                     if fault.why == finding.check and (is_a_wait or fault.place.line in lines):
                         return True

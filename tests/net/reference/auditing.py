@@ -66,21 +66,21 @@ def _is_dead_end(run, query, scope):
         hopeful = narrower
 
 
-def cases_of(model, effort):
+def cases_of(model, effort, witnesses=()):
     """Each routine that is verified on its own, with each set of its inputs."""
     ranged = [one for one in (*model.rules.values(), *model.processes.values()) if one.ranged]
     started = {used for one in (*ranged, *model.questions.values()) for used in model.uses(one)}
     ranged = [one for one in ranged if one in model.rules.values() or one not in started]
     for routine in (*ranged, *model.questions.values()):
         names = [one.name for one in routine.parameters]
-        for values in product(*(tried(given, routine) for given in routine.parameters)):
+        for values in product(*(tried(given, routine, witnesses) for given in routine.parameters)):
             yield routine, dict(zip(names, values, strict=True))
     for claim in model.claims.values():
         for scope in about(Interpreter(model, effort=effort), claim):
             yield claim, dict(scope)
 
 
-def tried(given, routine):
+def tried(given, routine, witnesses=()):
     """A chance is tried in tenths and at its default; a wide range at its ends, and near each number in the routine."""
     values, default = given.values, given.default
     if len(values) > WIDE:
@@ -90,6 +90,7 @@ def tried(given, routine):
             if type(node) is s.Literal and type(node.value) is int
         }
         near = {number + step for number in numbers if number >= LEAST_MARK for step in NEAR}
+        near |= {witness.get(given.name, default) for witness in witnesses}
         return sorted(value for value in {values[0], values[-1], default, *near} if value in values)
     return values if default is None or default in values else [*values, default]
 

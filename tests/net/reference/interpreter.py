@@ -55,6 +55,8 @@ class Interpreter:
         """Every fault and refusal on any playing."""
         self.broken = set()
         """The promises that some playing broke, which does not stop it."""
+        self.unaimed = set()
+        """The queries of a process with choices and no aim. Each may be a fault, if a choice can bear on it."""
         self.reached = set()
         self.cut = False
         """Whether any playing at all was cut."""

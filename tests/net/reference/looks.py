@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from odds.language import syntax as s
+
 from . import chains
 from .plans import BestPlay
 from .playing import Playing
@@ -119,6 +121,8 @@ class Run:
             best = playing.solved[self]
             if best.stop:
                 return best.stop
+        elif any(type(node) is s.Choose for node in s.walk(*playing.process.step)):
+            playing.interpreter.unaimed.add(Stop("gap", query.place))
         kept = [*(playing.totals_in(query) if reads_totals else ()), *(best.kept if best else ())]
         look = Look(
             playing, query, scope, self.start(kept + (playing.totals_in(given) if given else [])), best
