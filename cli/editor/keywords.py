@@ -54,7 +54,7 @@ _PHRASES = (
     ),
     *("from when", "work out", "under heading", "aim for greatest", "aim for least", "opponent chooses"),
     *("relies on", "hopeless if", "because", "unless", "where", "implies", "mod", "rolling", "times", "from"),
-    *("higher is better", "lower is better"),
+    *("higher is better", "lower is better", "perhaps never"),
 )
 IN_LINES = tuple(dict.fromkeys((*RESERVED, *_PHRASES)))
 """The words that may stand anywhere in a line. Those of `FORMS` only open one."""

@@ -17,7 +17,9 @@ def parameters_read(routine: ir.Routine) -> Names:
 
 def settings_read(routine: ir.Routine) -> Names:
     reads = (node for node in walk_calls(*_pruned(routine).body) if isinstance(node, ir.Apply))
-    return frozenset(str(cast(ir.Const, read.operands[0]).value) for read in reads if read.operator == "reading")
+    return frozenset(
+        str(cast(ir.Const, read.operands[0]).value) for read in reads if read.operator == "reading"
+    )
 
 
 @lru_cache(1_000)
@@ -41,7 +43,10 @@ def _without_idle_arguments(node: ir.Node) -> ir.Node:
 def _as_routine(process: ir.Process) -> ir.Routine:
     """One that gives all that can be seen of a process: its states, ranges, endings, claims and rate."""
     place = process.declared.place
-    seen: list[ir.Node | None] = [*map(ir.Var, process.state_names), *(state.held for state in process.states)]
+    seen: list[ir.Node | None] = [
+        *map(ir.Var, process.state_names),
+        *(state.held for state in process.states),
+    ]
     seen += [part for ending in process.endings for part in (ending.test, ending.text)]
     seen += [ir.Call(claim, tuple(map(ir.Var, claim.parameters)), place) for claim in process.claims]
     whole = ir.Apply("list", cast("tuple[ir.Term, ...]", tuple(filter(None, (*seen, process.rate)))), place)

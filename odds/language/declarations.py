@@ -94,6 +94,8 @@ class Input(Declaration):
     inherited: bool = False
     """A parameter that takes its range from the input of the same name."""
     glosses: tuple[tuple[str, str], ...] = ()
+    better: str | None = None
+    """Whether a `higher` or a `lower` value is meant to help."""
 
     @property
     def title(self) -> str:
@@ -348,6 +350,8 @@ class State(Declaration):
 class Ending(Node):
     test: Expr
     message: Message | None
+    perhaps_never: bool = False
+    """Whether the process is meant to be able to go on for ever."""
 
 
 @dataclass(eq=False, repr=False)

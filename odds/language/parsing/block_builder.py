@@ -164,10 +164,11 @@ class BlockBuilder(ExpressionBuilder):
         label: Token | None,
         traits: _Traits,
     ) -> d.Input | d.PerRow:
-        said = self._known(traits, *(() if per_row else ("cost", "optional")))
-        head = self._named(name, label)
-        one = d.Input(*head, self._domain(domain), default, cost="cost" in said, optional="optional" in said)
-        return d.PerRow(*head, one, *per_row) if per_row else one
+        marks = "cost", "optional", "higher is better", "lower is better"
+        said, head = self._known(traits, *(() if per_row else marks)), self._named(name, label)
+        made = d.Input(*head, self._domain(domain), default, cost="cost" in said, optional="optional" in said)
+        made.better = next((mark.split()[0] for mark in said if mark.endswith("better")), None)
+        return d.PerRow(*head, made, *per_row) if per_row else made
 
     def per_row(self, word: Token, table: Token) -> tuple[str, d.Domain]:
         return str(word), d.Domain(self._at(table), "named", source=str(table))
@@ -293,8 +294,10 @@ class BlockBuilder(ExpressionBuilder):
     def given_that(self, test: s.Expr) -> s.Given:
         return s.Given(test.place, s.Literal(test.place, True), test)
 
-    def ending(self, keyword: Token, test: s.Expr, reason: Token | None) -> d.Ending:
-        return d.Ending(self._at(keyword, test), test, self._message(reason) if reason else None)
+    def ending(self, keyword: Token, test: s.Expr, reason: Token | None, *mark: Token | None) -> d.Ending:
+        if words := [word for word in mark if word]:
+            self._known(((" ".join(words).lower(), self._at(*words)),), "perhaps never")
+        return d.Ending(self._at(keyword, test), test, self._message(reason) if reason else None, bool(words))
 
     def process(
         self, name: Token, parameters: _Parameters, label: Token | None, *parts: s.Node | tuple[d.State, ...]

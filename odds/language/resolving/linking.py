@@ -167,6 +167,8 @@ class _Linker(ComponentResolver):
         if node.kind == "input" and not (domain.values or domain.kind == "chance"):
             help = "write a range of whole numbers such as 1..20, outcomes such as `a | b`, yes/no, or chance"
             raise RulebookError("an input needs a range with both ends", domain.place, help)
+        if node.better and not all(isinstance(option, int) for option in domain.options):
+            raise RulebookError("named options cannot be higher or lower", node.place, "take out `is better`")
         if node.optional and default is not None:
             raise RulebookError("an optional input has no default", node.place, "take out one or the other")
         if node.optional and len(domain.values or ()) > _MOST_OPTIONAL:
