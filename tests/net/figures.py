@@ -58,7 +58,10 @@ def _is_over_budget(result):
 def _refusal(interpreter, error):
     if not isinstance(error, odds.OverBudget):
         interpreter.audit_processes()
-        if any((stop.why == "refused") == isinstance(error, odds.Refused) for stop in interpreter.met | interpreter.unaimed):
+        if any(
+            (stop.why == "refused") == isinstance(error, odds.Refused)
+            for stop in interpreter.met | interpreter.unaimed
+        ):
             return BOTH_REFUSE
         if not (interpreter.cut or interpreter.may_lack_value):
             raise Disagreement("false refusal", error.message)

@@ -69,7 +69,7 @@ def trial(text, verifying=False, settings=None, depth=1, work=25_000, limits=LIM
         with switched(settings[0]), _crashes():
             report = verify.check(book, limits=limits)
         with _crashes():
-            tally += promise.kept(book, report, limits) if report.obligations else Counter()
+            tally += promise.kept(book, report, limits)
         closing_in(partial(verdicts.compare, model, report), tally, depth, 8 * work)
     return tally
 
