@@ -134,6 +134,8 @@ class OverBudget(OddsError):
 
     can_estimate = False
     """Whether sampling would spare that work."""
+    is_endless = False
+    """Whether a state seems to run away, so that no budget would do."""
     partial: Answer | None = None
     """The answer with those of its results that did fit, if any did."""
 

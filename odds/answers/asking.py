@@ -6,11 +6,13 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, cast
 
 from odds.answers import results as r
 from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
+from odds.answers.fallback import Fallback
 from odds.answers.options import settings_behind
 from odds.core import ir
 from odds.core.analysis import walk_calls
@@ -18,6 +20,7 @@ from odds.core.faults import Fault, NoValue
 from odds.core.lowering import Program
 from odds.core.questions import Result, lowered, reaching
 from odds.dice.bounds import between
+from odds.dice.listing import listed
 from odds.dice.pmf import Pmf, bounds_of, lost, share
 from odds.dice.unbounded import Tail, Undecided
 from odds.errors import OverBudget, Refused
@@ -57,6 +60,7 @@ class Asker:
         self.deepest = self.engine
         """The engine that gave the last result. Open-ended rolls may have called for one that lists them further."""
         self.lowered = lowered(self.engine.program, question)
+        self._fallback = Fallback(self.engine)
 
     def answer(self, inputs: Inputs, only: Collection[str] | None = None) -> r.Answer:
         try:
@@ -108,33 +112,46 @@ class Asker:
     def begin(self, inputs: Inputs) -> None:
         """Forget the last inputs' processes, and refuse these inputs if a rule forbids them."""
         self.engine.forget_processes()
+        self._fallback.forget()
         self.engine.meter.restart()
         if self.lowered.guard.body:
             with suppress(NoValue):  # the results that rest on it say why
-                self._worked_out(self.lowered.guard, inputs)
+                self._fallback.tried(
+                    self.lowered.guard, partial(self._worked_out, self.lowered.guard, inputs)
+                )
 
-    def _worked_out(self, routine: ir.Routine, inputs: Inputs) -> Pmf[Value]:
+    def _worked_out(self, routine: ir.Routine, inputs: Inputs, bounded: Engine | None = None) -> Pmf[Value]:
         def work_out(engine: Engine) -> Pmf[Value]:
             pmf, self.deepest = engine.run(routine, inputs), engine
             return pmf
 
+        if bounded:
+            if not (pmf := listed(work_out(bounded), bounded.meter)).weights:
+                raise Undecided
+            return pmf
         return decided(self.engine, work_out, self.lowered.explodes, routine.place)
 
-    def pmf(self, one: Result, inputs: Inputs) -> Pmf[Value] | r.NoResult | None:
+    def pmf(
+        self, one: Result, inputs: Inputs, bounded: Engine | None = None
+    ) -> Pmf[Value] | r.NoResult | None:
         """What a result's expression gives (for chance() and mean(), what they measure); None if not shown."""
         self.engine.meter.restart()
         try:
-            pmf = self._worked_out(one.routine, inputs)
+            pmf = self._worked_out(one.routine, inputs, bounded)
         except NoValue as error:
             with suppress(NoValue):
                 shown = reaching(self.engine.program, self.question, one.show)
-                if None in self._worked_out(shown, inputs).weights:
+                if None in self._worked_out(shown, inputs, bounded).weights:
                     return None
             return r.NoResult(error.message)
         return None if None in pmf.weights else pmf
 
     def result(self, one: Result, inputs: Inputs) -> r.Result | None:
-        pmf = self.pmf(one, inputs)
+        self.engine.meter.restart()
+        return self._fallback.tried(one.routine, partial(self._result, one, inputs))
+
+    def _result(self, one: Result, inputs: Inputs, bounded: Engine | None) -> r.Result | None:
+        pmf = self.pmf(one, inputs, bounded)
         if not isinstance(pmf, Pmf):
             return pmf
         value, query = next(iter(pmf.weights)), cast(Query, self.deepest.last_query)
@@ -144,7 +161,7 @@ class Asker:
             return result_of(self.deepest, query, value, one.show.hazard, self.brief, self.where)
         if one.measure == "chance" or (one.random and not one.measure and isinstance(value, bool)):
             chance = share(pmf.weights.get(True, 0), pmf.total)
-            why = None if chance or self.brief or lost(pmf) else self._why_never(one, inputs)
+            why = None if chance or self.brief or lost(pmf) else self._why_never(one, inputs, bounded)
             return r.Chance(between(chance, chance + share(lost(pmf), pmf.total)), why)
         if one.measure == "mean" or (isinstance(value, Tail) and not one.random):
             return _number(bounds_of("mean", pmf))
@@ -167,14 +184,15 @@ class Asker:
         declared = (domain.options for domain in domains if set(domain.options) >= pmf.weights.keys())
         return next(declared, tuple(self.model.spellings))
 
-    def _why_never(self, one: Result, inputs: Inputs) -> str | None:
-        from odds.exact.queries import why_not
+    def _why_never(self, one: Result, inputs: Inputs, bounded: Engine | None) -> str | None:
         from odds.exact.reasons import why_always
 
         if one.look:
-            query = self.look_behind(one, inputs)
+            query = bounded.last_query if bounded else self.look_behind(one, inputs)
             unlimited = query and isinstance(query.look, ir.Ever) and not query.look.steps
-            return why_not(self.deepest, query) if query and unlimited else None
+            return self.deepest.why_not(query) if query and unlimited else None
+        if bounded:
+            return None
         watched = self.engine.fresh()
         with suppress(Undecided):
             watched.run(one.routine, inputs)

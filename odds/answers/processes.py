@@ -19,22 +19,23 @@ from odds.dice.unbounded import Undecided
 from odds.errors import Message, OverBudget
 from odds.exact import queries
 from odds.exact.decisions import Game
+from odds.exact.engine import Engine
 from odds.exact.processes import fixed
-from odds.exact.runtime import Query, Runtime
+from odds.exact.runtime import Query
 from odds.language.values import Rational, Value, plural
 
 
 def result_of(
-    runtime: Runtime, query: Query, value: Value, hazard: bool, brief: bool, where: Mapping[str, object]
+    runtime: Engine, query: Query, value: Value, hazard: bool, brief: bool, where: Mapping[str, object]
 ) -> Wait | Plan | Chain:
-    if isinstance(value, Waiting):
-        return _wait(runtime, query, value, hazard, brief)
+    if isinstance(query.look, ir.Wait):
+        return _wait(runtime, query, cast(Waiting, value), hazard, brief)
     if isinstance(query.look, ir.PlanOf):
         return plan_of(runtime, query, cast(Game, value), brief, where)
     return chain_of(runtime, query, cast(queries.Stages, value))
 
 
-def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief: bool) -> Wait:
+def _wait(runtime: Engine, query: Query, waiting: Waiting, hazard: bool, brief: bool) -> Wait:
     process, declared = query.run.process, query.run.process.declared
     wait = Wait(
         unit=plural(declared.unit),
@@ -56,10 +57,10 @@ def _wait(runtime: Runtime, query: Query, waiting: Waiting, hazard: bool, brief:
         if (rate := cast(Rational, rate_of(*fixed(runtime, query.run).values()))) > 0:
             longer = declared.long_unit
             wait = replace(wait, rate=Fraction(rate), long_unit=plural(longer), long_step=longer)
-    return replace(wait, why=queries.why_not(runtime, query)) if wait.chance != 1 else wait
+    return replace(wait, why=runtime.why_not(query)) if wait.chance != 1 else wait
 
 
-def _why_not(runtime: Runtime, query: Query, stage: Value) -> str | None:
+def _why_not(runtime: Engine, query: Query, stage: Value) -> str | None:
     """Why a stage is never reached: the reason that a wait for it would give, less the line that it cites."""
     look = query.look
     there = ir.Apply("==", (queries.followed(look), ir.Const(stage)), look.place)
@@ -71,7 +72,7 @@ def _why_not(runtime: Runtime, query: Query, stage: Value) -> str | None:
     return Message(*why.parts[:-3]) if isinstance(why, Message) and why.parts[-1] == ")" else why
 
 
-def chain_of(runtime: Runtime, query: Query, found: queries.Stages) -> Chain:
+def chain_of(runtime: Engine, query: Query, found: queries.Stages) -> Chain:
     model, declared, shown = runtime.model, query.run.process.declared, queries.followed(query.look)
     state = next(
         (one for one in declared.states if isinstance(shown, ir.Var) and one.name == shown.name), None

@@ -68,7 +68,7 @@ class Context:
 
     def meter(self, share: int = 1) -> Meter:
         """With one part in `share` of the work limit."""
-        self.meters.append(Meter(replace(self.limits, work=max(1, self.limits.work // share))))
+        self.meters.append(Meter(replace(self.limits, work=max(1, self.limits.work // share), exact=True)))
         return self.meters[-1]
 
     def engine(self, share: int = 1) -> Engine:
