@@ -10,13 +10,16 @@ from itertools import count
 from typing import Literal, NamedTuple, cast
 
 from odds.core import ir
+from odds.core.analysis import definitions, operations
 from odds.core.operators import Function, Items
 from odds.dice.rolls import Roll
 from odds.errors import Place
 from odds.exact.engine import Engine
+from odds.exact.processes import MIX
 from odds.exact.runtime import Query, Run
 from odds.language import declarations as d
-from odds.language.values import Rational, Record, Value, in_words, plural
+from odds.language.secrets import PLAYERS, hidden_titles
+from odds.language.values import Rational, Record, Value, in_words, listed, plural
 from odds.sampling import throwing
 from odds.sampling.interpreter import Env, Evaluate, Execute, Rejected
 from odds.sampling.sampler import NEVER, CutShort, Endless, Planned, Sampler, has_choices
@@ -261,7 +264,10 @@ class Narrator(Sampler):
         return super().plan_for(query) if query.run.aim else None
 
     def choice(self, op: ir.Choose, options: Items, env: Env) -> Value:
-        if self.plan:
+        if mix := cast("tuple[tuple[Value, Rational], ...]", env.get(MIX, ())):
+            self.rolls += 1
+            value = next(option for option, chance in mix if self.random.random() < chance)
+        elif self.plan:
             value = super().choice(op, options, env)
         else:
             self.rolls += 1
@@ -283,6 +289,7 @@ class Narrator(Sampler):
         if self._now:
             with self._quietly():
                 return self.one_playing(query)
+        query = self.as_played(query, keep_choices=True)
         if query.run not in self._tellings:
             self._tellings[query.run] = _Telling(query.run, self._told_steps(query))
         try:
@@ -341,8 +348,14 @@ class Narrator(Sampler):
             "start", declared.title + (f", as in `{run.origin.look.place.text}`" if run.origin else "")
         )
         if has_choices(process):
-            how = "follow best play" if run.aim else "are made at random, since the question has no aim"
+            is_planned = run.aim or MIX in definitions(*process.step)
+            how = "follow best play" if is_planned else "are made at random, since the question has no aim"
             self._tell("note", f"The choices {how}.")
+        for player, titles in zip(PLAYERS, hidden_titles(declared), strict=True):
+            if titles and any(
+                isinstance(op, ir.Choose) and PLAYERS[op.against] == player for op in operations(process.step)
+            ):
+                self._tell("note", f"The {player} does not see {listed(titles, 'or')}.")
         with self._quietly() if run.origin else nullcontext():
             steps = self.steps(query, self.opening(run), None)
         before: Env = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from random import Random
 from typing import NamedTuple, cast
 
@@ -19,6 +19,7 @@ from odds.exact import processes, sources
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import count_of_steps, no_aim, played, states_read
 from odds.exact.processes import Policy
+from odds.exact.queries import follows_hidden_plan
 from odds.exact.runtime import Query, Run
 from odds.language.values import Rational, Record, Value
 from odds.sampling import throwing
@@ -137,8 +138,8 @@ class Sampler(Interpreter):
         """What is fixed, and the states as they start."""
         process, origin = run.process, run.origin
         if origin is None:
-            env = dict(self.engine.bound(("fixed", run), lambda: processes.fixed(self.engine, run)))
-            self.block(process.start)(env)
+            fixed = self.engine.bound(("fixed", run), lambda: processes.fixed(self.engine, run))
+            self.conditioned(partial(self.block(process.start), env := dict(fixed)))
         elif isinstance(origin.look, ir.With):
             env = self.opening(origin.run)
             changes = cast(Record, self.subject(origin)(env))
@@ -192,8 +193,17 @@ class Sampler(Interpreter):
         (value,) = self.engine.look(query).weights
         return value
 
+    def as_played(self, query: Query, keep_choices: bool) -> Query:
+        """Where something is hidden, a plan is followed by a process that remembers what each player has seen."""
+        if not follows_hidden_plan(query):
+            return query
+        from odds.exact.hidden.following import followed
+
+        return followed(self.planner, query, keep_choices)
+
     def one_playing(self, query: Query) -> Value:
         """What a look sees in a playing of its own. A wait gives its number of steps, or `NEVER`."""
+        query = self.as_played(query, keep_choices=False)
         process = query.run.process
         wanted = self._states_read(query.look, process)
         if not query.given:
