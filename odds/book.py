@@ -113,7 +113,8 @@ class Rulebook:
 
     Every way of asking takes the question's inputs as keywords, and these options:
     `readings` (rulings and settings by name), `character` (the path of a sheet), `only` (the names of
-    the results wanted), `limits`, and `progress` (called with a few words while long work goes on).
+    the results wanted), `limits`, `exact` (refuse sooner than give proved bounds),
+    and `progress` (called with a few words while long work goes on).
     """
 
     def __init__(
@@ -306,6 +307,8 @@ class Rulebook:
         model, given = self._model, dict(given)
         question = named(name, model.questions, "question")
         limits, progress = given.pop("limits", None) or self._limits, given.pop("progress", None)
+        if all(parameter.name != "exact" for parameter in question.parameters) and given.pop("exact", False):
+            limits = replace(limits, exact=True)
         readings = {
             named(key, model.settings, "ruling or setting").name: v
             for key, v in (given.pop("readings", None) or {}).items()

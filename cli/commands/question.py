@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -130,6 +130,7 @@ def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
             help="Look up where you stand in the plan. Repeatable.",
         ),
         click.Option(["--play"], is_flag=True, help="Tell one playing: each roll, choice and step."),
+        click.Option(["--exact"], is_flag=True, help="Give the fraction or refuse; never proved bounds."),
         click.Option(["--estimate"], is_flag=True, help="Estimate by sampling, for work past the budget."),
         click.Option(["--seed"], type=int, metavar="N", help="The same seed gives the same playings."),
         click.Option(
@@ -149,4 +150,5 @@ def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
 
 def _answer(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> None:
     ours = {one.name: given[one.name] for one in fields(answering.Options)}
+    given["limits"] = replace(given["limits"], exact=given["exact"])
     answering.run(book, question, request_from(question, given), answering.Options(**ours))

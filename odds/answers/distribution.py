@@ -105,10 +105,14 @@ class Distribution(BaseResult):
 
     @cached_property
     def _is_spanned(self) -> bool:
-        """Whether what is unaccounted for lies anywhere within the listing, as what rounding lost does."""
+        """Whether what is unaccounted for may lie anywhere in the listing, as what rounding lost does."""
         plain: Iterable[Outcome] = self._pmf.parts[0]
-        return bool(self._tails and plain) and all(
-            tail.low == min(plain) and tail.high == max(plain) for tail in self._tails
+        limits: list[Outcome] = [end for tail in self._tails for end in (tail.low, tail.high)]
+        return (
+            bool(limits and plain)
+            and None not in limits
+            and min(limits) <= min(plain)
+            and max(limits) >= max(plain)
         )
 
     @property

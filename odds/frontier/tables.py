@@ -102,7 +102,11 @@ class Table:
         self._scope.charge(len(frames[ORIGIN]))
         entries, fresh = self._index.numbered([frames[name] for name in self._reads], len(frames[ORIGIN]))
         if len(fresh):
-            self._add(selected(frames, fresh, self._reads), len(fresh))
+            try:
+                self._add(selected(frames, fresh, self._reads), len(fresh))
+            except BaseException:  # the index has rows that the table lacks, and a later query may use both
+                self._forget()
+                raise
         if self.rolls:
             counts = self._counts.array.take(entries)
             self._scope.charge(2 * (size := int(counts.sum())))

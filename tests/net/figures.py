@@ -159,7 +159,10 @@ def _wait(result, truth, blur):
             _figure(f"the chance by step {steps}", *ends(chance), wait.curve[steps], blur)
     for found, tenths in ((result.median, 5), (result.p90, 9)) if standing == EXACT else ():
         first = next((n for n, chance in enumerate(wait.curve) if 10 * ends_of(chance)[0] >= tenths), None)
-        if found != first and (first is not None or found < len(wait.curve)):
+        least, most = (None, None) if found is None else ends(found)
+        if found is not None and first is not None and least <= first <= most:
+            continue
+        if found != first and (first is not None or most < len(wait.curve)):
             raise Disagreement("wrong figure", f"{tenths} in 10 are over by step {first}, not {found}")
     return standing
 
