@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -28,6 +29,7 @@ _FAILING = {
 }
 # These lie in one rule, and are found by way of the questions and claims that call it.
 _FOUND_BY_CALLERS = ("gap", "overlap", "out-of-range", "unreachable", "dead-end")
+_TYPES = {"at_defaults": (bool, "true or false"), "cases": (int, "a whole number")}
 _REMEDY = "write a new one with `odds verify --baseline FILE --update-baseline`"
 
 
@@ -43,6 +45,10 @@ class Entry:
     readings: str = ""
     """What was given to `--set` in the run that found it."""
     fingerprint: str
+    at_defaults: bool | None = field(default=None, compare=False)
+    cases: int | None = field(default=None, compare=False)
+    """How many cases it struck, if they were all counted over the `ranges`."""
+    ranges: str = field(default="", compare=False)
 
 
 Baseline = tuple[Entry, ...]
@@ -65,15 +71,47 @@ def portable_path(file: str | Path) -> str:
     return path.as_posix()
 
 
-def baseline_text(report: Report, kept: Baseline = (), readings: Mapping[str, str] | None = None) -> str:
-    """The baseline that accepts a report's findings, and `kept`. A fault that occurs twice is listed twice."""
-    found = (_entry(finding, _said(readings)) for finding in report.findings if not _undecided(finding))
+def baseline_text(
+    report: Report,
+    kept: Baseline = (),
+    readings: Mapping[str, str] | None = None,
+    accepted: Collection[str] = (),
+) -> str:
+    """The baseline that accepts a report's findings, and `kept`. A fault that occurs twice is listed twice.
+
+    Of what is undecided, it holds only the findings whose fingerprints are `accepted`.
+    """
+    found = (
+        finding for finding in report.findings if not _undecided(finding) or finding.fingerprint in accepted
+    )
+    entries = sorted((*(_entry(finding, _said(readings)) for finding in found), *kept))
+    optional = ("readings", "at_defaults", "cases", "ranges")
     items = [
-        {name: text for name, text in asdict(entry).items() if text or name != "readings"}
-        for entry in sorted((*found, *kept))
+        {name: part for name, part in asdict(entry).items() if name not in optional or part not in ("", None)}
+        for entry in entries
     ]
     text = json.dumps({"kind": _KIND, "version": _VERSION, "findings": items}, indent=2, ensure_ascii=False)
     return text.encode(errors="replace").decode() + "\n"
+
+
+def accepted_unknowns(report: Report, names: Sequence[str], comparison: Comparison) -> set[str]:
+    """The fingerprints of those that are known already, and of the one that each name picks out."""
+    undecided, accepted = list(filter(_undecided, report.findings)), set[str]()
+    for name in names:
+        meant = {
+            found.fingerprint: found for found in undecided if name in (found.subject, found.fingerprint)
+        }
+        if len(meant) != 1:
+            options = (
+                f"{found.fingerprint} ({found.subject}, line {found.place.line})"
+                for found in meant.values() or undecided
+            )
+            raise InputError(
+                f"{'several unknowns are' if meant else 'no unknown is'} about `{name}`",
+                help=f"name one of {', '.join(options)}" if undecided else None,
+            )
+        accepted.update(meant)
+    return accepted | {finding.fingerprint for finding in comparison.known}
 
 
 def _said(readings: Mapping[str, str] | None) -> str:
@@ -102,10 +140,11 @@ def _read_entry(item: object, where: str) -> Entry:
     if not isinstance(item, dict) or "fingerprint" not in item:
         raise InputError(f"{where} has no `fingerprint`", help=_REMEDY)
     # Other keys are let through, so that a later release can add some without a new version.
-    values = {field.name: item.get(field.name, "") for field in fields(Entry)}
+    values = {known.name: item[known.name] for known in fields(Entry) if known.name in item}
     for name, value in values.items():
-        if not isinstance(value, str):
-            raise InputError(f"{where} has a `{name}` that is not text", help=_REMEDY)
+        kind, words = _TYPES.get(name, (str, "text"))
+        if type(value) is not kind:
+            raise InputError(f"{where} has a `{name}` that is not {words}", help=_REMEDY)
     return Entry(**values)
 
 
@@ -122,25 +161,40 @@ def compare(
     `within` names the files and folders that were verified, so that entries elsewhere are not called mended.
     Nor are those found under other `readings` than were given to this run.
     """
-    unpaired = {n: _entry(finding) for n, finding in enumerate(report.findings) if not _undecided(finding)}
-    candidates, left = set(unpaired), list(baseline)
+    unpaired = {n: _entry(finding) for n, finding in enumerate(report.findings)}
+    paired: dict[int, Entry] = {}
+    pair = partial(_pair, unpaired, paired)
     # Among findings with one fingerprint, the one least like any entry is the new one.
-    left = _pair(unpaired, left, lambda entry: (entry.fingerprint, entry.file, entry.message))
-    left = _pair(unpaired, left, lambda entry: (entry.fingerprint, entry.file))
+    left = pair(list(baseline), lambda entry: (entry.fingerprint, entry.file, entry.message))
+    left = pair(left, lambda entry: (entry.fingerprint, entry.file))
     run = _Run(report, within, _said(readings), stored_at)
     checked = {entry: run.checked(entry) for entry in left}
     # A finding that has moved takes its entry with it. One in a twin of an unread file only borrows the entry.
     unchecked = [entry for entry in left if not checked[entry]]
-    left = _pair(unpaired, [entry for entry in left if checked[entry]], lambda entry: entry.fingerprint)
-    unused = _pair(unpaired, unchecked, lambda entry: entry.fingerprint)
+    left = pair([entry for entry in left if checked[entry]], lambda entry: entry.fingerprint)
+    unused = pair(unchecked, lambda entry: entry.fingerprint)
     unchecked = [entry for entry in unchecked if run.exists(entry)] + [e for e in unused if not run.exists(e)]
-    known = candidates - unpaired.keys()
+    findings = list(report.findings)
+    for n, entry in list(paired.items()):
+        if spread := _spread(findings[n], entry):
+            findings[n] = replace(findings[n], related=((findings[n].place, spread), *findings[n].related))
+            del paired[n]
     return Comparison(
-        new=tuple(finding for n, finding in enumerate(report.findings) if n not in known),
-        known=tuple(finding for n, finding in enumerate(report.findings) if n in known),
+        new=tuple(finding for n, finding in enumerate(findings) if n not in paired),
+        known=tuple(finding for n, finding in enumerate(findings) if n in paired),
         mended=tuple(sorted(left)),
         unchecked=tuple(sorted(unchecked)),
     )
+
+
+def _spread(finding: Finding, entry: Entry) -> str | None:
+    """Why a known finding is new again, if it is."""
+    if finding.at_defaults and entry.at_defaults is False:
+        return "it is in the baseline, but has come to strike at the defaults"
+    cases, ranges = finding.struck or (0, "")
+    if entry.cases is not None and ranges == entry.ranges and cases > entry.cases:
+        return f"it is in the baseline, but has spread from {entry.cases:,} to {cases:,}"
+    return None
 
 
 def fails(report: Report, comparison: Comparison | None = None, fail_on: FailOn = "error") -> bool:
@@ -163,17 +217,29 @@ def _entry(finding: Finding, readings: str = "") -> Entry:
     }
     # A file name that is not UTF-8 holds surrogates, which cannot be written.
     writable = {name: text.encode(errors="replace").decode() for name, text in described.items()}
-    return Entry(check=finding.check, fingerprint=finding.fingerprint, readings=readings, **writable)
+    cases, ranges = finding.struck or (None, "")
+    return Entry(
+        check=finding.check,
+        fingerprint=finding.fingerprint,
+        readings=readings,
+        at_defaults=finding.at_defaults,
+        cases=cases,
+        ranges=ranges,
+        **writable,
+    )
 
 
-def _pair(unpaired: dict[int, Entry], entries: list[Entry], key: Callable[[Entry], object]) -> list[Entry]:
-    """Take out of `unpaired` one finding for each entry with its key; return the entries that have none."""
+def _pair(
+    unpaired: dict[int, Entry], paired: dict[int, Entry], entries: list[Entry], key: Callable[[Entry], object]
+) -> list[Entry]:
+    """Move a finding from `unpaired` to `paired` for each entry with its key; return the entries that have none."""
     waiting: defaultdict[object, deque[int]] = defaultdict(deque)
     for number, found in unpaired.items():
         waiting[key(found)].append(number)
     left = []
     for entry in entries:
         if queue := waiting[key(entry)]:
+            paired[queue[0]] = entry
             del unpaired[queue.popleft()]
         else:
             left.append(entry)
@@ -189,9 +255,7 @@ class _Run:
         self._checked = {(_real(file), book) for file, book in report.checked}
         self._read = {file for file, _ in self._checked}
         self._undecided = [finding for finding in report.findings if _undecided(finding)]
-        self._skipped: defaultdict[Path, list[str]] = defaultdict(list)
-        for remark in report.skipped:
-            self._skipped[_real(remark.place.file)].append(remark.message)
+        self._skipped = {(_real(remark.place.file), remark.subject) for remark in report.skipped}
         self._homes = [Path.cwd(), *Path.cwd().parents, *([beside.parent] if beside else [])]
 
     def checked(self, entry: Entry) -> bool:
@@ -207,12 +271,11 @@ class _Run:
                 or entry.book != Path(entry.file).name
             ):
                 return False
-        for finding in self._undecided:
+        for finding in self._undecided if entry.check != "unknown" else ():
             by_callers = entry.check in _FOUND_BY_CALLERS and finding.detail.startswith(("faults", "claim"))
             if finding.book == entry.book and (finding.subject == entry.subject or by_callers):
                 return False
-        named = (f"{entry.subject}: ", f"`{entry.subject}` ")
-        return not any(message.startswith(named) for message in self._skipped.get(file, ()))
+        return (file, entry.subject) not in self._skipped
 
     def _reached(self, entry: Entry, file: Path) -> bool:
         if file in self._read:  # a chapter verified alone says nothing of the rulebook that it is part of

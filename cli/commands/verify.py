@@ -27,6 +27,7 @@ class _Options(TypedDict):
     form: str
     as_json: bool
     update_baseline: bool
+    accept_unknown: tuple[str, ...]
     fail_on: baseline.FailOn
     suggest: bool
     verbose: bool
@@ -40,6 +41,12 @@ class _Options(TypedDict):
 @click.option("--output", "target", type=_FILE, help="Write the report to this file.")
 @click.option("--baseline", "accepted", type=_FILE, help="Findings listed in this file do not fail the run.")
 @click.option("--update-baseline", is_flag=True, help="Write today's findings to the baseline file.")
+@click.option(
+    "--accept-unknown",
+    metavar="NAME",
+    multiple=True,
+    help="With --update-baseline, accept the unknown with this subject or fingerprint too.",
+)
 @click.option(
     "--fail-on",
     type=click.Choice(["error", "warning", "note", "never"]),
@@ -66,6 +73,8 @@ def command(
     """
     if given["update_baseline"] and not accepted:
         raise odds.InputError("--update-baseline needs --baseline FILE")
+    if given["accept_unknown"] and not given["update_baseline"]:
+        raise odds.InputError("--accept-unknown needs --baseline FILE --update-baseline")
     for file in filter(None, (*paths, accepted)):
         protect(file)
     earlier = [target] if target and is_report(target) else []
@@ -113,8 +122,11 @@ def command(
     if accepted and given["update_baseline"] and not report.unreadable:
         if any(os.path.realpath(file) == os.path.realpath(accepted) for file, _ in report.checked):
             check_writable(accepted)
-        kept = compare(known or ()).unchecked
-        write_whole(accepted, baseline.baseline_text(report, kept, readings), updating=True)
+        before = compare(known or ())
+        unknowns = baseline.accepted_unknowns(report, given["accept_unknown"], before)
+        write_whole(
+            accepted, baseline.baseline_text(report, before.unchecked, readings, unknowns), updating=True
+        )
         known = baseline.read_baseline(accepted, limits)
     comparison = None if known is None else compare(known)
     colour = output.colour_wanted() and not target

@@ -23,7 +23,10 @@ class Site(NamedTuple):
 
 
 def promises(declared: d.Declaration) -> Iterator[tuple[Site, str]]:
-    """Each site in one declaration that is worth a line in a report, with what holds if it never fails."""
+    """Each site in one declaration that is worth a line in a report, with what holds if it never fails.
+
+    A look-up has no words of its own.
+    """
     for node in s.walk(declared):
         match node:
             case s.Cases():
@@ -34,7 +37,7 @@ def promises(declared: d.Declaration) -> Iterator[tuple[Site, str]]:
             case s.Operation(name="/" | "//" | "mod", operands=(_, divisor)) if _may_be_zero(divisor):
                 yield Site("out-of-range", node.place), f"The divisor `{divisor.place.text}` is never 0"
             case s.Lookup(holder=s.Call(kind="table") | s.Word()):
-                yield Site("gap", node.place), f"`{node.place.text}` always has an entry"
+                yield Site("gap", node.place), ""
             case s.Repeat():
                 yield Site("dead-end", node.place), "Going round again ends with probability 1"
             case s.Choose():

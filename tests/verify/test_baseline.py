@@ -1,13 +1,12 @@
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from odds.errors import InputError, Place
 from odds.limits import Limits
-from verify.baseline import baseline_text, compare, fails, read_baseline
-from verify.findings import Finding, Remark, Report
+from verify.baseline import Comparison, accepted_unknowns, baseline_text, compare, fails, read_baseline
+from verify.findings import Finding, Remark, Report, Struck
 
 
 def finding(check="gap", file="notes/moor.md", line=5, **rest):
@@ -59,11 +58,32 @@ def test_a_moved_file_keeps_its_findings(accept):
     assert compare(report(finding(file="book/moor.md")), accept(finding())).new == ()
 
 
-@pytest.mark.parametrize("unknown", [finding("unknown"), finding("trap", verdict="unknown")])
-def test_unknown_never_passes(accept, unknown):
-    assert accept(unknown) == ()
-    forged = (replace(accept(finding())[0], fingerprint=unknown.fingerprint),)
-    assert fails(report(unknown), compare(report(unknown), forged))
+def test_an_unknown_is_accepted_only_by_name(accept, tmp_path):
+    unknowns = report(finding("unknown"), finding("unknown", subject="Tides"))
+    assert accept(*unknowns.findings) == ()
+    accepted = accepted_unknowns(unknowns, ["Tides"], Comparison())
+    (tmp_path / "b.json").write_text(baseline_text(unknowns, accepted=accepted), encoding="utf-8")
+    comparison = compare(unknowns, read_baseline(tmp_path / "b.json", Limits()))
+    assert (comparison.new, comparison.known) == (unknowns.findings[:1], unknowns.findings[1:])
+    assert accepted_unknowns(unknowns, [], comparison) == accepted
+    with pytest.raises(InputError, match="no unknown is about `Moon`"):
+        accepted_unknowns(unknowns, ["Moon"], comparison)
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "is_new"),
+    [
+        ({"at_defaults": False}, {"at_defaults": True}, True),
+        ({"at_defaults": True}, {"at_defaults": False}, False),
+        ({"struck": Struck(4, "n: 1..9")}, {"struck": Struck(5, "n: 1..9")}, True),
+        ({"struck": Struck(4, "n: 1..9")}, {"struck": Struck(3, "n: 1..9")}, False),
+        ({"struck": Struck(4, "n: 1..9")}, {"struck": Struck(5, "n: 1..10")}, False),
+        ({}, {"at_defaults": True, "struck": Struck(5, "n: 1..9")}, False),
+    ],
+)
+def test_a_known_finding_that_has_spread_is_new_again(accept, before, now, is_new):
+    comparison = compare(report(finding(**now)), accept(finding(**before)))
+    assert (len(comparison.new), len(comparison.known), comparison.mended) == (is_new, not is_new, ())
 
 
 @pytest.mark.parametrize(
@@ -71,7 +91,10 @@ def test_unknown_never_passes(accept, unknown):
     [
         (finding(), report(unreadable=(Remark(place=Place("notes/moor.md", 1), message="not UTF-8"),))),
         (finding(book="moor"), report(unreadable=(Remark(place=Place("notes/two.md", 1), message="typo"),))),
-        (finding(), report(skipped=(Remark(place=Place("notes/moor.md", 3), message="Omens: odd row"),))),
+        (
+            finding(),
+            report(skipped=(Remark(place=Place("notes/moor.md", 3), message="odd row", subject="Omens"),)),
+        ),
         (finding(), report(finding("unknown"))),
     ],
 )

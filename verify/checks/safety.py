@@ -138,7 +138,8 @@ class Safe(Obligation[Met]):
         return self.context.remembered((promises, self._owner), lambda: dict(promises(self._owner)))
 
     def proofs(self, decision: Decision[Met]) -> Iterator[Proof]:
-        if words := self._promises.get(self.site):
+        if self.site in self._promises:
+            words = self._promises[self.site] or f"`{self.place.text}` always has an entry"
             own = self._owner.name == self.declared.name
             over = ", ".join(
                 filter(None, ("" if own else f"the uses in {self.declared.name}", self.subject.ranges))
@@ -151,7 +152,7 @@ class Safe(Obligation[Met]):
                 "; ".join(filter(None, (over, decision.how, held))),
                 self.place,
             )
-            yield replace(listed, routine=self.check == "gap" and "has an entry" in words)
+            yield replace(listed, routine=not self._promises[self.site])
 
     def unknown(self, decision: Decision[Met]) -> Finding:
         name, why = self.declared.name, f"the solver did not settle it, and {decision.fruitless('fault')}"

@@ -269,10 +269,11 @@ def _checking(process: ir.Process) -> tuple[ir.Process, ir.Routine]:
     place, kept = process.declared.place, [state for state in process.states if not state.declared.total]
     titles = {state.declared.name: state.declared.title for state in kept}
     before, after = (
-        ", ".join(f"{title} {{{when}{name}}}" for name, title in titles.items()) for when in ("previous ", "")
+        ", ".join(f"{title} {{{when}{name}}}" for name, title in titles.items()) for when in ("old_", "new_")
     )
-    names = tuple(f"{when}{name}" for when in ("previous ", "") for name in titles)
-    words = ir.Const(f"one {process.declared.unit} can lead from {before} to {after}"), ir.Const(names)
+    template = f"one {process.declared.unit} can lead from {before} to {after}"
+    words = ir.Const(template), ir.Const(tuple(when + name for when in ("old_", "new_") for name in titles))
+    names = [when + name for when in ("previous ", "") for name in titles]
     held = [state.held for state in kept if state.held]
     earlier = [ir.Let(f"previous {name}", ir.Var(name), place) for name in titles if process.claims]
     checks: list[ir.Op] = [ir.Let("#held", listing(place, *held), place)]
