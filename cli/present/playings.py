@@ -10,6 +10,7 @@ from typing import NamedTuple
 import odds
 from cli.present.context import Context, context, option_for, title_of
 from cli.present.spreadsheet import Row
+from odds.answers.wording import decimal
 from odds.language.values import in_words
 
 LISTED = 20
@@ -123,6 +124,9 @@ def _estimated(book: odds.Rulebook, title: str, found: odds.Estimate, full: bool
         figures.append(_figure("Reaches " * (found.of == "chain") + book.name_of(value), one, True))
         if value in found.stays:
             figures.append(_figure(f"  {found.unit} there", found.stays[value]))
+    if found.unplayed is not None:
+        rare = f"The rules allow {decimal(found.unplayed)}, which was too rare to be played."
+        remarks.append(f"{rare} The interval allows for it; the estimate does not.")
     if found.cut_short and not found.why:
         remarks.append("The intervals allow for the playings that were cut short going either way.")
     if (only := found.value or found.mean) and only.low == only.high:

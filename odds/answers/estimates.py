@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 PLAYINGS = 10_000
 """Enough to put any chance within one point in a hundred."""
 _GUARD_PLAYINGS = 200
+_MUCH_WIDER = 1.25
 _BUDGETS = 2
 """A question's results share this many times the limit on work."""
 
@@ -56,6 +57,8 @@ class Estimate:
     unit: str = ""
     why: str | None = None
     """Why there is no mean."""
+    unplayed: Rational | None = None
+    """A value that the rules allow and no trace gave, if allowing for it made the interval of the mean much wider."""
 
     def to_json(self) -> Json:
         figures = {name: getattr(self, name) for name in ("chance", "value", "mean", "median", "p90")}
@@ -63,7 +66,13 @@ class Estimate:
             [{"value": json_value(value), **one.to_json()} for value, one in part.items()]
             for part in (self.outcomes, self.stays)
         )
-        more = {"outcomes": outcomes, "stays": stays, "unit": self.unit, "why": self.why}
+        more = {
+            "outcomes": outcomes,
+            "stays": stays,
+            "unit": self.unit,
+            "why": self.why,
+            "unplayed": json_value(self.unplayed),
+        }
         return {
             "kind": self.kind,
             "of": self.of,
@@ -125,7 +134,7 @@ def estimates(
     )
     engine = Engine(exact.program, exact.readings, meter)
     engine.consulted = exact.consulted
-    sampler = Estimator(engine, exact, playings, budget)
+    sampler = Estimator(engine, exact, playings, budget, inputs.values())
     guard, arguments = asker.lowered.guard, tuple(inputs[one.name] for one in asker.question.parameters)
     if guard.body:
         sampler.random.seed(seed)
@@ -174,13 +183,19 @@ def _estimated(sampler: Estimator, one: Result, arguments: tuple[Value, ...]) ->
     if not found.interval:
         return None if found.value is None else Fact(found.value, sampler.engine.model.say(found.value))
     playings, cut = sum(t.playings for t in found.tallies), sum(t.cut_short for t in found.tallies)
-    return Estimate(of="number", playings=playings, cut_short=cut, value=found.interval)
+    return Estimate(
+        of="number",
+        playings=playings,
+        cut_short=cut,
+        value=found.interval,
+        unplayed=next(filter(None, map(_telling, found.tallies)), None),
+    )
 
 
 def _counted(tally: Tally, measure: str | None, names: list[Value]) -> Estimate:
     counted = partial(Estimate, playings=tally.playings, cut_short=tally.cut_short)
     if measure == "mean":
-        return counted(of="number", value=tally.mean())
+        return counted(of="number", value=tally.mean(), unplayed=_telling(tally))
     first = next(iter(tally.counts))
     if isinstance(first, bool):
         return counted(of="chance", chance=tally.chance(True))
@@ -188,6 +203,14 @@ def _counted(tally: Tally, measure: str | None, names: list[Value]) -> Estimate:
         counted(of="distribution") if isinstance(first, str | tuple) else _summarised(tally, "distribution")
     )
     return replace(summary, outcomes={value: tally.chance(value) for value in _ordered(tally.counts, names)})
+
+
+def _telling(tally: Tally) -> Rational | None:
+    if not tally.unplayed:
+        return None
+    plain, widened = replace(tally, unplayed=set()).mean(), tally.mean()
+    furthest = max(cast("set[Rational]", tally.unplayed), key=lambda value: abs(value - plain.estimate))
+    return furthest if widened.high - widened.low > _MUCH_WIDER * (plain.high - plain.low) else None
 
 
 def _ordered(values: Collection[Value], names: list[Value]) -> list[Value]:
@@ -219,6 +242,6 @@ def _summarised(tally: Tally, of: Literal["distribution", "wait"]) -> Estimate:
     median, p90 = (tally.quantile(share, of == "wait") for share in (0.5, 0.9))
     found = Estimate(of=of, playings=tally.playings, cut_short=tally.cut_short, median=median, p90=p90)
     try:
-        return replace(found, mean=tally.mean())
+        return replace(found, mean=tally.mean(), unplayed=_telling(tally))
     except NotEstimated as error:
         return replace(found, why=error.args[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -14,19 +14,23 @@ from typing import cast
 from odds.core import ir
 from odds.core.analysis import walk_calls
 from odds.core.operators import Function, Items
+from odds.dice.rolls import Roll
 from odds.dice.unbounded import Undecided, seal
 from odds.errors import OverBudget, Refused, RulebookError
 from odds.exact.engine import Engine
 from odds.exact.runtime import Query
-from odds.language.values import Rational, Record, Value, whole
-from odds.sampling import intervals
+from odds.language.values import Rational, Record, Value, is_rational, whole
+from odds.sampling import intervals, throwing
 from odds.sampling.intervals import FEWEST, Interval
+from odds.sampling.probing import Probe
 from odds.sampling.sampler import NEVER, CutShort, Endless, Sampler
 
 _MOST_MEASURES = 12
 _ONE_PLAYING = 50
 """One playing may take this part of a result's budget."""
 _HOPELESS = 12
+_PROBES, _PROBING_SHARE = 600, 10
+"""Steered traces after those that are counted, and the part of the budget that they may take."""
 _EXTREME = 20
 """An extreme is worked out exactly if that takes no more than this part of a result's budget."""
 _NOT_SAMPLED: dict[type[ir.Query], str] = {
@@ -48,6 +52,8 @@ class Tally:
     """The fewest steps after which a playing was cut short."""
     unit: str = ""
     """Of a wait or a chain."""
+    unplayed: set[Value] = field(default_factory=set)
+    """Values that steered traces gave, and that lie beyond all those counted."""
     name = "a wait"
 
     @property
@@ -63,7 +69,11 @@ class Tally:
         if self.cut_short:
             cut = f"{self.cut_short:,} of {self.playings:,} playings were cut short"
             raise NotEstimated(f"{cut}, and they could move the mean by any amount")
-        return intervals.for_mean(cast("Mapping[Rational, int]", self.counts))
+        if NEVER in self.unplayed:
+            raise NotEstimated("the rules allow that it never happens, though that was too rare to be played")
+        return intervals.for_mean(
+            cast("Mapping[Rational, int]", self.counts), cast("set[Rational]", self.unplayed)
+        )
 
     def quantile(self, share: float, of_wait: bool) -> Interval | None:
         """A wait that was cut short is known to be longer than it had got."""
@@ -85,8 +95,18 @@ class Derived:
 class Estimator(Sampler):
     """Within a playing, a chance or a mean that the rules take is exact. Outside any, it is sampled."""
 
-    def __init__(self, engine: Engine, planner: Engine, playings: int, budget: int) -> None:
+    def __init__(
+        self, engine: Engine, planner: Engine, playings: int, budget: int, inputs: Iterable[Value] = ()
+    ) -> None:
         super().__init__(engine, planner)
+        model = engine.model
+        written = (
+            int(place.text) for place in model.numbers if place.text.isdecimal() and len(place.text) < 18
+        )
+        keys = (row.key for table in model.tables.values() for row in table.rows)
+        self._named = [number for number in (*written, *keys, *inputs) if type(number) is int]
+        self._probe: Probe | None = None
+        self._counted_random = self.random
         self._playings, self._budget = playings, budget
         self._inside = False
         self._sampled: dict[Hashable, tuple[Tally, Interval | None]] = {}
@@ -116,11 +136,49 @@ class Estimator(Sampler):
                     tally.shortest_cut = min(
                         cut.steps, cut.steps if tally.shortest_cut is None else tally.shortest_cut
                     )
+            if not most and not tally.cut_short and tally.counts and all(map(is_rational, tally.counts)):
+                self._probed(play, tally, self._budget // share // _PROBING_SHARE)
         finally:
             self._inside = False
         if seal(values := tuple(tally.counts)) is not values:
             raise Undecided
         return tally
+
+    def _probed(self, play: Callable[[], Value], tally: Tally, budget: int) -> None:
+        """A mean can rest on a branch that no counted trace took, so steered ones look for such."""
+        played, meter = cast("list[Rational]", list(tally.counts)), self.engine.meter
+        least, most, stop = min(played), max(played), self.effort + meter.spent + budget
+        self.random = self._probe = probe = Probe(self._named)
+        try:
+            for _ in range(_PROBES):
+                if self.effort + meter.spent > stop:
+                    break
+                probe.next_trace()
+                self.deadline = self.effort + self._budget // _ONE_PLAYING
+                with suppress(CutShort):
+                    if (value := play()) == NEVER or (is_rational(value) and not least <= value <= most):
+                        tally.unplayed.add(value)
+        finally:
+            self.random, self._probe = self._counted_random, None
+
+    def dice(self, roll: Roll) -> Callable[[], list[int]]:
+        self.random = self._counted_random  # the thrower is kept, and may first be made during a probe
+        throw = super().dice(roll)
+        self.random = self._probe or self.random
+
+        def thrown() -> list[int]:
+            if self._probe is None:
+                return throw()
+            self.rolls, self.effort = self.rolls + 1, self.effort + 1 + roll.count
+            self._probe.sides = roll.faces if isinstance(roll.faces, int) else 0
+            return throwing.all_dice(roll, self._probe, lambda: self.again({}))()
+
+        return thrown
+
+    def happens(self, source: ir.Happens, chance: Rational) -> Value:
+        if self._probe and is_rational(chance) and 0 < chance < 1:
+            self._probe.sides = int(1 / min(chance, 1 - chance))
+        return super().happens(source, chance)
 
     def _function(self, routine: ir.Routine) -> Function:
         if routine.rolls:

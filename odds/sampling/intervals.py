@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor, sqrt
@@ -38,13 +38,18 @@ def for_chance(hits: int, playings: int, unknown: int = 0) -> Interval:
     return Interval(hits / playings, end(hits, -1), end(hits + unknown, 1))
 
 
-def for_mean(counts: Mapping[Rational, int]) -> Interval:
-    """Student's interval, with the first correction of its quantile from the normal one."""
+def for_mean(counts: Mapping[Rational, int], unplayed: Collection[Rational] = ()) -> Interval:
+    """Student's interval, with the first correction of its quantile from the normal one.
+
+    What never came up in n traces may still have a chance of 3 in n, so each end allows for that much of the furthest
+    `unplayed` value on its side.
+    """
     playings = sum(counts.values())
     mean = float(Fraction(sum(value * count for value, count in counts.items()), playings))
     variance = sum((value - mean) ** 2 * count for value, count in counts.items()) / (playings - 1)
     margin = Z * (1 + (Z * Z + 1) / (4 * (playings - 1))) * sqrt(variance / playings)
-    return Interval(mean, mean - margin, mean + margin)
+    below, above = (3 * (end([mean, *unplayed]) - mean) / playings for end in (min, max))
+    return Interval(mean, mean - margin + below, mean + margin + above)
 
 
 def for_quantile(counts: Mapping[Rational, int], playings: int, share: float) -> Interval | None:

@@ -195,3 +195,37 @@ def test_a_result_that_is_left_out_stays_out():
         "question q:\n    likely = chance(d6 > 1) < 1/4\n    if likely: show it = 1\n    show n = 2"
     )
     assert list(book.estimate("q", seed=1, playings=50).results) == ["n"]
+
+
+@pytest.mark.parametrize(
+    "rare",
+    [
+        "(1000000 if d(100000) == 1 else 0)",
+        "(1000000 if d(100000) == 777 else 0)",
+        "(-1000000 if happens(1 / 100000) else 0)",
+        "1000000 * max(0, d(100000) - 99999)",
+        "(10000000 if 4d20 == 80 else 0)",
+    ],
+)
+def test_an_interval_allows_for_what_was_never_played(rare):
+    book = book_from(f"question ask: show it = mean(d6 + {rare})")
+    found = book.estimate("ask", seed=3, playings=500)["it"]
+    assert found.value.estimate < 4 and found.unplayed
+    assert found.value.low <= book.ask("ask")["it"].exact <= found.value.high
+
+
+def test_a_wait_that_may_rarely_never_end_has_no_mean():
+    book = book_from("""
+        process climb:
+            state height = 0
+            state fallen = no
+            each turn:
+                if d(100000) == 5: fallen = yes
+                else if d2 == 1: height += 1
+            until fallen or height == 2
+        question ask:
+            run = climb
+            show it = wait until run.height == 2
+    """)
+    found = book.estimate("ask", seed=3, playings=500)["it"]
+    assert found.mean is None and "never happens" in found.why
