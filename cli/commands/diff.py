@@ -9,12 +9,9 @@ import click
 import odds
 import verify
 from cli import output
-from cli.comment import comment
-from cli.present.changes import view
+from cli.present import changes
 from cli.shared_options import limit_option, set_option
-from cli.terminal import changes
 from verify.formats.json import dump
-from verify.formats.text import inert
 
 _FORMATS = click.Choice(["text", "markdown", "json"], case_sensitive=False)
 
@@ -58,5 +55,7 @@ def command(
         )
     if as_json or form == "json":
         click.echo(dump(found.to_json()), nl=False)
+    elif form == "markdown":
+        click.echo(changes.as_comment(found), nl=False)
     else:
-        output.show(inert((comment if form == "markdown" else changes.diff)(view(found))))
+        click.echo(changes.as_text(found, output.colour_wanted()), nl=False, color=output.colour_wanted())

@@ -1,7 +1,8 @@
-"""A comparison of two versions, as rows and sentences."""
+"""A comparison of two versions, as a document."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import odds
@@ -9,11 +10,16 @@ import verify
 from cli.present import words
 from cli.present.context import context, heading_of, title_of
 from odds.answers.results import differing_parts, headline
-from odds.answers.wording import decimal, percent
+from odds.answers.wording import counted, decimal, percent
 from odds.dice.bounds import magnitude, order
 from odds.language.values import listed
+from verify.formats import markdown, text
+from verify.formats.document import Document, Item, Section
 
 _OUTCOMES_SHOWN = 3
+_LONGEST_COMMENT = 60_000
+"""GitHub refuses one of more than 65,536 characters."""
+_COLUMNS = ("Question", "Result", "Before → after", "Moved most at", "Because of")
 
 
 class Figure(NamedTuple):
@@ -36,59 +42,105 @@ class Row(NamedTuple):
     at: str
     causes: str
 
-
-class Asked(NamedTuple):
-    question: str
-    usual: str
-    grid: str
+    @property
+    def why(self) -> str:
+        return f"in {self.question}, by {self.causes}" if self.causes else f"in {self.question}"
 
     @property
-    def where(self) -> str:
-        parts = f"at {self.usual}" * bool(self.usual), f"on a grid of {self.grid}" * bool(self.grid)
-        return ", and ".join(filter(None, parts))
+    def widest(self) -> str:
+        if not self.most:
+            return ""
+        own = "" if self.most.title == self.title else f"{self.most.title}, "
+        return f"{self.at}: {own}{self.most.before} → {self.most.after}"
 
 
-class DiffView(NamedTuple):
-    summary: str
-    rows: list[Row]
-    changes: list[tuple[str, odds.Place]]
-    asked: list[Asked]
-    found: verify.Diff
-
-
-def view(found: verify.Diff) -> DiffView:
-    grids = {one.question: one for one in found.grids}
-    usual = {one.question: one.usual for one in found.moved if one.usual}
-    asked = [
-        Asked(name, _inputs(found, usual[name]) if name in usual else "", _grid(found.new, grids.get(name)))
-        for name in {**usual, **grids}
+def as_text(found: verify.Diff, colour: bool) -> str:
+    rows = [_row(found, moved) for moved in found.moved]
+    shared = len({row.why for row in rows}) == 1
+    moved = [
+        Section(
+            f"{title} {rows[0].why}" if shared else title,
+            [item for row in rows if bool(row.usual) == at_usual for item in _items(row, shared)],
+        )
+        for title, at_usual in (("Moved", True), ("Moved only at other inputs", False))
     ]
+    return text.written(_document(found, moved), colour)
+
+
+def as_comment(found: verify.Diff) -> str:
+    """Markdown for a pull request. Where it would be too long, each list is cut short and says so."""
+    cells = [line for moved in found.moved for line in _cells(_row(found, moved))]
+    whole = _document(found, [Section("Moved", columns=_COLUMNS, rows=cells)])
+    most = max(map(len, whole.sections))
+    while True:
+        cut = [
+            section.cut(most, "And {} more, which `odds diff` lists as text.") for section in whole.sections
+        ]
+        if len(comment := markdown.written(whole._replace(sections=cut), level=2)) <= _LONGEST_COMMENT:
+            return text.inert(comment)
+        most = most * 3 // 4
+
+
+def _document(found: verify.Diff, moved: list[Section]) -> Document:
     changes = [
-        (f"{one.kind} {one.name} {one.how}" + f": {one.detail}" * bool(one.detail), one.place)
-        for one in found.changes
+        Item(
+            ": ".join(filter(None, (f"{change.kind} {change.name} {change.how}", change.detail))),
+            place=change.place,
+        )
+        for change in found.changes
     ]
-    return DiffView(_summary(found), [_row(found, one) for one in found.moved], changes, asked, found)
+    sections = [
+        Section("The rules", changes),
+        *moved,
+        Section("New findings", list(map(_finding, found.new_findings))),
+        Section("Mended", list(map(_finding, found.mended))),
+        Section("Not compared", [Item(remark.message, place=remark.place) for remark in found.uncompared]),
+        Section("Asked", list(_asked(found))),
+    ]
+    return Document("What this change does to the odds", [_summary(found)], sections)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+def _items(row: Row, shared: bool) -> list[Item]:
+    """Where all rows have one question and cause, the title says which."""
+    notes = [f"most at {row.widest}" if row.usual else f"at {row.at}"] if row.most else []
+    *others, last = (Item(str(figure)) for figure in row.usual or [row.most])
+    return [*others, last._replace(notes=notes if shared else [*notes, row.why])]
+
+
+def _cells(row: Row) -> Iterator[Sequence[str]]:
+    moves = [(figure.title, f"{figure.before} → {figure.after}") for figure in row.usual]
+    for place, move in enumerate(moves or [(row.title, "no change")]):
+        yield f"`{row.question}`", *move, "" if place else row.widest, row.causes
+
+
+def _finding(finding: verify.Finding) -> Item:
+    return Item(finding.message, f"{finding.severity}[{finding.check}] {finding.subject}", finding.place)
+
+
+def _asked(found: verify.Diff) -> Iterator[Item]:
+    usual = {moved.question: _inputs(found, moved.usual) for moved in found.moved if moved.usual}
+    for name in dict.fromkeys((*usual, *(grid.question for grid in found.grids))):
+        ways = [f"at {usual[name]}"] if usual.get(name) else []
+        ways += [_grid(grid) for grid in found.grids if grid.question == name and grid.ranges]
+        if ways:
+            yield Item(", and ".join(ways), name)
 
 
 def _summary(found: verify.Diff) -> str:
-    sampled = not all(one.complete for one in found.grids)
-    nothing = "Nothing moved" + " where it could be compared" * bool(found.uncompared or sampled)
-    parts = [
-        f"{_count(len(found.moved), 'result')} moved" if found.moved else nothing,
-        _count(len(found.new_findings), "new finding") * bool(found.new_findings),
-        f"{_count(len(found.mended), 'finding')} mended" * bool(found.mended),
-        f"{len(found.uncompared)} not compared" * bool(found.uncompared),
-    ]
-    return "; ".join(filter(None, parts)) + "."
+    parts = [f"{counted(len(found.moved), 'result')} moved" if found.moved else "Nothing moved"]
+    if found.uncompared and not found.moved:
+        parts = ["No difference was found where it could be compared"]
+    others = (
+        (found.new_findings, counted(len(found.new_findings), "new finding")),
+        (found.mended, f"{counted(len(found.mended), 'finding')} mended"),
+        (found.uncompared, f"{len(found.uncompared)} not compared"),
+    )
+    return "; ".join([*parts, *(said for items, said in others if items)]) + "."
 
 
 def _row(found: verify.Diff, moved: verify.Movement) -> Row:
     usual, most = moved.usual, moved.most
-    if usual and most and (most.size <= usual.size or most.after.inputs == usual.after.inputs):
+    if usual and most and (most.size <= usual.size or not most.at):
         most = None
     figures = [_figures(found, moved, shift) if shift else [] for shift in (usual, most)]
     return Row(
@@ -96,26 +148,9 @@ def _row(found: verify.Diff, moved: verify.Movement) -> Row:
         title=(figures[0] or figures[1])[0].title,
         usual=figures[0],
         most=figures[1][0] if most else None,
-        at=_at(found.new, most.after, moved) if most else "",
-        causes=listed([f"{one.kind} {one.name}" for one in moved.causes]) if moved.causes else "",
+        at=(most.at or "the usual inputs") if most else "",
+        causes=listed([f"{cause.kind} {cause.name}" for cause in moved.causes]),
     )
-
-
-def _at(book: odds.Rulebook, answer: odds.Answer, moved: verify.Movement) -> str:
-    """The inputs that are not as usual."""
-    inputs = book.questions[answer.question].inputs
-    usual = moved.usual.after.inputs if moved.usual else {name: one.default for name, one in inputs.items()}
-    said = [
-        f"no {title}"
-        if value is False or value is None
-        else title
-        if value is True
-        else f"{title} {book.name_of(value)}"
-        for name, value in answer.inputs.items()
-        for title in [inputs[name].title]
-        if value != usual[name] or (answer.provenance and not moved.usual and value not in (None, False))
-    ]
-    return ", ".join(said) or "the defaults"
 
 
 def _inputs(found: verify.Diff, shift: verify.Shift) -> str:
@@ -123,12 +158,10 @@ def _inputs(found: verify.Diff, shift: verify.Shift) -> str:
     return after if before == after else f"{after or 'no inputs'} (before: {before or 'no inputs'})"
 
 
-def _grid(book: odds.Rulebook, grid: verify.Grid | None) -> str:
-    if grid is None or not grid.ranges:
-        return ""
-    inputs = book.questions[grid.question].inputs
-    ranges = ", ".join(f"{inputs[name].title} {values}" for name, values in grid.ranges.items())
-    return f"{'all ' * grid.complete}{_count(grid.points, 'case' if grid.complete else 'sampled case')} of {ranges}"
+def _grid(grid: verify.Grid) -> str:
+    ranges = ", ".join(f"{grid.titles[name]} {values}" for name, values in grid.ranges.items())
+    cases = f"all {counted(grid.points, 'case')}" if grid.complete else counted(grid.points, "sampled case")
+    return f"on {'sheets with' if grid.on_sheets else 'a grid of'} {cases} of {ranges}"
 
 
 def _figures(found: verify.Diff, moved: verify.Movement, shift: verify.Shift) -> list[Figure]:

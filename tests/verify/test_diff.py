@@ -134,6 +134,60 @@ def test_endless_listings_with_no_outcome_in_common_moved():
     assert [one.result for one in verify.diff(old, new, limits=limits).moved] == ["it"]
 
 
+def changed_from(text, old, new):
+    return verify.diff(book_from(text), book_from(text.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "at", "size"),
+    [
+        (
+            "ruling ties = a | b\nquestion q: show it = d20 >= (15 if ties is a else 16)",
+            "16",
+            "20",
+            "ties=b",
+            "1/5",
+        ),
+        ("setting b: 0..2 = 0\nquestion q: show it = d6 + b > 2", "+ b", "- b", "b=2", "2/3"),
+        (
+            "input might: 3..18 = 10\ninput armour: 0..9 = 1\nwork out armour = might // 4\n"
+            "question q(armour): show it = d6 > armour",
+            "// 4",
+            "// 2",
+            "a sheet with the defaults",
+            "1/2",
+        ),
+    ],
+)
+def test_a_figure_that_moves_only_under_another_reading_or_on_a_sheet(text, old, new, at, size):
+    (moved,) = changed_from(text, old, new).moved
+    assert (moved.usual, moved.most.at, moved.most.size) == (None, at, Fraction(size)) and moved.causes
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "said"),
+    [
+        (
+            "question q:\n    r = d6!\n    show it = r + (1 if r == 31 else -1 if r == 32 else 0)",
+            "1 if",
+            "0 if",
+            "as far as",
+        ),
+        ("setting b = 0\nquestion q: show it = d6 + b > 2", "+ b", "- b", "other values of b"),
+        (
+            "input n: 1..9999 = 1\nquestion q(n): show it = d6 > (1 if n == 7778 else 2)",
+            "7778",
+            "7779",
+            "cases sampled",
+        ),
+        ("rule idle: d6\nquestion q: show it = d4", "d6", "d8", "no question"),
+    ],
+)
+def test_what_a_change_may_have_moved_unseen_is_listed(text, old, new, said):
+    found = changed_from(text, old, new)
+    assert not found.moved and any(said in remark.message for remark in found.uncompared)
+
+
 def test_words_alone_move_nothing():
     assert printed("# Skirmish", "# Brawl\n\nNew words.", '"Hit"', '"Strike"  # a note') == "Nothing moved.\n"
 
@@ -186,7 +240,7 @@ def test_work_past_the_budget_is_listed():
     found = diff("d20 + skill", "900d20 + skill", limits=odds.Limits(dice=100))
     assert not found.moved and any("`attack`, `hit`" in one.message for one in found.uncompared)
     out = printed("d20 + skill", "900d20 + skill", options=("--limit", "dice=100"))
-    assert "Nothing moved where it could be compared" in out
+    assert "No difference was found where it could be compared" in out
 
 
 def test_json_has_exact_figures():

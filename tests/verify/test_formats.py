@@ -152,6 +152,7 @@ def test_json():
         "end_column": 6,
         "message": GAP.message,
         "witness": {"roll": 4, "lucky": True},
+        "story": [],
         "extent": GAP.extent,
         "command": GAP.command,
         "help": GAP.help,
@@ -167,15 +168,47 @@ def test_json():
 def test_sarif():
     (run,) = json.loads(render(REPORT, "sarif", COMPARISON))["runs"]
     rules = run["tool"]["driver"]["rules"]
-    assert [rule["id"] for rule in rules] == list(CHECKS)
+    assert [rule["id"] for rule in rules] == [*CHECKS, "unreadable"]
     assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
-    known, new = run["results"]
+    unread, known, new = run["results"]
     assert (known["baselineState"], new["baselineState"]) == ("unchanged", "new")
     assert rules[new["ruleIndex"]]["id"] == new["ruleId"] == "gap"
     location = new["locations"][0]["physicalLocation"]
     assert location["artifactLocation"]["uri"] == "my%20notes/caf%C3%A9%2C%201.md"
     assert location["region"] == {"startLine": 12, "startColumn": 3, "endLine": 12, "endColumn": 6}
-    assert not run["invocations"][0]["executionSuccessful"]
+    assert run["invocations"][0]["executionSuccessful"]
+    assert (rules[unread["ruleIndex"]]["id"], unread["level"]) == ("unreadable", "error")
+
+
+def test_sarif_keeps_the_most_severe_results_that_github_would():
+    (run,) = json.loads(render(Report(findings=(TRAP,) * 5001 + (GAP,)), "sarif"))["runs"]
+    assert (len(run["results"]), run["results"][0]["ruleId"]) == (5000, "gap")
+    assert (
+        "2 of the least severe" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+    )
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_people_are_told_the_story_the_claims_and_the_count_of_obligations(format):
+    claim = replace(PROOF, check="broken-claim", subject="fair", place=Place("z.md", 9))
+    report = Report(
+        findings=(replace(GAP, story=("Round 1: a miss", "Round 2: no cards")),),
+        proved=(PROOF, replace(PROOF, subject="hand", routine=True), claim),
+        obligations={"refuted": 1, "proved": 3},
+        readings={"toll": "2"},
+        held=("toll",),
+    )
+    text = render(report, format)
+    said = [
+        "a miss",
+        "no cards",
+        "fair: complete",
+        "Tides: complete",
+        "1 more check",
+        "only at these values: toll=2",
+    ]
+    assert [text.index(words) for words in said] == sorted(text.index(words) for words in said)
+    assert "4 obligations: 3 proved, 1 refuted." in text and "hand" not in text
 
 
 def test_sarif_fingerprints_survive_moved_lines_and_tell_twins_apart():

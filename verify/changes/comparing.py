@@ -56,7 +56,7 @@ def diff(
         ]
         match settled:
             case [odds.Answer() as first, odds.Answer() as second]:
-                comparisons[question.name] = Comparison(versions, (first, second), limits)
+                comparisons[question.name] = Comparison(versions, (first, second), limits, fixed=chosen)
             case [odds.InputError(), odds.InputError() as error]:
                 raise error
             case _:
@@ -69,6 +69,7 @@ def diff(
         if progress:
             progress(name)
         comparison.run(found, budget)
+    found.uncompared += versions.unasked()
     faults = findings.compared(books, own, Verifier(limits, Cache(cache), progress, processes, explain=False))
     return Diff(
         old=books[0],

@@ -1,20 +1,24 @@
-"""One question put to both versions, at its usual inputs and on a grid."""
+"""One question put to both versions, at its usual inputs and on a grid of inputs and readings."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain, zip_longest
 
 import odds
 from odds.answers.asking import Asker
-from odds.answers.options import readings_of
+from odds.answers.inputs import Inputs
+from odds.answers.options import readings_of, settings_behind
 from odds.answers.results import Note, difference, differing_parts
+from odds.answers.rows import SETTING
+from odds.answers.sheets import Stored, inputs_behind
 from odds.language import declarations as d
-from odds.language.values import Value
+from odds.language.values import Value, in_words, listed
 from odds.limits import Meter
-from verify.changes.results import Change, Grid, Movement, Shift
+from verify.changes.results import Grid, Movement, Shift
 from verify.changes.versions import Versions
 from verify.evidence import grids
 from verify.findings import Remark
@@ -34,17 +38,25 @@ class Compared:
 
 
 class Comparison:
-    """Only the results that depend on a change are asked for. `settled` has each version's inputs and readings."""
+    """Only the results that depend on a change are asked for. `settled` has each version's inputs and readings.
 
-    def __init__(self, versions: Versions, settled: Pair, limits: odds.Limits) -> None:
+    The readings in `fixed` were chosen, and so are not varied.
+    """
+
+    def __init__(
+        self, versions: Versions, settled: Pair, limits: odds.Limits, fixed: Collection[str] = ()
+    ) -> None:
         self._versions, self._settled, self._limits = versions, settled, limits
+        self._fixed = {*fixed, *(settled[1].provenance.readings if settled[1].provenance else ())}
+        self._askers: dict[tuple[object, ...], Asker] = {}
         self._name = name = settled[1].question
         self._old, self._new = versions.old.questions[name], versions.new.questions[name]
         before, after = (one.inputs for one in settled)
         other = [key for key in after if key in before and before[key] != after[key]]
         self._by_inputs = versions.about_inputs(name, other)
+        self._by_sheet = versions.behind_sheet(name)
         if other and settled[1].provenance:
-            self._by_inputs += versions.behind_sheet(name)
+            self._by_inputs += self._by_sheet
         self._by_inputs += versions.about_inputs(name, before.keys() ^ after.keys())
         was_shown = {show.name for show in self._old.shows}
         shown: list[str | None] = [show.name for show in self._new.shows if show.name in was_shown]
@@ -55,14 +67,19 @@ class Comparison:
 
     @property
     def needs_grid(self) -> bool:
-        return bool(self._on_grid)
+        return bool(self._on_grid or self._by_sheet)
 
     def run(self, found: Compared, budget: int) -> None:
         """`budget` is the work that the grid may take."""
         usual = self._usual(found) if self._at_usual else {}
-        most = self._grid(found, budget) if self._on_grid else {}
-        for result in (one for one in self._causes if one in usual or one in most):
-            causes: list[Change] = [*self._causes[result], *self._by_inputs * (result in usual)]
+        most = self._grid(found, budget, usual.keys()) if self._on_grid else {}
+        on_sheets = self._grid(found, budget, {*usual, *most}, on_sheets=True) if self._by_sheet else {}
+        for result in (name for name in self._causes if name in {*usual, *most, *on_sheets}):
+            causes = [*self._causes[result], *(self._by_inputs if result in usual else ())]
+            if result in on_sheets and not (result in most or self._causes[result]):
+                most[result], causes = on_sheets[result], causes + self._by_sheet
+            elif result in on_sheets:
+                most.setdefault(result, on_sheets[result])
             found.moved.append(
                 Movement(
                     question=self._name,
@@ -73,19 +90,11 @@ class Comparison:
                 )
             )
 
-    def _askers(self, meter: Meter, brief: bool) -> list[Asker]:
-        sides = zip(
-            (self._versions.old, self._versions.new), (self._old, self._new), self._settled, strict=True
-        )
-        return [
-            Asker(model, asked, readings_of(model, one.readings), meter, brief) for model, asked, one in sides
-        ]
-
     def _usual(self, found: Compared) -> dict[str | None, Shift]:
-        askers, shifts, names = self._askers(Meter(self._limits), brief=False), {}, self._at_usual
+        meter, shifts, names = Meter(self._limits), {}, self._at_usual
         for result in names if None in names else [None, *names]:
             try:
-                pair = self._pair(askers, {}, [result])
+                pair = self._pair(meter, None, [result])
             except odds.OddsError as error:
                 found.uncompared.append(self._remark(result, f"at its usual inputs, {error.message}"))
                 continue
@@ -101,39 +110,117 @@ class Comparison:
                 break
         return shifts
 
-    def _pair(self, askers: Sequence[Asker], point: grids.Point, results: Sequence[str | None]) -> Pair:
-        only = [name for name in results if name]
-        before, after = (
-            replace(asker.attempt({**settled.inputs, **point}, only), provenance=settled.provenance)
-            for asker, settled in zip(askers, self._settled, strict=True)
-        )
-        return before, after
+    def _pair(
+        self, meter: Meter, point: grids.Point | None, results: Sequence[str | None], on_sheet: bool = False
+    ) -> Pair:
+        """At a point of a grid, or else in full at the usual inputs."""
+        only, values, answers = [name for name in results if name], point or {}, []
+        readings = {
+            key.removeprefix(SETTING): value for key, value in values.items() if key.startswith(SETTING)
+        }
+        inputs = {key: value for key, value in values.items() if not key.startswith(SETTING)}
+        for model, settled in zip((self._versions.old, self._versions.new), self._settled, strict=True):
+            chosen = {name: value for name, value in readings.items() if name in model.settings}
+            if (key := (id(model), id(meter), *chosen.items())) not in self._askers:
+                in_force = readings_of(model, {**settled.readings, **chosen})
+                self._askers[key] = Asker(
+                    model, model.questions[self._name], in_force, meter, point is not None
+                )
+            asker = self._askers[key]
+            if on_sheet:
+                sheet = Stored("a sheet", {}, {name: partial(inputs.get, name) for name in inputs}, {}, {})
+                answers.append(Inputs(asker.question, {}, sheet, sweeping=False).attempt(asker, only))
+            else:
+                answer = asker.attempt({**settled.inputs, **inputs}, only)
+                answers.append(replace(answer, provenance=settled.provenance))
+        return answers[0], answers[1]
 
-    def _grid(self, found: Compared, budget: int) -> dict[str | None, Shift]:
+    def _varied(self, results: Sequence[str | None], on_sheets: bool) -> tuple[list[d.Input], list[str]]:
+        """The readings and inputs of a grid; and what is held at one value, in words."""
+        old, new, usual = self._versions.old, self._versions.new, self._settled[1]
+        read = self._versions.settings_read(self._name, results)
+        lines = [
+            line for asked in (self._old, self._new) for line in asked.asides if isinstance(line, d.WorkOut)
+        ]
+        for model in (old, new) if on_sheets else ():
+            read |= {setting.name for line in lines for setting in settings_behind(model, line)}
+        settings = {**old.settings, **new.settings}
+        names = [name for name in settings if name in read and name not in self._fixed]
+        ranged = [name for name in names if grids.domain_of(settings[name]).values]
+        pairs = [
+            (old.settings.get(name, settings[name]), replace(settings[name], name=SETTING + name, label=name))
+            for name in ranged
+        ]
+        held = [f"other values of {name}, which has no range" for name in names if name not in ranged]
+        earlier = {declared.name: declared for declared in self._old.parameters}
+        inputs = [declared for declared in self._new.parameters if declared.name in earlier]
+        if on_sheets:
+            earlier = {declared.name: declared for declared in inputs_behind(self._old)}
+            targets = {line.name for line in lines if not line.lists}
+            behind = earlier | {declared.name: declared for declared in inputs_behind(self._new)}
+            inputs = [declared for name, declared in behind.items() if name not in targets]
+            if rows := list(dict.fromkeys(f"[{rows.name}]" for line in lines for rows in line.lists)):
+                held.append(f"sheets that list {listed(rows, 'or')} (--character compares one)")
+        pairs += [(earlier.get(declared.name, declared), declared) for declared in inputs]
+        centre = {**usual.inputs, **{SETTING + name: value for name, value in usual.readings.items()}}
+        return list(_shared(pairs, centre)), held
+
+    def _grid(
+        self, found: Compared, budget: int, moved: Collection[str | None], on_sheets: bool = False
+    ) -> dict[str | None, Shift]:
+        """Where each result moved most. `moved` are those that are already known to have."""
         meter = Meter(replace(self._limits, work=max(1, self._limits.work // _POINT_SHARE)))
-        askers, most = self._askers(meter, brief=True), dict[str | None, Shift]()
-        shared = list(_shared(self._old, self._new, self._settled[1].inputs))
+        results, most = list(self._causes) if on_sheets else self._on_grid, dict[str | None, Shift]()
+        varied, held = self._varied(results, on_sheets)
         asked, missed, why = 0, 0, ""
-        for point in _points(shared):
+        self._askers.clear()
+        for point in _points(varied):
             if meter.spent > budget * (1 if asked >= _LEAST_POINTS else _LEAST_POINTS):
                 break
             try:
-                pair = self._pair(askers, point, self._on_grid)
+                pair = self._pair(meter, point, results, on_sheets)
             except odds.OddsError as error:
                 missed, why = missed + 1, error.message
                 continue
-            doubts = {result: doubt for result in self._on_grid if result and (doubt := _doubt(pair, result))}
+            doubts = {result: doubt for result in results if result and (doubt := _doubt(pair, result))}
             asked, missed, why = asked + 1, missed + bool(doubts), next(iter(doubts.values()), why)
-            for result in {None, *self._on_grid} - doubts.keys():
+            for result in {None, *results} - doubts.keys():
                 shift = _shift(pair, result)
                 if shift and (result not in most or _rank(shift, result) > _rank(most[result], result)):
-                    most[result] = shift
-        if missed:
+                    most[result] = replace(shift, at=self._at(varied, point, on_sheets))
+        whole = asked == grids.size_of(varied)
+        if missed and (varied or not found.uncompared):
             found.uncompared.append(self._remark(None, f"at {missed} of the grid's sets of inputs, {why}"))
-        ranges = {one.name: _in_words(one) for one in shared}
-        complete = asked == grids.size_of(shared) and not missed
-        found.grids.append(Grid(question=self._name, ranges=ranges, points=asked, complete=complete))
+        still = [f"`{name}`" for name in results if name and name not in most and name not in moved]
+        if (rest := held if whole or missed else [f"all but the {asked} cases sampled", *held]) and (
+            still or not most
+        ):
+            same = listed(still) or "what it forbids"
+            found.uncompared.append(
+                self._remark(None, f"no difference was found in {same}, but that leaves out {listed(rest)}")
+            )
+        found.grids.append(
+            Grid(
+                question=self._name,
+                ranges={declared.name: _in_words(declared) for declared in varied},
+                titles={declared.name: declared.title for declared in varied},
+                points=asked,
+                complete=whole and not missed,
+                on_sheets=on_sheets,
+            )
+        )
         return most
+
+    def _at(self, varied: Sequence[d.Input], point: grids.Point, on_sheet: bool) -> str:
+        def said(declared: d.Input, value: Value) -> str:
+            if declared.name.startswith(SETTING):
+                return f"{declared.name.removeprefix(SETTING)}={in_words(value)}"
+            if value is None or isinstance(value, bool):
+                return declared.title if value else f"no {declared.title}"
+            return f"{declared.title} {self._versions.new.say(value)}"
+
+        unusual = [said(one, point[one.name]) for one in varied if point[one.name] != grids.usual(one)]
+        return f"a sheet with {', '.join(unusual) or 'the defaults'}" if on_sheet else ", ".join(unusual)
 
     def _remark(self, result: str | None, why: str) -> Remark:
         place = next((show.place for show in self._new.shows if show.name == result), self._new.place)
@@ -145,12 +232,9 @@ def _in_words(one: d.Input) -> str:
     return f"({len(domain.options)} values)" if len(domain.options) > 3 else str(domain).replace(" | ", "/")
 
 
-def _shared(old: d.Question, new: d.Question, usual: Mapping[str, Value]) -> Iterator[d.Input]:
-    """The inputs of both, each with the values that both allow, and centred on its usual one."""
-    earlier = {one.name: one for one in old.parameters}
-    for one in new.parameters:
-        if (other := earlier.get(one.name)) is None:
-            continue
+def _shared(pairs: Sequence[tuple[d.Input, d.Input]], usual: Mapping[str, Value]) -> Iterator[d.Input]:
+    """Each input with the values that both of its versions allow, and centred on its usual one."""
+    for other, one in pairs:
         ours, theirs = grids.domain_of(one), grids.domain_of(other)
         if ours.kind == theirs.kind == "range":
             (low, _), (high, _) = (
@@ -159,14 +243,14 @@ def _shared(old: d.Question, new: d.Question, usual: Mapping[str, Value]) -> Ite
             )
             ours = replace(ours, low=(ours, theirs)[low].low, high=(ours, theirs)[high].high)
         elif ours.kind != "chance" or theirs.kind != "chance":
-            listed, other_values = sorted((ours.values or (), theirs.values or ()), key=len)
+            fewer, other_values = sorted((ours.values or (), theirs.values or ()), key=len)
             kind = "truth" if ours.kind == theirs.kind == "truth" else "options"
             ours = d.Domain(
-                ours.place, kind, options=tuple(value for value in listed if value in other_values)
+                ours.place, kind, options=tuple(value for value in fewer if value in other_values)
             )
         both = replace(one, domain=ours, optional=one.optional and other.optional)
         if ours.kind == "chance" or (values := ours.values):
-            value = usual[one.name]
+            value = usual.get(one.name, one.default)
             allowed = both.optional if value is None else ours.kind == "chance" or value in (values or ())
             yield replace(both, default=value if allowed else (ours.values or both.values or ())[0])
 

@@ -46,6 +46,8 @@ class Shift:
     after: odds.Answer
     size: Fraction
     """From 0 to 1: in chance for a chance, and else in proportion. It is 0 where only some detail differs."""
+    at: str = ""
+    """On a grid: the inputs and readings that are not as usual, in words."""
 
     def to_json(self, result: str | None) -> Json:
         def side(answer: odds.Answer) -> Json:
@@ -55,7 +57,12 @@ class Shift:
                 "result": shown
             }
 
-        return {"before": side(self.before), "after": side(self.after), "size": figure(self.size)}
+        return {
+            "before": side(self.before),
+            "after": side(self.after),
+            "size": figure(self.size),
+            "at": self.at,
+        }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,13 +94,16 @@ class Grid:
 
     question: str
     ranges: Mapping[str, str]
-    """The values of each input that both versions allow."""
+    """The values of each input, and of each ruling or setting as `set.NAME`, that both versions allow."""
     points: int
     complete: bool
     """Whether those are all that there are."""
+    titles: Mapping[str, str]
+    on_sheets: bool = False
+    """Whether the inputs stood on a character sheet, so that `work out` lines applied."""
 
     def to_json(self) -> Json:
-        return {**vars(self), "ranges": dict(self.ranges)}
+        return {**vars(self), "ranges": dict(self.ranges), "titles": dict(self.titles)}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from odds.language import declarations as d
 from odds.language.changes import Key
 from odds.language.values import listed
 from verify.changes.results import Change
+from verify.findings import Remark
 
 _NOTES = ("missing", "assumption")
 """These say where a rule came from, and move no figure."""
@@ -72,6 +73,33 @@ class Versions:
             self.changed[key] for key in dict.fromkeys(keys) if key in self.changed and key[0] not in _NOTES
         ]
 
+    def unasked(self) -> Iterator[Remark]:
+        """The changed rules, tables and processes that no question of both versions uses."""
+        asked = {
+            self._keys.get(used)
+            for pair in self.common_questions
+            for model, question in zip((self.old, self.new), pair, strict=True)
+            for part in (
+                question,
+                *(aside.value for aside in question.asides if isinstance(aside, d.WorkOut)),
+            )
+            for used in model.uses(part)
+        }
+        for key, change in self.changed.items():
+            if change.how == "changed" and change.kind in ("rule", "table", "process") and key not in asked:
+                message = f"{change.kind} `{change.name}`: no question of both versions uses it, so it has no figures"
+                yield Remark(place=change.place, message=message)
+
+    def settings_read(self, name: str, results: Iterable[str | None]) -> set[str]:
+        """The rulings and settings that these results depend on, in either version."""
+        return {
+            used.name
+            for model in (self.old, self.new)
+            for result in results
+            for used in _uses(model, model.questions[name], result)
+            if used is model.settings.get(used.name)
+        }
+
     def about_inputs(self, question: str, names: Iterable[str]) -> list[Change]:
         """The changes that may give these inputs other values."""
         keys = [
@@ -83,10 +111,14 @@ class Versions:
         return [self.changed[key] for key in keys if key in self.changed]
 
     def behind_sheet(self, question: str) -> list[Change]:
-        """The changes to what a question's `work out` lines read."""
-        asides = [one for one in self.new.questions[question].asides if isinstance(one, d.WorkOut)]
-        keys = [self._keys.get(used) for one in asides for used in self.new.uses(one.value)]
-        keys += [("input", read.name) for one in asides for read in (*one.needs, *one.lists)]
+        """The changes to a question's `work out` lines, and to what they read."""
+        keys: list[Key | None] = []
+        for model in (self.new, self.old):
+            for line in model.questions[question].asides:
+                if isinstance(line, d.WorkOut):
+                    keys += [("work out", line.name), ("work out", f"{line.name} in {question}")]
+                    keys += [self._keys.get(used) for used in model.uses(line.value)]
+                    keys += [("input", read.name) for read in (*line.needs, *line.lists)]
         return [self.changed[key] for key in dict.fromkeys(keys) if key in self.changed]
 
     @cached_property

@@ -25,6 +25,6 @@ def render(
     """The whole report, ending in a newline. `comparison` sets it against a baseline."""
     if format not in FORMATS:
         raise InputError(f"there is no report format `{format}`", help=suggest(format, FORMATS))
-    # Each format is a module, imported only when asked for: HTML needs a template engine.
+    # Each format is a module, imported only when asked for.
     text: str = import_module(f"{__name__}.{format}").render(View(report, comparison, colour, verbose))
     return text

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from odds.errors import Place, printable
 from verify.baseline import portable_path
-from verify.formats.text import defuse
-from verify.formats.view import View, by_place, explanation, headline, one_line
+from verify.formats.document import one_line
+from verify.formats.text import inert
+from verify.formats.view import View, by_place, explanation, headline
 
 _LEVELS = {"error": "error", "warning": "warning", "note": "notice"}
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -26,7 +27,7 @@ def render(view: View) -> str:
         *(f"error: {f.place}: [{f.check}] {headline(f)}" for f in view.errors),
         view.summary,
     ]
-    lines += (defuse(one_line(line)) for line in logged)
+    lines += (inert(one_line(line)) for line in logged)
     return "\n".join(lines) + "\n"
 
 

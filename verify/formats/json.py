@@ -23,6 +23,8 @@ def render(view: View) -> str:
         "unreadable": [_remark(remark) for remark in by_place(report.unreadable)],
         "readings": dict(sorted(report.readings.items())),
         "files": report.files,
+        "obligations": dict(sorted(report.obligations.items())),
+        "held": sorted(set(report.held)),
     }
     return dump(content)
 
@@ -47,6 +49,7 @@ def finding_as_json(finding: Finding, state: State = None) -> dict[str, object]:
         **_place(finding.place),
         "message": finding.message,
         "witness": dict(finding.witness),
+        "story": list(finding.story),
         "extent": finding.extent,
         "command": finding.command,
         "help": finding.help,

@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from odds.errors import Place
-from verify.formats.view import View, by_place, explanation, headline, one_line
+from verify.formats.document import one_line
+from verify.formats.view import View, by_place, explanation, headline
 
 # `one_line` has already replaced the rest of what XML forbids.
 _NOT_XML = re.compile("[\ufffe\uffff]")

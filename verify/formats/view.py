@@ -3,35 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import metadata
-from pathlib import PurePath
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
-from odds.errors import Place, printable
+from odds.answers.wording import counted
+from odds.errors import Place
 from odds.language.values import listed
 from verify.baseline import Comparison, Entry
-from verify.findings import Finding, Premise, Proof, Remark, Report, WitnessValue
+from verify.findings import Finding, Proof, Remark, Report, WitnessValue
+from verify.formats.document import one_line
 
 State = Literal["new", "known"] | None
 """How a finding stands to the baseline; None when there is no baseline."""
 _Placed = TypeVar("_Placed", Proof, Remark)
 
 SEVERITIES = ("error", "warning", "note")
-_MOST_PROOFS_LISTED = 60
-_CROWD = 12
-_ROUTINE = ("gap", "overlap", "out-of-range", "near-duplicate")
-
-
-class Ruling(NamedTuple):
-    """A row of the table of rulings."""
-
-    finding: Finding
-    result: str
-    in_force: str
-    otherwise: str
 
 
 @dataclass(frozen=True)
@@ -63,63 +52,13 @@ class View:
     def errors(self) -> list[Finding]:
         return [finding for finding in self.new if finding.severity == "error"]
 
-    @cached_property
-    def file_names(self) -> Counter[str]:
-        """How many of the files with findings have each name."""
-        return Counter(PurePath(file).name for file in {finding.place.file for finding in self.new})
-
-    @property
-    def is_crowded(self) -> bool:
-        """Whether there is so much to say that less is said of each."""
-        return not self.verbose and len(self.new) > _CROWD
-
-    @property
-    def one_by_one(self) -> list[Finding]:
-        """The new findings that are not just a row of the rulings or of the undefined terms."""
-        return [finding for finding in self.new if self.verbose or not (finding.contrast or finding.term)]
-
-    @property
-    def rulings(self) -> list[Ruling]:
-        """The one that moves a result most comes first."""
-        contrasts = [(finding.contrast, finding) for finding in self.new if finding.contrast]
-        return [
-            Ruling(
-                finding, contrast.result, *(f"{reading}: {figure}" for reading, figure in contrast.figures)
-            )
-            for contrast, finding in sorted(contrasts, key=lambda pair: -pair[0].shift)
-        ]
-
-    @property
-    def undefined(self) -> list[Finding]:
-        return [finding for finding in self.new if finding.term]
-
-    @property
-    def assumptions(self) -> list[Premise]:
-        return sorted(self.report.assumptions, key=lambda premise: premise.place)
-
-    @property
-    def lists_proofs(self) -> bool:
-        """A long list of sound tables would bury the findings."""
-        return self.verbose or len(self.report.proved) <= _MOST_PROOFS_LISTED
-
-    @property
-    def listed_proofs(self) -> Sequence[Proof]:
-        """Where there are too many, those of claims, examples, statements and goals."""
-        if self.lists_proofs:
-            return self.report.proved
-        telling = [proof for proof in self.report.proved if proof.check not in _ROUTINE]
-        return telling if len(telling) <= _MOST_PROOFS_LISTED else ()
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """New findings of each severity."""
-        counted = Counter[str](finding.severity for finding in self.new)
-        return {severity: counted[severity] for severity in SEVERITIES}
-
     @property
     def summary(self) -> str:
         new = "new " if self.comparison else ""
-        found = ", ".join(count(n, new + severity) for severity, n in self.counts.items() if n)
+        counts = Counter[str](finding.severity for finding in self.new)
+        found = ", ".join(
+            counted(counts[severity], new + severity) for severity in SEVERITIES if counts[severity]
+        )
         others = {
             "known": self.known,
             "mended": self.mended,
@@ -129,12 +68,8 @@ class View:
             "unreadable": self.report.unreadable,
         }
         rest = ", ".join(f"{len(items):,} {label}" for label, items in others.items() if items)
-        first = f"{found or f'No {new}findings'} in {count(self.report.files, 'file')}"
+        first = f"{found or f'No {new}findings'} in {counted(self.report.files, 'file')}"
         return f"{first}; {rest}." if rest else f"{first}."
-
-    @property
-    def readings(self) -> list[str]:
-        return [f"{name}={value}" for name, value in sorted(self.report.readings.items())]
 
 
 def _ranked(findings: Iterable[Finding]) -> list[Finding]:
@@ -149,15 +84,6 @@ def by_place(items: Iterable[_Placed]) -> list[_Placed]:
     return sorted(items, key=lambda item: (item.place, item.message))
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def one_line(text: object) -> str:
-    """Users' text with nothing in it that starts a line or steers a terminal."""
-    return printable(" ".join(str(text).split()))
-
-
 def headline(item: Finding | Proof | Entry) -> str:
     return one_line(f"{item.subject}: {item.message}" if item.subject else item.message)
 
@@ -167,14 +93,15 @@ def is_guess(finding: Finding) -> bool:
     return any(premise.kind != "source" for premise in finding.rests_on)
 
 
-def grounds(finding: Finding) -> str:
+def _premises(finding: Finding) -> str:
     """What a finding rests on, by name."""
     source, assumed, read = (
         [premise.name for premise in finding.rests_on if premise.kind == kind]
         for kind in ("source", "assumption", "reading")
     )
+    alone = " alone" if source and not is_guess(finding) else ""
     parts = [
-        listed([f"“{name}”" for name in source]) + " alone" * bool(source and not is_guess(finding)),
+        listed([f"“{name}”" for name in source]) + alone,
         f"assuming {listed(assumed)}" if assumed else "",
         f"reading {listed(read)}" if read else "",
     ]
@@ -209,8 +136,9 @@ def particulars(finding: Finding, brief: bool = False) -> list[tuple[str, str]]:
     lines = [
         *(("see", f"{where(place)}: {how}") for place, how in others),
         ("witness", ", ".join(f"{name} = {_value(value)}" for name, value in witness.items())),
+        *(("then" if step else "story", line) for step, line in enumerate(finding.story)),
         ("extent", finding.extent),
-        ("rests on", grounds(finding)),
+        ("rests on", _premises(finding)),
         ("command", finding.command),
         ("help", finding.help),
         ("suggestion", finding.suggestion),
