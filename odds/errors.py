@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUOTED_WIDTH = 110
+TYPED = "dice"
+"""In place of the name of a file, for a roll that was typed on its own. Its messages cite no line."""
 TOO_LARGE = "this is too large or too deeply nested for the memory at hand"
 
 
@@ -45,6 +47,8 @@ class Place:
         shown = printable(self.source[start : start + _QUOTED_WIDTH]).replace("\t", " ").rstrip()
         indent = self.column - 1 - start
         carets = "^" * max(1, min(self.width, len(shown) - indent))
+        if self.file == TYPED:
+            return f"  {shown}\n  {' ' * indent}{carets}"
         gutter = " " * len(str(self.line))
         return f"{gutter} |\n{self.line} | {shown}\n{gutter} | {' ' * indent}{carets}"
 
@@ -103,7 +107,7 @@ class OddsError(Exception):
         return (type(self)(self.message, self.place, self.help), *self._others) if self._others else (self,)
 
     def __str__(self) -> str:
-        lines = [f"{self.place}: {self.message}" if self.place else self.message]
+        lines = [f"{self.place}: {self.message}" if self.place and self.place.file != TYPED else self.message]
         if self.place and self.place.source:
             lines.append(self.place.quoted())
         if self.help:

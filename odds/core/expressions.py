@@ -14,6 +14,7 @@ from odds.core.analysis import outlined
 from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.desugaring import kept_in_turn
 from odds.language.values import Record
 
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
@@ -135,6 +136,8 @@ class Expressions(ABC):
                 )
             case s.Conditional():
                 return self._conditional(node)
+            case s.Dice() if node.keeps[1:]:
+                return self.value(kept_in_turn(node))
             case s.Dice():
                 return self._pool(place, [node]) if node.pool else self.drawn(self._dice(node), place)
             case s.RecordOf(values=parts) if all(type(part) is s.Literal for part in parts):
@@ -311,7 +314,7 @@ class Expressions(ABC):
     def _pool(self, place: Place, lists: list[s.Expr], ordered: bool = False) -> ir.Term:
         parts: list[ir.Dice | ir.Items | ir.Term] = []
         for node in lists:
-            if isinstance(node, s.Dice):
+            if isinstance(node, s.Dice) and not node.keeps[1:]:
                 parts.append(self._dice(node))
             elif not self._has_own_rolls(node):
                 parts.append(self.value(node))

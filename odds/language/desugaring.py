@@ -6,9 +6,10 @@ A rulebook's own names are read in lower case, so a variable with a capital lett
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
-from odds.errors import Place
+from odds.errors import Place, RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
 
@@ -42,6 +43,59 @@ def _guarded(value: s.Expr, test: s.Expr, about: s.Expr, fault: str) -> s.Expr:
 def _mapped(items: s.Expr, role: str, change: Callable[[s.Word], s.Expr]) -> s.Expr:
     item = temporary(role, items.place)
     return s.Each(items.place, (s.Binder(items.place, item.name, items),), change(item))
+
+
+# Keeping and dropping
+
+
+def kept(items: s.Expr, size: int | None, keeps: Sequence[s.Modifier]) -> s.Expr:
+    """What keeping and dropping in turn leave of a list, whose size may be known."""
+    for keep in keeps:
+        place, end = keep.place, "highest" if keep.kind in ("kh", "dl") else "lowest"
+        size = _left_by(keep, size)
+        if size is None and keep.kind[0] == "d":
+            help = "write out each number, or say how many to keep"
+            raise RulebookError("it is not known how many dice this drops from", place, help)
+        items = _apply(place, end, keep.amount if size is None else size, items)
+    return items
+
+
+def _left_by(keep: s.Modifier, size: int | None) -> int | None:
+    number = getattr(keep.amount, "value", None)
+    if size is None or type(number) is not int or number < 0:
+        return None
+    return min(size, number) if keep.kind[0] == "k" else max(0, size - number)
+
+
+def scored(place: Place, items: s.Expr, modifiers: Sequence[s.Modifier]) -> s.Expr:
+    """The sum of a list, or else its successes less its failures."""
+    item, binders = temporary("Total", place), []
+    worth: s.Expr = s.Literal(place, 0)
+    for kind, score in (("successes", 1), ("failures", -1)):
+        for test in (modifier for modifier in modifiers if modifier.kind == kind):
+            target = temporary("Target", test.place)
+            binders.append(s.Binder(place, target.name, _apply(place, "list", test.amount)))
+            worth = s.Conditional(
+                place, _apply(place, test.sign, item, target), s.Literal(place, score), worth
+            )
+    each = s.Each(place, (*binders, s.Binder(place, item.name, items)), worth)
+    return _apply(place, "sum", each if binders else items)
+
+
+def kept_in_turn(dice: s.Dice) -> s.Expr:
+    """Dice that are kept or dropped more than once, as a pool and what is picked from it."""
+    counting = [modifier for modifier in dice.modifiers if modifier.kind in ("successes", "failures")]
+    first, *later = dice.keeps
+    size = _left_by(first, getattr(dice.count, "value", None))
+    if dice.explode not in (None, "compound") and (
+        first.kind[0] == "d" or size != getattr(first.amount, "value", 0)
+    ):
+        size = None  # extra dice may add to what is left
+    # A pool cannot itself keep among dice that add dice.
+    outside = [first] if dice.explode == "extra" else []
+    own = tuple(modifier for modifier in dice.modifiers if modifier not in (*outside, *later, *counting))
+    items = kept(kept(replace(dice, modifiers=own, pool=True), None, outside), size, later)
+    return items if dice.pool else scored(dice.place, items, counting)
 
 
 # Copies, decks and bags

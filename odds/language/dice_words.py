@@ -76,9 +76,9 @@ def _said(node: s.Expr) -> str:
         case s.Operation(name="highest" | "lowest", operands=(number, items)):
             return _BETWEEN[node.name].format(_part(number), _lead(items, node.name))
         case s.Operation(
-            name="count", operands=(s.Each(binders=(target, s.Binder(test=s.Operation() as test) as rolls)),)
-        ) if target.name.startswith("Target"):
-            return f"how many of {_said(rolls.source)} are {_TESTS[test.name]} {_said(target.source)}"
+            name="sum", operands=(s.Each(binders=(target, rolls), item=s.Conditional() as score),)
+        ) if target.name.startswith("Target") and isinstance(score.test, s.Operation):
+            return f"how many of {_said(rolls.source)} are {_TESTS[score.test.name]} {_said(target.source)}"
         case s.Operation() if node.name in _BETWEEN:
             first, *others = node.operands
             return _BETWEEN[node.name].format(_lead(first, node.name), *map(_part, others))
@@ -129,7 +129,7 @@ def _clauses(dice: s.Dice) -> list[str]:
         *([adding, *(worded({"single": "only once"}) or ["without limit"])] if dice.explode else []),
         *worded({"penalty": "each extra roll counting {} less"}),
         *worded({"floor": "raising any die below {0} to {0}", "cap": "lowering any die above {0} to {0}"}),
-        *worded(_KEEPS),
+        *(_KEEPS[keep.kind].format(_part(keep.amount)) for keep in dice.keeps),
         *worded({"successes": "counting those that show {}"}),
         *worded({"failures": "taking one off for each that shows {}"}),
         *(["sorted from the highest"] if dice.pool else []),

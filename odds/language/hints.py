@@ -19,12 +19,69 @@ _FOREIGN = {
     **dict.fromkeys(("integer", "float"), "write a range such as 1..20, or `number`"),
     **dict.fromkeys(("len", "length"), "write `count`"),
     **dict.fromkeys(("average", "avg"), "write `mean`"),
-    **dict.fromkeys(("probability", "prob"), "write `chance`"),
+    **dict.fromkeys(("probability", "prob", "p"), "write `chance`"),
     **dict.fromkeys(("random", "rand"), "roll dice such as d6, or write happens(1/3)"),
     "range": "a range is written 1..5",
     "return": "a value on a line of its own is the result, so leave out `return`",
     "break": "end a loop with `until`, or by giving a value",
 }
+_KEEPING = re.compile(
+    r"\b(?:(drop|discard|keep|take)\w* +(?:the +)?(\d+ +)?)?(low|worst|high|best|top)(?:e?st|er)?\b( +\d+\b)?"
+)
+_AS_VARIABLE = re.compile(
+    r"[-+*<>=.] ?[a-z]+\b(?! ?[(\d])|(?:^|\b(?:if|until|while|rule|and|or) )[a-z]+ ?(?=[-+*<>=.])"
+)
+_COUNTING = re.compile(r"\b(?:count|success(?:es)?|hits?)\b|\bsum\(.*[<>]|\d[st]\d")
+# What books and other rollers say of dice. The first that fits gives the advice.
+_DICE_HABITS = {
+    r"\b(dis|(dis)?adv(antage)?)\b": "write `2d{sides}kh` for advantage, or `2d{sides}kl` for disadvantage",
+    r"[<>]=?\d+f[<>=]*\d": "write `{dice}cs>=5df=1` for successes that failures cancel",
+    r"![!p]*[<>]=?\d+[a-z<>]|[<>]=?\d+!": "write `{dice}x>=5` to explode on a test, and `cs>=5` to count successes",
+    r"\bexplod(e|es|ing)\b|\de$": "write `{dice}!` for dice that explode on their highest face",
+    r"\bre-?roll(s|ing)?\b": "write `{dice}ro1` to reroll 1s once, or `{dice}rr1` to reroll them until clear",
+    r"\b(vs|versus|against|dc)\b": "write a comparison, such as `{dice} + 5 >= 15`",
+    r"^\d+ *\(.*\)": "give only the dice in the brackets, without the printed average",
+    r"^roll[ (]+\d*d": "dice roll by themselves, so write just `{dice}`",
+    r"\d(cf|cs$)": "a mark for criticals changes no total, so write just `{dice}`",
+    r"\)[kdp][hl]\d": "put each modifier straight after the dice, as in `{dice}kh5kl2`",
+    r"<>": "for any number but one, write `!=`, as in `{dice}x!=4`",
+}
+
+
+def loose_dice(text: str) -> re.Match[str] | None:
+    """The first dice in text that is at fault, whatever is joined to them. For advice only."""
+    return re.search(r"(?<![a-z\d_])\d{0,9}d(?P<sides>\d{1,9}|%|f\b)", text, re.IGNORECASE)
+
+
+def meant_dice(text: str) -> str | None:
+    """The notation for what an expression says of its dice in words, or as another roller would."""
+    text = text[:200].lower().strip()
+    if not (found := loose_dice(text)):
+        return None
+    if "pool(" not in text and (keeping := _KEEPING.search(_AS_VARIABLE.sub("", text))):
+        verb = "drop" if keeping[1] in ("drop", "discard") else "keep"
+        end = "lowest" if keeping[3] in ("low", "worst") else "highest"
+        number = (keeping[2] or keeping[4] or "1").strip()
+        return f"write `{found[0]}{verb[0]}{end[0]}{number}` to {verb} the {end} {number}"
+    habit = next((advice for pattern, advice in _DICE_HABITS.items() if re.search(pattern, text)), None)
+    return habit.format(dice=found[0], sides=found["sides"]) if habit else meant_count(text)
+
+
+def meant_count(text: str) -> str | None:
+    if not (_COUNTING.search(_AS_VARIABLE.sub("", text)) and (found := loose_dice(text))):
+        return None
+    test, numbers = re.search(r"([<>]=?) *(\d+)", text), re.findall(r"\d{1,9}", text.replace(found[0], " "))
+    sign, number = test.groups() if test else (">=", min(numbers or ["5"], key=int))
+    return (
+        f"to count the dice that pass a test, write `{found[0]}cs{sign}{number}`,"
+        f" or count(die for die in pool({found[0]}) where die {sign} {number})"
+    )
+
+
+def expression_at(place: Place) -> str:
+    """The expression in which a place stands, taken to start after the last `=` or `:` before it."""
+    starts = [found.end() for found in re.finditer(r"(?<![<>=!])=(?!=)|:", place.source[: place.column - 1])]
+    return re.split(r'["“#]', place.source[max(starts, default=0) :][:200])[0]
 
 
 def meant_name(name: str) -> str | None:
@@ -69,7 +126,10 @@ def meant_either(node: s.Conditional) -> str | None:
         case s.Conditional(
             word="or", test=s.Operation(name="==", operands=(subject, first)), otherwise=s.Literal() as second
         ) if type(second.value) is not bool:
-            return f"write `{subject.place.text[:40]} in {first.place.text[:40]} | {second.place.text[:40]}`"
+            return (
+                meant_count(expression_at(node.place))
+                or f"write `{subject.place.text[:40]} in {first.place.text[:40]} | {second.place.text[:40]}`"
+            )
     return None
 
 
@@ -91,6 +151,8 @@ def meant_numbers(table: d.Table, column: str) -> str | None:
 
 def meant_kind(node: s.Expr, found: Kind, wanted: Kind) -> str | None:
     written = node.place.text[:40]
+    if "list" in (wanted.name, found.name) and (counting := meant_count(expression_at(node.place))):
+        return counting
     if wanted.name == "list" and found == NUMBER:
         if isinstance(node, s.Dice):
             return f"dice are added up; for the separate dice, write pool({written})"

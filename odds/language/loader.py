@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from odds.errors import OverBudget, RulebookError
+from odds.errors import TYPED, OverBudget, RulebookError
 from odds.files import enforce_share, markdown_files, read_text
 from odds.language import declarations as d
 from odds.language import syntax as s
@@ -99,7 +99,7 @@ def build_roll(text: str, limits: Limits) -> tuple[d.Model, s.Expr, Kind]:
     model = d.Model("dice")
     with (diagnostics := Diagnostics()).reported():
         expression = ComponentResolver(model, diagnostics).resolve(
-            parse_roll(text, "dice", limits), ChainMap()
+            parse_roll(text, TYPED, limits), ChainMap()
         )
         checker, line = Checker(model, diagnostics), s.Give(expression.place, expression)
         kind = checker.kind(expression, {})

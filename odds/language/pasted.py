@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
-from odds.errors import OverBudget, RulebookError
+from odds.errors import RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.dice_notes import notes_on
+from odds.language.hints import meant_dice
 from odds.language.loader import build_roll
 from odds.language.types import Kind
 from odds.language.values import listed
@@ -18,6 +20,7 @@ COMMAND = re.compile(
     r"\s*[/!](r|roll|gm?r|gmroll|br|broll|blindroll|sr|selfroll|pr|publicroll)\b:?", re.IGNORECASE
 )
 _LONGEST = 1000
+_MOST_NOTES = 20
 _BRACKETED = re.compile(r"(?<=[\w%!})\]]) ?(\[ *[^\W\d][^\[\]]*\])")
 _WORD = r"[^\W\d_]+(?:['’-][^\W\d_]{2,}|['’]s)*"
 _BARE = re.compile(rf"(?:[\d%!}})\]]|\d[a-zA-Z]{{1,2}}) +({_WORD}(?:,? +{_WORD})*[.!]?)(?= *(?:[-+−–]|$))")
@@ -35,9 +38,7 @@ _CHANGING = re.compile(
     r"|s[adf]|even|odd|squared|negative|resist(ed|ance)|vulnerab\w+|sum|sorted)\b)",
     re.IGNORECASE,
 )
-_DICE = r"(?<![\w.)])(?P<dice>(?P<count>\d{0,9})d(?P<sides>\d{1,9}))"
-_TEST = r"(?P<sign>[<>]=?|==?) *(?P<number>\d{1,9})(?![\w.])"
-_OR_EQUAL = {">": ">=", "<": "<="}
+_COMMENT = re.compile(r" ?(/\*.*?\*/)")
 
 
 class Pasted(NamedTuple):
@@ -56,13 +57,20 @@ def read_pasted(text: str, limits: Limits) -> Pasted:
     aside = [mark + comment] if comment.strip() else []
     try:
         built = build_roll(text, limits)
-    except RulebookError as error:
+    except RulebookError:
         code, labels = _without_labels(code) if len(code) < _LONGEST else (code, [])
-        if not labels or isinstance(error, OverBudget):
+        try:
+            if not labels:
+                raise
+            built, aside = build_roll(code, limits), labels + aside
+        except RulebookError as last:
+            last.help = meant_dice(text) or last.help
             raise
-        built, aside = build_roll(code, limits), labels + aside
-    notes = [f"Set aside, as no part of the roll: {listed([f'`{one}`' for one in aside])}."] if aside else []
-    return Pasted(*built, (*notes, *dict.fromkeys(_other_readings(code[:_LONGEST].lower()))))
+    notes = (
+        [f"Set aside, as no part of the roll: {listed([f'`{label}`' for label in aside])}."] if aside else []
+    )
+    notes += (note for _, note in islice(notes_on(built[1], is_pasted=True), _MOST_NOTES))
+    return Pasted(*built, tuple(dict.fromkeys(notes)))
 
 
 def _is_inline(text: str) -> bool:
@@ -74,6 +82,8 @@ def _without_labels(text: str) -> tuple[str, list[str]]:
     aside: list[str] = []
     if command := COMMAND.match(text):
         aside, text = [command[0].strip()], text[command.end() :]
+    aside += _COMMENT.findall(text)
+    text = _COMMENT.sub("", text)
     modified = re.search(r"d(\d+|%)[a-z!]|\}[kd]", text, re.IGNORECASE)
 
     def without(found: re.Match[str]) -> str:
@@ -88,53 +98,3 @@ def _without_labels(text: str) -> tuple[str, list[str]]:
         return found[0][: found.start(1) - found.start()].rstrip()
 
     return _BARE.sub(without, _ASIDE.sub(without, _BRACKETED.sub(without, text))), aside
-
-
-def _other_readings(text: str) -> Iterator[str]:
-    def each(pattern: str) -> Iterator[tuple[re.Match[str], str, int, int]]:
-        for found in re.finditer(_DICE + pattern, text):
-            yield found, found["dice"], int(found["sides"]), int(found["number"])
-
-    for found, dice, _, number in each(rf"(?P<how>!!?p?){_TEST}"):
-        how, sign = found["how"], _OR_EQUAL.get(found["sign"], found["sign"])
-        here = "tests for any other total" if how + sign == "!=" else "compares the total"
-        there = f"{dice}{how * (how != '!')}x{sign}{number}"
-        yield f"Here `{found[0]}` {here}. In Roll20 the test says which faces explode; for that, write `{there}`."
-    for found, dice, sides, number in each(r"x(?P<number>\d{1,9})(?![\w.])"):
-        if number <= sides:
-            yield (
-                f"Here `{found[0]}` multiplies by {number}. In Foundry it explodes on {number};"
-                f" for that, write `{dice}x={number}`."
-            )
-    for found, dice, _, number in each(r"x *(?P<sign>[-+]) *(?P<number>\d{1,9})"):
-        yield (
-            f"Here `{found[0]}` multiplies by {found['sign']}{number}. In Foundry the dice explode;"
-            f" for that, write `{dice}!{found['sign']}{number}`."
-        )
-    for found, dice, _, number in each(rf"k{_TEST}"):
-        sign = "==" if found["sign"] == "=" else found["sign"]
-        yield (
-            f"Here `{found[0]}` compares the highest die. In Avrae it keeps every die that passes the test;"
-            f" for that, write `sum(die for die in pool({dice}) where die {sign} {number})`."
-        )
-    for found, dice, _, number in each(r"(?P<before>[\w!<>=]*?r[or])(?P<sign>[<>])(?P<number>\d{1,9})"):
-        there = f"{dice}{found['before']}{found['sign']}={number}"
-        yield (
-            f"Here `{found[0]}` does not reroll a {number}, as in Foundry and Avrae. In Roll20 it does;"
-            f" for that, write `{there}`."
-        )
-    for found, dice, _, _ in each(r"cs[<>=]*(?P<number>\d{1,9})(?![\w.])"):
-        if int(found["count"] or 1) == 1:
-            yield f"Here `{found[0]}` is 1 or 0. In Roll20 `cs` only marks a critical; for that, write `{dice}`."
-    for found in re.finditer(rf"(?<![\w)])(?P<group>\{{[^{{}}]*,[^{{}}]*\}}) *{_TEST}", text):
-        there = f"{found['group']}cs{_OR_EQUAL.get(found['sign'], found['sign'])}{found['number']}"
-        yield f"Here `{found[0]}` compares the total. In Roll20 it counts those that pass; for that, write `{there}`."
-    for found, dice, sides, number in each(rf"(?P<before>(?:[kd][hl]?\d+|r[or][<>=]*\d+)*) *{_TEST}"):
-        sign, several = found["sign"], int(found["count"] or 1) > 1
-        if number <= sides and (several or sign in _OR_EQUAL):
-            there = f"{dice}{found['before']}cs{_OR_EQUAL.get(sign, sign)}{number}"
-            also = f", a {number} included" * (sign in _OR_EQUAL)
-            yield (
-                f"Here `{found[0]}` compares the total. In Roll20 it counts the dice that pass{also};"
-                f" for that, write `{there}`."
-            )

@@ -86,6 +86,13 @@ class Dice(Expr):
     modifiers: tuple[Modifier, ...] = ()
     explode: str | None = None
     pool: bool = False
+    written: tuple[str, ...] = ()
+    """The dice and then each modifier, as they were typed."""
+
+    @property
+    def keeps(self) -> tuple[Modifier, ...]:
+        """The modifiers that keep or drop. Each picks among the dice that those before it leave."""
+        return tuple(modifier for modifier in self.modifiers if modifier.kind in ("kh", "kl", "dh", "dl"))
 
 
 @dataclass(eq=False, repr=False)

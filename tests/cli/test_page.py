@@ -86,7 +86,7 @@ def test_a_bad_value_gets_its_message_by_its_field(game, query, key, message):
         ("/throw?skil=3", 400, "did you mean skill"),
         ("/throw?wind=3", 400, "did you mean set.wind"),
         ("/throw?darts=5", 422, "a hand holds four darts"),
-        ("/roll?dice=2d", 400, "dice:1:"),
+        ("/roll?dice=2d", 400, "have no sides"),
         ("/roll?dice=999999999d999999999", 400, "limit"),
     ],
 )
@@ -150,7 +150,7 @@ def test_rolls_stand_side_by_side_and_each_has_its_own_message(game):
     )
     assert page.html.count('<path class="line series-2"') == 2
     page = get(game, "/roll?dice=d4&dice=&dice=2x")
-    assert page.status == 400 and "dice:1:" in part(page, r'id="dice-3-problem">(.*?)</div>')
+    assert page.status == 400 and "not finished" in part(page, r'id="dice-3-problem">(.*?)</div>')
 
 
 @pytest.mark.parametrize("added", ["fbclid=abc", "utm_source=x&utm_skill=y", "lang=en"])

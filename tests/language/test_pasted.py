@@ -1,11 +1,14 @@
 """The dice of other rollers: against throwing them one at a time, and what is set aside or noted."""
 
 import random
+import re
 from collections import Counter
 from fractions import Fraction
 from functools import cache
+from itertools import permutations, product
 
 import pytest
+from support import book_from
 
 import odds
 from odds.language.dice_words import dice_in_words
@@ -122,6 +125,17 @@ def test_pools_have_the_same_dice(explosion):
         ("{d20, d12}dh1", "637/120", "the lowest 1"),
         ("{2d6,d4+1}", "21/2", "the sum of"),
         ("{d6,d4,3}cs>=4", "3/4", "how many of"),
+        ("4d10dh1dl2", "64999/10000", "dropping the highest 1, dropping the lowest 2"),
+        ("2d2xokh2dl1", "7/4", "keeping the highest 2, dropping the lowest 1"),
+        ("4d6s", "14", "4 dice of 6 sides"),
+        ("d6sd", "7/2", "one die"),
+        ("4d6sakh3", "15869/1296", "keeping the highest 3"),
+        ("4d6kh3 sd", "15869/1296", "keeping the highest 3"),
+        ("(1d8, 1d6 + 1)kh1", "17/3", "the highest 1 of"),
+        ("(1, 2, 3, 4, 5)ph1pl1", "9", "the highest 3 of"),
+        ("(d4, 2,)", "9/2", "the sum of"),
+        ("10d20 e20", "2100/19", "another die"),
+        ("4d6 min2 kh4", "44/3", "raising any die"),
         ("d6x10", "35", "times 10"),
         ("d6x(2)", "7", "times 2"),
         ("d6 x d6", "49/4", "times"),
@@ -162,7 +176,17 @@ def test_commands_and_labels_are_set_aside(text, plain, aside):
             "8d6 halved",
             "d20 plus five",
         ),
-        *("2d6 + fire", "4d6 sa", "3d6df=1", "d6x>=1", "d6min5max2", "{4d6+d8}kh", "4d6xdl1", "/r", "d6xoxo"),
+        *(
+            "2d6 + fire",
+            "4d6xkl9dl1",
+            "3d6df=1",
+            "d6x>=1",
+            "d6min5max2",
+            "{4d6+d8}kh",
+            "4d6xdl1",
+            "/r",
+            "d6xoxo",
+        ),
     ],
 )
 def test_what_would_change_the_roll_or_is_unclear_is_refused(text):
@@ -179,6 +203,9 @@ def test_what_would_change_the_roll_or_is_unclear_is_refused(text):
         ("4d6k>3", "(4d6kh1) > 3", "sum(die for die in pool(4d6) where die > 3)"),
         ("2d6ro<2", "2d6ro1", "2d6ro<=2"),
         ("10d10>=7", "(10d10) >= 7", "10d10cs>=7"),
+        ("3d6!>4", "(3d6!) > 4", "3d6x>4"),
+        ("5d10>8", "(5d10) > 8", "5d10cs>=8"),
+        ("4d6k3", "4d6kh3", "sum(die for die in pool(4d6) where die == 3)"),
         ("{2d6,d12}>7", "(2d6 + d12) > 7", "{2d6,d12}cs>=7"),
     ],
 )
@@ -196,3 +223,91 @@ def test_a_rulebook_has_the_forms_and_keeps_its_names(tmp_path):
     (tmp_path / "a.md").write_text(f"```odds\nquestion q:\n{body}```\n")
     answer = odds.load(tmp_path / "a.md").ask("q")
     assert [answer[name].mean for name in "abc"] == [14, Fraction(137, 12), Fraction(1403, 120)]
+
+
+@pytest.mark.parametrize(("first", "second"), list(product([keep for keep in KEEPS if keep], repeat=2)))
+def test_each_keep_picks_among_what_the_last_leaves(first, second):
+    kept = [
+        sorted(dice, reverse=True)[KEEPS[first]][KEEPS[second]] for dice in product(range(1, 4), repeat=4)
+    ]
+    for ending, score in (("", int), ("cs>=3df=1", lambda die: (die == 3) - (die == 1))):
+        ways = Counter(sum(map(score, dice)) for dice in kept)
+        assert dict(odds.roll(f"4d3{first}{second}{ending}").items()) == {
+            total: Fraction(count, 81) for total, count in ways.items()
+        }
+    assert odds.roll(f"sum(pool(4d3{first}{second}, d1))").mean == Fraction(sum(map(sum, kept)), 81) + 1
+
+
+def in_written_order(modifiers):
+    """The mean of 2d3, with each modifier done to the dice that the last one left."""
+    fresh = [(1,), (2,), (3,)]
+    each = {
+        "ro1": lambda die: fresh if die == 1 else [(die,)] * 3,
+        "xo3": lambda die: [(3, *extra) for extra in fresh] if die == 3 else [(die,)] * 3,
+        "min2": lambda die: [(max(die, 2),)],
+    }
+    ways = {dice: Fraction(1, 9) for dice in product((1, 2, 3), repeat=2)}
+    for modifier in modifiers:
+        before, ways = ways, Counter()
+        for dice, chance in before.items():
+            if modifier in KEEPS:
+                ways[tuple(sorted(dice, reverse=True)[KEEPS[modifier]])] += chance
+                continue
+            for parts in (after := list(product(*map(each[modifier], dice)))):
+                ways[sum(parts, ())] += chance / len(after)
+    return sum(sum(dice) * chance for dice, chance in ways.items())
+
+
+@pytest.mark.parametrize("keep", ["kh1", "dh1"])
+def test_where_the_order_matters_a_note_says_how_to_write_the_other(keep):
+    for modifiers in (*permutations(["ro1", "xo3", "min2", keep], 2), *permutations(["ro1", "xo3", keep])):
+        rolled = odds.roll("2d3" + "".join(modifiers))
+        other = [re.findall("`([^`]*)`", note)[-1] for note in rolled.notes]
+        assert (odds.roll(*other) if other else rolled).mean == in_written_order(modifiers), modifiers
+
+
+def test_keeping_before_exploding():
+    rolled = odds.roll("4d6kh3e6")
+    other = odds.roll(re.findall("`([^`]*)`", rolled.notes[0])[-1])
+    assert round(float(other.mean), 2) == 15.04
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "help"),
+    [
+        ("4d6kj3", "`kj3` is not a modifier of dice", "`4d6kh3` or `4d6kl3`"),
+        ("4d6 drop lowest", "`drop lowest` is not dice notation", "`4d6dl1`"),
+        ("2d6 +", "the roll is not finished after `+`", "3d6"),
+        ("2d6 + * 3", "`*` cannot stand here in a roll", "3d6"),
+    ],
+)
+def test_a_mistake_is_told_in_a_players_words(text, message, help):
+    with pytest.raises(odds.RulebookError) as caught:
+        odds.roll(text)
+    assert str(caught.value).splitlines()[0] == message
+    assert help in caught.value.help
+
+
+COUNTS = [
+    *("count(5d6 >= 5)", "count(5d6, 5, 6)", "count 5s and 6s in 5d6", "count(5d6 in 5..6)", "5d6s5"),
+    *("count(5d6 where d >= 5)", "[count {5,6} in 5d6]", "successes(5d6, 5)", "sum(5d6 >= 5)"),
+    *("count(pool(5d6) >= 5)", "5d6 hits on 5+", "count(5d6 == 5 or 6)", "5d6.count(5,6)"),
+]
+
+
+@pytest.mark.parametrize(
+    ("guess", "form"),
+    [
+        *((f"question q: show x = {guess}", "5d6cs>=5") for guess in COUNTS),
+        ("question q: show x = [highest 3 of 4d6]", "4d6kh3"),
+        ("question q: show best = 4d6 drop lowest", "4d6dl1"),
+        ("question q: show x = advantage(d20)", "2d20kh"),
+        ("question q: show x = [explode d6]", "d6!"),
+        ("question q: show x = reroll(d6, 1)", "d6ro1"),
+        *((guess, "show damage = 3d6") for guess in ["5d6", "output 3d6", "question q: show 3d6"]),
+    ],
+)
+def test_a_first_guess_in_a_rulebook_leads_to_the_form(guess, form):
+    with pytest.raises(odds.RulebookError) as caught:
+        book_from(guess)
+    assert form in caught.value.help

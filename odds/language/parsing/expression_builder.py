@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Token, Tree
 
@@ -35,6 +35,14 @@ _SIGNS = {
 }
 _QUERIES = {"wait": "wait", "ever": "ever", "highest": "highest", "lowest": "lowest", "plan": "plan"}
 _LONGEST_NUMBER = 1000
+
+
+class _Typed(NamedTuple):
+    """A modifier of dice as it was typed, and what it stands for."""
+
+    place: Place
+    text: str
+    modifiers: list[s.Modifier]
 
 
 def parse_roll(text: str, file: str, limits: Limits) -> s.Expr:
@@ -261,20 +269,27 @@ class ExpressionBuilder:
             raise RulebookError("these dice have two counts", die.place, "write (1d4)d6, or (1d4 * 2)d6")
         return replace(die, place=self._at(count, die), count=count)
 
-    def modifier(self, token: Token, amount: s.Expr | None = None) -> list[s.Modifier]:
-        place = self._at(token, amount)
-        word, sign, digits = re.findall(r"(!!?p?|[a-z]+) *([<>=!≤≥]*) *(-?\d*)$", token)[0]
+    def modifier(self, token: Token, amount: s.Expr | None = None) -> _Typed:
+        place, (word, sign, digits) = self._at(token, amount), modifiers.parts_of(token)
         if amount and digits:
             raise RulebookError("this modifier has two numbers", place, "to multiply, write `*`")
         number = self._whole(digits, token) if digits else amount
-        return modifiers.written(place, word, _SIGNS.get(sign, sign), number)
+        text = (
+            f"{word}{_SIGNS[sign] if sign in ('≤', '≥') else sign}{amount.place.text if amount else digits}"
+        )
+        return _Typed(place, text, modifiers.written(place, word, _SIGNS.get(sign, sign), number))
 
-    def dice(self, die: s.Dice, *written: list[s.Modifier]) -> s.Expr:
-        every = [one for some in written for one in some]
-        return modifiers.modified(replace(die, place=self._at(die, every[-1] if every else None)), every)
+    def dice(self, die: s.Dice, *typed: _Typed) -> s.Expr:
+        place = self._at(die, s.Node(typed[-1].place) if typed else None)
+        written = (die.place.text.lower(), *(modifier.text for modifier in typed))
+        every = [modifier for some in typed for modifier in some.modifiers]
+        return modifiers.modified(replace(die, place=place, written=written), every)
 
-    def whole_rolls(self, opening: Token, *rest: s.Expr | Token | list[s.Modifier]) -> s.Expr:
-        every = [one for some in rest if isinstance(some, list) for one in some]
+    def whole_rolls(self, opening: Token, *rest: s.Expr | Token | _Typed) -> s.Expr:
+        typed = [part for part in rest if isinstance(part, _Typed)]
         closing = next(part for part in rest if isinstance(part, Token))
+        place = self._at(opening, s.Node(typed[-1].place) if typed else closing)
         refuse_thousands(rolls := _expressions(rest))
-        return modifiers.among(self._at(opening, every[-1] if every else closing), rolls, every)
+        if opening == "(" and not typed and self._snippet.is_block:
+            raise RulebookError("round brackets hold one value", place, "for a list, write [a, b]")
+        return modifiers.among(place, rolls, [modifier for some in typed for modifier in some.modifiers])

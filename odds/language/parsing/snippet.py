@@ -9,7 +9,9 @@ from lark import Token
 from odds.errors import Place
 
 QUOTED = re.compile(r'("(?:\\.|[^"\\\n])*+"?|[“„][^“”"\n]*[“”"]?)')
-_COUNTLESS = re.compile(r'(?<![\w"“„])d(?=([0-9]+|f)(x[okcdm]|[kd][hl]?[xcmr]|m[ia]|e[0-9<>=]|p[hl][0-9]))')
+_COUNTLESS = re.compile(
+    r'(?<![\w"“„])d(?=([0-9]+|f)(x[okcdm]|[kd][hl]?[xcmr]|m[ia]|e[0-9<>=]|p[hl][0-9]|s[ad]?\b))'
+)
 _SIGNS = str.maketrans(dict.fromkeys("−–—‒‐‑", "-") | {"İ": "i"})
 
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from lark import UnexpectedInput, UnexpectedToken
 
 from odds.errors import Place, RulebookError, nearest
 from odds.language.builtins import DECLARATIONS, DICE_WORD, RESERVED
+from odds.language.hints import expression_at, loose_dice, meant_dice
+from odds.language.parsing.modifiers import STAGES
 from odds.language.parsing.snippet import QUOTED, Snippet
 
 _WANTED = {
@@ -26,6 +29,8 @@ _WANTED = {
     "_INDENT": "an indented line",
     "_NL": "the end of the line",
 }
+_ENDS = ("$END", "_NL", "_DEDENT", "_INDENT")
+_DICE_HELP = "dice are written like 3d6, 4d6kh3, 2d20kl + 5 or 3d6 <= 12"
 _CLOSING = ("RPAR", "RSQB", "RBRACE")
 FORMS = {
     "game": 'game "Title"',
@@ -84,6 +89,8 @@ _HOMES = {
 }
 # Habits from other languages. The first pattern that fits the line gives the help; ‸ marks where parsing stopped.
 _HABITS = (
+    (r"^‸?(output|print)\b|^‸\d*d\d|\bshow +‸\d*d\d",
+     "a result has a name, and stands in a question: `question attack: show damage = 3d6`"),
     (r"^‸?return\b", "a value on a line of its own is the result, so leave out `return`"),
     (r"‸.*\b(hidden|secret(ly)?|face down)\b(?! *[-+*]?=)|\b(hidden|secret(ly)?) *‸ *(from|draw|d\d|$)",
      "end the line with `, hidden from player`, `, hidden from opponent` or `, hidden from both`"),
@@ -127,9 +134,44 @@ _HABITS = (
 
 
 def explained(error: UnexpectedInput, accepted: set[str], snippet: Snippet) -> RulebookError:
-    if isinstance(error, UnexpectedToken):
+    if not isinstance(error, UnexpectedToken):
+        place = snippet.place(error.line, error.column)
+        mistake = _unexpected_character(error, place, snippet)
+    elif error.token.type in _ENDS or "RULING" in accepted:
         return _unexpected(error, accepted, snippet)
-    place = snippet.place(error.line, error.column)
+    else:
+        place = snippet.at(error.token)
+        mistake = _in_dice(place, snippet.is_block) or _unexpected(error, accepted, snippet)
+    mistake.help = meant_dice(expression_at(place)) or mistake.help
+    return mistake
+
+
+def _in_dice(place: Place, is_block: bool) -> RulebookError | None:
+    """Letters that are joined to dice and are no modifier; or in a roll on its own, any words that are left over."""
+    source, at = place.source, place.column - 1
+    start = at - len(re.findall(r"[\w!%]*$", source[:at][-100:])[0])
+    word = re.findall(r"[\w!%]*", source[start:])[0]
+    if (dice := loose_dice(word)) and not dice.start():
+        known = max(dice.end(), at - start)
+        if stray := re.match(r"([^\W\d]+)\w*", word[known:]):
+            place = replace(place, column=start + known + 1, width=len(stray[0]))
+            close = [
+                name for name in STAGES if len(name) == len(stray[1]) > 1 and name[0] == stray[1][0].lower()
+            ]
+            meant = (f"`{word[:known]}{name}{word[known + len(name) :]}`" for name in close)
+            help = f"did you mean {' or '.join(meant)}?" if close else _DICE_HELP
+            return RulebookError(f"`{stray[0][:40]}` is not a modifier of dice", place, help)
+    elif re.fullmatch(r"\d+d", word):
+        return RulebookError("these dice have no sides", place, f"write `{word}6` for dice of six sides")
+    elif (not is_block or (start < at and source[start : at + 1].isalpha())) and (
+        words := re.match(r"[^\W\d]\w*(?: +[^\W\d]+\b)*", source[start:])
+    ):
+        place = replace(place, column=start + 1, width=len(words[0]))
+        return RulebookError(f"`{words[0][:40]}` is not dice notation", place, _DICE_HELP)
+    return None
+
+
+def _unexpected_character(error: UnexpectedInput, place: Place, snippet: Snippet) -> RulebookError:
     if place.text in ('"', "“", "„"):
         return RulebookError("this quotation is never closed", place, 'end it with " on the same line')
     line = _marked(snippet, error.line, error.column)
@@ -161,11 +203,16 @@ def _unexpected(error: UnexpectedToken, accepted: set[str], snippet: Snippet) ->
     if _HIDDEN_CHOICE.search(QUOTED.sub("", line.replace("‸", ""))):
         help = "end the choice with `, hidden from opponent`, or put both under `at the same time:`"
         return RulebookError("this is not how a secret choice is written", place, help)
-    ended = token.type in ("$END", "_NL", "_DEDENT", "_INDENT")
-    found = "the line ends" if ended else f"found `{place.text[:40]}`"
-    message = f"expected {_wanted(accepted, snippet.is_block)}, but {found}"
+    ended, text = token.type in _ENDS, place.text[:40]
     if not snippet.is_block:
-        return RulebookError(message, place, "dice are written like 3d6, 4d6kh3, 2d20kl + 5 or 3d6 <= 12")
+        if ended:
+            place = replace(place, width=len(place.source) - place.column + 1)
+            text = place.text[:40]
+        message = (
+            f"the roll is not finished after `{text}`" if ended else f"`{text}` cannot stand here in a roll"
+        )
+        return RulebookError(message if text else "there is nothing to roll", place, _DICE_HELP)
+    message = f"expected {_wanted(accepted)}, but {'the line ends' if ended else f'found `{text}`'}"
     # A declaration's heading is better served by an example of it.
     closing = "COLON" not in accepted and next((_WANTED[one] for one in _CLOSING if one in accepted), None)
     if closing:
@@ -175,11 +222,9 @@ def _unexpected(error: UnexpectedToken, accepted: set[str], snippet: Snippet) ->
     return RulebookError(message, place, _hint(line, accepted))
 
 
-def _wanted(accepted: set[str], in_block: bool) -> str:
+def _wanted(accepted: set[str]) -> str:
     if "RULING" in accepted:
         return "a declaration such as `rule`, `input` or `question`"
-    if "$END" in accepted and not in_block:
-        return "an operator such as `+` or the end"
     if "NUMBER" in accepted:
         return "a value"
     wanted = [words for kind, words in _WANTED.items() if kind in accepted]

@@ -7,12 +7,12 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from odds.errors import Place, RulebookError, suggest
+from odds.errors import TYPED, Place, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.builtins import FUNCTIONS
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
-from odds.language.hints import meant_name
+from odds.language.hints import meant_dice, meant_name
 from odds.language.values import Value, name_key, whole
 
 Scope = ChainMap[str, bool | None]
@@ -152,6 +152,9 @@ class Resolver:
             raise RulebookError(
                 f"`{name}` is declared missing, so it has no value", node.place, f"write `relies on {name}`"
             )
+        if node.place.file == TYPED and not scope:
+            advice = meant_name(name) or "put its number in its place, or a label in square brackets"
+            return self._unknown(f"`{node.place.text}` is neither dice nor a number", node.place, advice)
         known = [*scope, *model.settings, *model.tables, *model.rules, *model.spellings]
         help = meant_name(name) or suggest(name, filter(str.isidentifier, known))
         if name in self.shown:
@@ -172,7 +175,8 @@ class Resolver:
                 return call
         if name in FUNCTIONS:
             return self._function(node, scope)
-        help = meant_name(name) or suggest(name, [*model.rules, *model.processes, *model.terms, *FUNCTIONS])
+        help = meant_name(name) or meant_dice(node.place.text)
+        help = help or suggest(name, [*model.rules, *model.processes, *model.terms, *FUNCTIONS])
         help = help or f"declare it: rule {name}(...): ..."
         if name in scope:
             help = f"to multiply, write `{name} * (...)`"
