@@ -3,10 +3,12 @@
 import contextlib
 import itertools
 import json
+import os
 import re
 import shutil
 import subprocess
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -16,6 +18,7 @@ playwright = pytest.importorskip("playwright.sync_api", reason="the browser test
 expect = playwright.expect
 
 _PATIENCE = 120_000
+PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 _QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -57,17 +60,41 @@ def watched(browser, url, **options):
     assert not faults
 
 
+def settle(page):
+    """Waits until the page shows all of the answer for its address."""
+    page.wait_for_selector("html[data-started]:not(.stale) #answer:not([aria-busy], :has(.unfinished))")
+
+
+def until(page, expression):
+    """Playwright's own way to wait would need `eval`, which the page's policy forbids."""
+    deadline = time.monotonic() + _PATIENCE / 1000
+    while not page.evaluate(expression):
+        assert time.monotonic() < deadline, expression
+        page.wait_for_timeout(30)
+
+
 def figure(page):
     return page.locator("#answer .figure:visible").first
 
 
 @contextlib.contextmanager
-def hosted(folder):
-    """A plain file server, with its address in `url`. `stop()` takes it off the network."""
+def hosted(folder, bare=None):
+    """A plain file server, with its address in `url`. `stop()` takes it off the network.
+
+    With `bare`, the path of a site's `404.html`, it gives that for anything but a file, as an object store does.
+    """
 
     class Quiet(SimpleHTTPRequestHandler):
         def log_message(self, *_):
             pass
+
+        def do_GET(self):
+            if not bare or os.path.isfile(self.translate_path(self.path)):
+                return super().do_GET()
+            self.send_response(404)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(bare.read_bytes())
 
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

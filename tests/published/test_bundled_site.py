@@ -2,10 +2,11 @@
 
 import contextlib
 import re
+import tomllib
 from urllib.parse import urlencode
 
 import pytest
-from browsers import chromium, firefox, hosted, watched
+from browsers import PHONE, chromium, expect, figure, firefox, hosted, settle, until, watched
 from pages import get, words
 from support import run_odds
 
@@ -120,3 +121,107 @@ def test_default_answers_and_findings_show_without_scripts_and_say_what_they_are
         assert "the default inputs" in page.inner_text("main") and page.locator("#field-int").is_disabled()
         page.get_by_role("link", name="Rules", exact=True).click()
         assert page.locator(".prose .finding.error").first.is_visible()
+
+
+@pytest.fixture(scope="class")
+def phone(host_folder):
+    with (
+        hosted(host_folder) as host,
+        chromium() as browser,
+        watched(browser, f"{host.url}/games/odds/", **PHONE) as page,
+    ):
+        yield page
+
+
+# The cells that can be read, row by row, and whether any of those is partly out of view.
+CELLS = """(frame) => {
+    const { right } = frame.getBoundingClientRect();
+    const rows = [...frame.querySelectorAll("tbody tr:not(.notes)")].map((row) => {
+        const left = row.cells[0].getBoundingClientRect().right;
+        const isLabel = (cell) => !cell.cellIndex;
+        const inView = (box) => box.right > left + 1 && box.left < right - 1;
+        const isCut = (box) => box.right > right + 4 || box.left < left - 4;
+        return [...row.cells].map((cell) => [cell, cell.getBoundingClientRect()])
+            .filter(([cell, box]) => !cell.matches(".cut") && (isLabel(cell) || inView(box)))
+            .map(([cell, box]) => ({ text: cell.textContent.trim(), cut: !isLabel(cell) && isCut(box) }));
+    });
+    return { rows: rows.map((row) => row.map(({ text }) => text)), cut: rows.flat().some(({ cut }) => cut) };
+}"""
+
+
+class TestOnAPhone:
+    """One visitor, in order."""
+
+    def test_a_character_is_filled_in_before_the_engine_has_loaded_and_saved_as_toml(self, phone):
+        phone.goto("-/character/")
+        phone.get_by_text("Mages In Black").tap()
+        phone.get_by_role("textbox", name="Int", exact=True).fill("60")
+        phone.get_by_label("Add an Art").select_option("Flesh")
+        phone.get_by_role("textbox", name="Flesh").fill("2")
+        phone.get_by_label("Raise Flesh").tap()
+        phone.get_by_label("Add an Art").select_option("Mind")
+        phone.get_by_label("Remove Mind").tap()
+        with phone.expect_download() as saving:
+            phone.get_by_role("button", name="Save the file").tap()
+        saved = saving.value.path()
+        assert tomllib.loads(saved.read_text()) == {"character": {"int": 60}, "arts": {"flesh": 3}}
+        phone.get_by_role("link", name="Should I commit these crystals?").tap()
+        settle(phone)
+        assert figure(phone).inner_text() in run_odds("research", "--character", saved, "--only", "gain").out
+        expect(phone.locator("#field-art")).to_have_value("3")
+        phone.get_by_role("link", name="your character sheet").tap()
+        phone.get_by_role("button", name="Forget it").tap()
+
+    def test_what_would_help_a_playing_and_an_estimate(self, phone):
+        phone.goto("research/?crystals=2")
+        settle(phone)
+        phone.get_by_role("link", name="What would help?").first.tap()
+        expect(phone.locator(".levers tr", has_text="Int").last).to_contain_text("+1.3")
+        phone.get_by_role("link", name="Int 74").tap()
+        expect(figure(phone)).to_have_text("50.8%")
+        phone.get_by_role("link", name="Play it once").tap()
+        expect(phone.locator(".story")).to_be_in_viewport()
+        phone.go_back()
+        phone.get_by_role("link", name="Estimate from many playings").tap()
+        expect(phone.locator("#answer")).to_contain_text("95% interval")
+        assert "--" not in phone.inner_text("main")
+
+    def test_a_wide_table_keeps_its_labels_and_cuts_no_number(self, phone):
+        phone.goto("research/?crystals=1..12")
+        settle(phone)
+        frame = phone.locator(".overflowing")
+        assert {"23.64%", "13%"} <= set(frame.evaluate(CELLS)["rows"][0])
+        for left in 0, 70, 155, 999:
+            frame.evaluate("(frame, left) => frame.scrollTo(left, 0)", left)
+            until(phone, f"!({CELLS})(document.querySelector('.overflowing')).cut")
+            assert [row[0][-2:].strip() for row in frame.evaluate(CELLS)["rows"]] == list(
+                map(str, range(1, 13))
+            )
+        phone.goto("roll/?dice=3d6&dice=4d6kh3&target=12,5")
+        expect(phone.locator("#target-problem")).to_contain_text("12,5")
+        expect(phone.locator(".together table")).to_have_count(3)
+        expect(phone.locator(".overflowing")).to_have_count(0)
+
+    def test_back_returns_to_the_finding_or_the_link_that_was_followed(self, phone):
+        phone.goto("-/rules/mages-in-black/")
+        settle(phone)
+        phone.wait_for_selector("html[data-engine=ready]")
+        phone.locator("#sections a").nth(2).tap()
+        for link in phone.locator(".finding .offers a").last, phone.locator(".chapter a[href*='#']").last:
+            link.scroll_into_view_if_needed()
+            top, before = link.bounding_box()["y"], phone.url
+            link.tap()
+            phone.wait_for_url(lambda url, before=before: url != before)
+            settle(phone)
+            phone.go_back()
+            expect(link).to_be_in_viewport()
+            assert abs(link.bounding_box()["y"] - top) < 3
+
+    def test_the_link_that_switches_a_reading_shows_the_figure_that_changed(self, phone):
+        phone.goto("corruption/?stage=3")
+        settle(phone)
+        way = phone.locator(".ways a[href*='set.']:visible").last
+        changed = way.get_attribute("href").partition("#")[2]
+        way.tap()
+        expect(phone.locator(f"#{changed} .figure")).not_to_have_text("never")
+        expect(phone.locator(f"#{changed} .figure")).to_be_in_viewport()
