@@ -47,6 +47,8 @@ class BasicBlock:
     """Steps of work in one `go`."""
     adds: tuple[int, int] | None = None
     """If the value is only added to a variable: its slot, and the sign."""
+    countdown: int | None = None
+    """At the top of a `for` that only counts: the slot of the number of rounds left."""
     rounds: tuple[int, int] = (0, 0)
     """For a loop: the block that starts a round, and the way out that means another. Its body lies between."""
 
@@ -143,10 +145,12 @@ class FlowGraph:
         self.blocks.append(head)
         again = self._jump(len(self.blocks) - 1)
         body, items = self._block(op.body, again), module.variable(rest)
-        go = [f"if not {items}:", *indented(after.lines), f"{module.variable(op.name)}, {items} = {items}"]
-        self._add(head, [*go, *body.lines])
+        advance, start = f"{module.variable(op.name)}, {items} = {items}", module.need(sources.linker)
+        if op.name not in body.live:  # lists of different lengths then meet, as they run down
+            advance, start, head.countdown = f"{items} -= 1", "len", head.live.index(rest)
+        self._add(head, [f"if not {items}:", *indented(after.lines), advance, *body.lines])
         self.blocks.pop()
-        first = f"{items} = {module.need(sources.linker)}({module.term(op.source)})"
+        first = f"{items} = {start}({module.term(op.source)})"
         return self._joined(_Code([first, *again.lines], again.live - {rest} | uses(op.source)))
 
     def _loop(self, op: ir.Loop, then: _Code) -> _Code:

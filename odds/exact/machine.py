@@ -57,6 +57,16 @@ class Machine:
             frames = parts[0] if len(parts) == 1 else gather(parts)
             if number <= floor or self._pauses[number] or (number in joins and _are_many(frames)):
                 exits[number] = frames
+            elif (slot := self.blocks[number].countdown) is not None and len(frames.weights) > 1:
+                # Those with the most rounds left go first, and so catch up with the others.
+                left = {
+                    key: cast("tuple[int, ...]", getattr(key, "shape", key))[slot] for key in frames.weights
+                }
+                most, waiting = max(left.values()), dict(frames.weights)
+                going = {key: waiting.pop(key) for key, count in left.items() if count == most}
+                if waiting:
+                    pending[number] = [Pmf(waiting, frames.total)]
+                self._step(number, Pmf(going, frames.total), pending, None)
             elif not self.blocks[number].rounds[0]:
                 self._step(number, frames, pending, None)
             else:

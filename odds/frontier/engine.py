@@ -37,7 +37,7 @@ from odds.language.values import Record, Value
 _FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
 _STATE_STEPS, _MOVE_STEPS = 28, 4
 """The least that the exact engine spends on each."""
-_FAIR_SAMPLE = 100
+_FAIR_SAMPLE, _MANY_STATES = 100, 1000
 
 
 class BoundedEngine(Engine):
@@ -95,6 +95,8 @@ class BoundedEngine(Engine):
             return True
         steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
         read, limits, refusal = states_read(query), exact.meter.limits, OverBudget("")
+        if sum(len(stepper.frames) for stepper in steppers) < _MANY_STATES and spent < limits.work // 4:
+            return False  # the work so far has gone on the rules themselves, which cost as much either way
         for stepper in steppers:
             stepper.explain(refusal)
         is_simple = (

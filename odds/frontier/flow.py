@@ -169,21 +169,20 @@ class Flow:
         return fork if name in uses(test) else self._block((ir.Let(name, test, place),), fork)
 
     def _for(self, op: ir.For, then: int) -> int:
-        place, done, source = op.place, temporary(), op.source
-        opening = [ir.Let(done, ir.Const(0), place)]
-        if uses(source) & (definitions(*op.body) | {op.name}):
-            opening.append(ir.Let(items := temporary(), source, place))
-            source = ir.Var(items)
-        live = live_in_loop(op, self.sites[then].live) | {done} | uses(source)
+        """It counts down the items that are left, and holds the list only if the body could change it."""
+        place, left, source = op.place, temporary(), op.source
+        live, opening = live_in_loop(op, self.sites[then].live) | {left}, list[ir.Op]()
+        body = [ir.Earn(left, ir.Const(-1), place), *op.body]
+        if op.name in live_before(op.body, live):
+            if uses(source) & (definitions(*op.body) | {op.name}):
+                opening.append(ir.Let(items := temporary(), source, place))
+                source = ir.Var(items)
+            item = ir.Apply("part", (source, ir.Apply("negative", (ir.Var(left),), place)), place)
+            live, body = live | uses(source), [ir.Let(op.name, item, place), *body]
         top = self._add(Site(live))
         self._keep(live)
-        fetch = (
-            ir.Let(op.name, ir.Apply("part", (source, ir.Var(done)), place), place),
-            ir.Earn(done, ir.Const(1), place),
-        )
-        more = ir.Apply("<", (ir.Var(done), ir.Apply("count", (source,), place)), place)
-        self.sites[top].then = self._fork(more, place, self._block((*fetch, *op.body), top), then)
-        return self._block(tuple(opening), top)
+        self.sites[top].then = self._fork(ir.Var(left), place, self._block(tuple(body), top), then)
+        return self._block((*opening, ir.Let(left, ir.Apply("count", (source,), place), place)), top)
 
     def _choice(self, op: ir.Choose, then: int) -> int:
         name, place = op.binder.name, op.place
