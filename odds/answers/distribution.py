@@ -321,13 +321,13 @@ class Distribution(BaseResult):
         return part._replace(value=self.unlisted if part.is_chance else None)
 
     def distance(self, other: Distribution) -> Fraction:
-        """Numbers are judged by their means, which are what a player is shown; if those agree, by their chances."""
-        if self.figure is not None and other.figure is not None:
-            if apart := proportion(self.figure, other.figure):
-                return apart
+        """The total variation, or the proportion between their means if that is less: 700 and 693 are close."""
         ours, theirs = ({value: ends(p)[0] for value, p in side.items()} for side in (self, other))
         shared = sum(min(chance, theirs[value]) for value, chance in ours.items() if value in theirs)
-        return max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
+        apart = max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
+        known = self.figure is not None and other.figure is not None
+        means = proportion(self.figure, other.figure) if known else Fraction(0)
+        return min(apart, means) or apart or means
 
     def to_json(self) -> Json:
         data: Json = {
