@@ -103,7 +103,7 @@ def _document(found: verify.Diff, moved: list[Section]) -> Document:
 def _items(row: Row, shared: bool) -> list[Item]:
     """Where all rows have one question and cause, the title says which."""
     notes = [f"most at {row.widest}" if row.usual else f"at {row.at}"] if row.most else []
-    *others, last = (Item(str(figure)) for figure in row.usual or [row.most])
+    *others, last = (Item(str(figure)) for figure in row.usual or filter(None, [row.most]))
     return [*others, last._replace(notes=notes if shared else [*notes, row.why])]
 
 

@@ -79,7 +79,7 @@ def table(numbers: Sequence[Rolled], listed: int = LISTED) -> RollTable:
         )
         for one, column in zip(numbers, chances, strict=True)
     ]
-    notes = [_rest(rolled, rows, len(numbers) > 1) for rolled in numbers if rolled.outcomes.is_open]
+    notes = [_rest(rolled, rows, len(numbers) > 1) for rolled in numbers if rolled.outcomes.rest]
     bounded = any(outcomes.is_bounded for outcomes in every)
     return RollTable(rows, columns, [*notes, words.BOUNDED] if bounded else notes)
 
@@ -90,6 +90,10 @@ def _worth_rows(outcomes: odds.Distribution) -> list[Rational]:
         below = outcomes.rest_is_below
         if (last := outcomes.quantile(_LITTLE if below else 1 - _LITTLE)) is not None:
             return [value for value in outcomes if (value >= last if below else value <= last)]
+    if outcomes.partial:  # its far ends are lost in what the bounds leave open
+        chances = outcomes.approximate()
+        seen = [place for place, (_, chance) in enumerate(chances) if chance > _LITTLE / 2]
+        return list(outcomes)[seen[0] : seen[-1] + 1] if seen else list(outcomes)
     return list(outcomes)
 
 
@@ -122,7 +126,8 @@ def _root(square: Fraction) -> str:
 def _rest(one: Rolled, rows: list[Span], named: bool) -> str:
     outcomes, whose = one.outcomes, f" of {one.expression}" * named
     if outcomes.partial:
-        return f"The chance of a roll{whose} that is not listed is {percent(outcomes.unlisted)}."
+        rest = 1 - outcomes.between(rows[0].low, rows[-1].high)
+        return f"The chance of a roll{whose} outside these rows is {percent(rest)}."
     if outcomes.rest_is_below:
         side, last = "less", max(min(outcomes), rows[0].low)
         rest = 1 - middle(outcomes.at_least(last))

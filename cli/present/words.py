@@ -97,11 +97,11 @@ def in_brief(result: odds.Result) -> str:
 
 def _distribution(result: odds.Distribution) -> Said:
     values = list(result)
-    if len(values) == 1 and not result.is_open:
+    if len(values) == 1 and not result.rest:
         return Said(result.name_of(values[0]), ", for certain", sure=True)
     if not result.numeric or not values:
         return Said("")
-    low, high = decimal(values[0]), decimal(values[-1])
+    low, high = map(decimal, result.span)
     if not result.is_open:
         span = f"from {low} to {high}"
     elif result.partial:

@@ -118,7 +118,15 @@ class Distribution(BaseResult):
     @property
     def is_open(self) -> bool:
         """Whether there may be outcomes beyond those listed."""
-        return bool(self.rest) and not self._is_spanned
+        return bool(self.rest) and (lost(self._pmf) != 0 or not self._is_spanned)
+
+    @property
+    def span(self) -> tuple[Rational, Rational]:
+        """The least and the greatest number: of all that can come up, or if it `is_open`, of those listed."""
+        if self.is_open or not self._tails:
+            return self._values[0], self._values[-1]
+        limits: list[Outcome] = [end for tail in self._tails for end in (tail.low, tail.high)]
+        return min(limits), max(limits)
 
     @cached_property
     def rest_is_below(self) -> bool:
@@ -269,10 +277,9 @@ class Distribution(BaseResult):
             raise LookupError("these outcomes are not numbers, so they have no order")
         if self._is_beyond(value):
             raise _beyond(sign, value)
-        count = search(self._values, value)
-        if self._is_spanned and not lost(self._pmf) and count in (0, len(self)):
-            return Fraction(bool(count))
-        return self._chance(self._running[count])
+        if self.partial and not self.is_open and (ends_before := search(self.span, value)) != 1:
+            return Fraction(bool(ends_before))
+        return self._chance(self._running[search(self._values, value)])
 
     @cached_property
     def _values(self) -> list[Outcome]:

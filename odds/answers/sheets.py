@@ -246,8 +246,8 @@ def _misplaced(
     heading, key, _ = stray
     if key in lists:
         word = lists[key].word
-        help = f"write [{key}] on a line of its own, and under it one `{word} = value` on each line"
-        return f"`{key}` has a value for each {word}", help
+        how = f"write [{key}] on a line of its own, and under it one `{word} = value` on each line"
+        return f"`{key}` has a value for each {word}", how
     if homes := [f"[{name}]" for name in lists if key in known[name]]:
         return (
             f"`{key}` belongs under {listed(homes, 'or')}",
