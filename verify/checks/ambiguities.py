@@ -75,7 +75,7 @@ class ReadingsAgree(Obligation[_Difference]):
         self._questions = {
             question.name: (model, question) for model, question in _questions(context.model, ruling)
         }
-        self._cases, self._differs = 0, False
+        self._points, self._cases, self._differs = self._every_point(), 0, False
 
     @classmethod
     def declarations(cls, model: d.Model) -> list[d.Input]:
@@ -87,6 +87,10 @@ class ReadingsAgree(Obligation[_Difference]):
         return asking or [rule for rule in model.rules.values() if ruling in model.uses(rule)]
 
     def grid(self) -> Iterator[Point]:
+        """It goes on from where it was left."""
+        return self._points
+
+    def _every_point(self) -> Iterator[Point]:
         for _, question in self._questions.values():
             last_step = self.meter.spent + 3 * self._budget
             for point in grids.sample(question.parameters, _GRID):
@@ -131,13 +135,11 @@ class ReadingsAgree(Obligation[_Difference]):
 
     def findings(self, decision: Decision[_Difference]) -> Iterator[Finding]:
         assert decision.evidence
-        yield _finding(self.context, self.declared, decision.evidence, self._over())
-
-    def explained(self, finding: Finding, witness: Point) -> Finding:
-        widest = max((found for _, found in on_grid(self)), key=lambda difference: difference.rank)
+        later = (found for _, found in on_grid(self))
+        widest = max([decision.evidence, *later], key=lambda difference: difference.rank)
         if not widest.result.processes:
             widest = _plainest(self._rivals(widest.question.name), widest)
-        return _finding(self.context, self.declared, widest, self._over())
+        yield _finding(self.context, self.declared, widest, self._over())
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         return ()
