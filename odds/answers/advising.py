@@ -29,7 +29,7 @@ def plan_of(runtime: Runtime, query: Query, game: Game, brief: bool, where: Mapp
     if game.process.secrets:
         titles[secrets.HISTORY] = "Seen so far"
     standing, most = Standing(where, titles), runtime.meter.limits.states // _STATES_A_ROW + 1
-    adviser = _Adviser(runtime, game.is_contest, titles)
+    adviser = _Adviser(runtime, game.is_contest, titles, isinstance(look, ir.Wait))
 
     def listing(decisions: Iterable[Decision]) -> tuple[Advice, ...]:
         return tuple(map(adviser.advice, islice(standing.among(decisions) if where else decisions, most)))
@@ -62,7 +62,9 @@ def _knowledge(game: Game) -> str:
 
 
 class _Adviser:
-    def __init__(self, runtime: Runtime, is_contest: bool, titles: Mapping[str, str]) -> None:
+    def __init__(self, runtime: Runtime, is_contest: bool, titles: Mapping[str, str], is_wait: bool) -> None:
+        self._under_way = int(is_wait)
+        """A wait from a choice counts the step in which it is made."""
         self._runtime, self._say, self._is_contest, self._titles = (
             runtime,
             runtime.model.say,
@@ -73,9 +75,10 @@ class _Adviser:
 
     def advice(self, decision: Decision) -> Advice:
         choose, shares = decision.choose, decision.shares or {decision.chosen: _ALWAYS}
+        worths = (None if worth is None else worth + self._under_way for worth in decision.worths())
         options = tuple(
             Alternative(option, self._label(choose, option), worth, shares.get(at, _NEVER))
-            for at, (option, worth) in enumerate(zip(decision.options, decision.worths(), strict=True))
+            for at, (option, worth) in enumerate(zip(decision.options, worths, strict=True))
         )
         choice = decision.options[decision.chosen]
         mix = ((self._say(decision.options[at]), share) for at, share in shares.items())

@@ -35,11 +35,12 @@ def decided(
     best: Pmf[Value] | None = None
     meter = engine.meter
     while True:
-        before = meter.spent
+        before, engine.is_bounded = meter.spent, False
         try:
             best = listed(work_out(engine), meter)
             averaging(best.weights, meter)
-            if _is_settled(best) and _is_listed(best, SMALL_REST if explodes else 10 * SMALL_REST):
+            is_whole = _is_settled(best) and _is_listed(best, SMALL_REST if explodes else 10 * SMALL_REST)
+            if is_whole or (engine.is_bounded and best.weights and not engine.undecided):
                 return best
         except Undecided:
             pass

@@ -98,6 +98,8 @@ class Runtime(Operators, ABC):
         self.depth, self.observer = depth, observer or Observer()
         self.undecided = False
         """Whether some path was given up because an open-ended number left it open."""
+        self.is_bounded = False
+        """Whether a figure is known only by bounds that no longer listing of open-ended rolls would narrow."""
         self.notes: dict[str, None] = {}
         self.results: dict[ir.Routine, Memo[tuple[object, ...], Value | Pmf[Value]]] = {}
         """For each routine, in order of first use: what it gave for its arguments."""

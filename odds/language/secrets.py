@@ -75,6 +75,57 @@ def others(players: s.Players) -> s.Players:
     return tuple(player for player in BOTH if player not in players)
 
 
+def may_give_away(model: d.Model, process: d.Process, player: int) -> bool:
+    """False if the options of each of the player's choices are worked out only from what that player has seen."""
+    hidden = hidden_states(process)
+    visible = {name for name, players in hidden.items() if player not in players}
+    unseen, doubts = hidden.keys() - visible, []
+
+    def is_unseen(node: s.Node | None) -> bool:
+        return bool(node and not model.rolls(node) and unseen & s.variables_read(node))
+
+    def follow(lines: s.Block, in_the_dark: bool) -> None:
+        """In the dark, the player may not know that these lines are run."""
+        for line in lines:
+            if isinstance(line, s.Choose) and line.against == player:
+                if not (line.together or in_the_dark):
+                    unseen.difference_update(visible)
+                doubts.append(in_the_dark or is_unseen(line.binder))
+            elif isinstance(line, s.Assign | s.Deal | s.Choose):
+                is_shown = player not in (*line.hidden_from, *hidden.get(name_set(line), ()))
+                is_event = isinstance(line, s.Choose) or model.rolls(line)
+                is_dealt_blind = isinstance(line, s.Deal) and is_unseen(line.count)
+                if in_the_dark or is_dealt_blind or (not is_shown if is_event else is_unseen(line)):
+                    unseen.update(s.variables_set(line))
+            elif isinstance(line, s.Disclose) and player in line.to and not in_the_dark:
+                unseen.difference_update(word.name for word in line.words)
+            elif isinstance(line, s.If | s.Cases | s.Repeat | s.For):
+                branches(line, in_the_dark)
+
+    def branches(line: s.Line, in_the_dark: bool) -> None:
+        arms = line.arms if isinstance(line, s.Cases) else ()
+        tests = [
+            part for node in (line, *arms) for part in s.children(node) if isinstance(part, s.Expr | s.Binder)
+        ]
+        blocks = [
+            getattr(node, key, None) or () for node in (line, *arms) for key in ("then", "otherwise", "body")
+        ]
+        while True:
+            before, after = set(unseen), set(unseen)
+            is_dark = in_the_dark or any(map(is_unseen, tests))
+            for block in blocks:
+                unseen.clear()
+                unseen.update(before)
+                follow(block, is_dark)
+                after |= unseen
+            unseen.update(after)
+            if after == before or isinstance(line, s.If | s.Cases):
+                return
+
+    follow(process.step, in_the_dark=False)
+    return any(doubts)
+
+
 def observed_step(model: d.Model, process: d.Process) -> s.Block:
     return _Observed(model, process).block(process.step)
 

@@ -21,6 +21,7 @@ _SETTLED, _SAME = 1e-15, 1e-13
 _SWEEPS, _EVALUATIONS = 300, 300
 _DISCOUNT = 1 - 2.0**-26
 """With no discount, putting off a goal for ever can look as good as going for it."""
+_GRAIN = 2**40
 _LONGEST = 2_000
 """Bits in a value. Each mixed choice multiplies them, so a long game has no fraction that could be written down."""
 
@@ -45,7 +46,7 @@ class Equilibria:
     def _strategies(self, discount: float) -> tuple[Strategy, Strategy]:
         values: dict[int, fmpq] = {}
         strategies = Strategy(), Strategy()
-        floor = self._meter.left // 2
+        floor, is_rough = self._meter.left // 2, False
         for part in self._parts:
             if self._is_cycle(part) and any(any(self.subgames[root].sets) for root in part):
                 self._iterate(part, values, discount, floor)
@@ -55,9 +56,12 @@ class Equilibria:
             for root, solution in solutions.items():
                 value = solution.value
                 is_long = value.height_bits() > _LONGEST and any(self.subgames[root].sets)
-                values[root] = _rounded(float(value)) if is_long else value
+                is_rough |= is_long or values.get(root, value) != value
+                values[root] = _rounded(float(value)) if is_rough else value
                 for player, strategy in enumerate(strategies):
                     strategy |= self.subgames[root].strategy(solution, player)
+        for strategy in strategies if is_rough else ():
+            strategy |= {history: _short(mix) for history, mix in strategy.items()}
         return strategies
 
     def _roll_out(self, part: list[int], values: dict[int, fmpq]) -> None:
@@ -118,6 +122,15 @@ class Equilibria:
                 break
         for root in rows:
             rough[root], values[root] = known[root], _rounded(known[root])
+
+
+def _short(mix: dict[int, fmpq]) -> dict[int, fmpq]:
+    """Nearly the same chances, in fractions that keep the exact check of a long game quick."""
+    if all(chance.q < _GRAIN for chance in mix.values()):
+        return mix
+    short = {option: fmpq((chance * _GRAIN).ceil(), _GRAIN) for option, chance in mix.items()}
+    short[max(mix, key=mix.__getitem__)] -= sum(short.values(), ZERO) - 1
+    return short
 
 
 def _rounded(value: float) -> fmpq:

@@ -33,6 +33,7 @@ def settled(runtime: Runtime, query: Query) -> Pmf[Value] | None:
     game = solved(runtime, aim)
     if isinstance(look, ir.PlanOf):
         return certain(game)
+    runtime.is_bounded |= isinstance(game.value, Bounds)
     if game.value is not None and query.is_the_aim:
         return answered(look, game.value)
     if isinstance(game.value, Bounds):

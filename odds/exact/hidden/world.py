@@ -14,6 +14,7 @@ from odds.core.expressions import listing
 from odds.core.slicing import sliced_round
 from odds.dice.pmf import Pmf
 from odds.dice.rationals import fmpq, to_field
+from odds.dice.unbounded import Undecided
 from odds.errors import OverBudget, Place
 from odds.exact import processes
 from odds.exact.flowgraph import ENDED, FlowGraph
@@ -104,7 +105,7 @@ def starting(run: Run) -> ir.Block:
 
 
 class World:
-    """Every state at a choice or between steps. Without an `aim` nothing is won, and play goes on to the end.
+    """Every state at a choice or between steps. Without an `aim` nothing is won, and no roots are sought.
 
     A root is a state between steps after which nothing earlier matters: both players know all of it, or no choice is
     left. Each move leads to a choice or a root, and the moves between two roots have no cycle.
@@ -135,7 +136,7 @@ class World:
             self.moves.append(self._moves(number, site, frame))
         self.known: dict[Observation, int] = {}
         """The roots that both players know, by the observation that starts their step."""
-        self.roots = self._roots()
+        self.roots = self._roots() if aim else set()
 
     def _compiled(self, read: Names) -> FlowGraph:
         step = (*observed_step(self.process, self.totals), processes.ending(self.process))
@@ -194,8 +195,7 @@ class World:
                 "a game in which something is hidden has no formula", self.place, "give a range"
             )
         if frames.parts[1] or self.runtime.undecided:
-            message = "an open-ended roll cannot be part of a game in which something is hidden"
-            raise Unsupported(message, self.place, "cap the roll in a rule of its own, as in min(d6!, 20)")
+            raise Undecided
         return cast("dict[Frame, int]", frames.weights)
 
     def _move(self, exits: dict[int, Pmf[Value]]) -> Move:
