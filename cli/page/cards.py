@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple
 
 import odds
@@ -79,7 +81,7 @@ def decks(view: AnswerView, found: odds.Answer, form: Form) -> list[Deck]:
         )
         made.offer = _offer(entry.name, found.results[entry.name], form)
         if isinstance(entry.chart, Plans):
-            made.standing = standing(entry.chart, form.standing)
+            made.standing = standing(entry.chart, form.standing, partial(_advice, form, entry.name))
             tables = entry.chart.tables() if in_full else []
             made.plans = [table._replace(rows=table.rows[:_PLAN_ROWS]) for table in tables]
             left = sum(len(table.rows[_PLAN_ROWS:]) for table in tables)
@@ -87,6 +89,11 @@ def decks(view: AnswerView, found: odds.Answer, form: Form) -> list[Deck]:
         return made
 
     return [Deck(one.title, list(map(card, one.entries)), one.detail) for one in view.sections]
+
+
+def _advice(form: Form, name: str, where: Mapping[str, str]) -> odds.Plan:
+    plan: odds.Plan = form.book.advise(form.question.name, where, **form.request() | {"only": name})[name]
+    return plan
 
 
 def _offer(name: str, result: odds.Result, form: Form) -> WayOn | None:

@@ -177,6 +177,14 @@ class Plans:
             columns[name] = self._shortened(columns[name])
         return names, dict(zip(keys(names), cells, strict=True))
 
+    def move(self, row: odds.Advice) -> str:
+        """What to do, in a few words."""
+        return (
+            row.played[0].text
+            if len(row.played) == 1
+            else f"{row.choose.replace('_', ' ')} {self._cell(row)}"
+        )
+
     def _cell(self, row: odds.Advice) -> str:
         played = row.played
         if len(played) > 1:

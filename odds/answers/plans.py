@@ -161,7 +161,7 @@ class Standing:
     def __init__(self, where: Mapping[str, object], titles: Mapping[str, str]) -> None:
         by_title = {name_key(title): name for name, title in titles.items()}
         keys = (key if (key := name_key(name)) in titles else by_title.get(key, key) for name in where)
-        self._typed = dict(zip(keys, map(_typed, where.values()), strict=True))
+        self._typed = dict(zip(keys, map(as_typed, where.values()), strict=True))
         self._items = {key: _items(text) for key, text in self._typed.items()}
         self._met: dict[str, None] = {}
 
@@ -173,7 +173,7 @@ class Standing:
 
     @staticmethod
     def _fits(value: Value, items: list[str]) -> bool:
-        found = _items(_typed(value))
+        found = _items(as_typed(value))
         is_hand = type(value) is tuple and len(value) > 1 and descending(value) == value
         return sorted(found) == sorted(items) if is_hand else found == items
 
@@ -186,7 +186,7 @@ class Standing:
         return self._typed
 
 
-def _typed(value: object) -> str:
+def as_typed(value: object) -> str:
     return UNSET if value is None else in_words(tuple(value) if isinstance(value, list) else value)
 
 

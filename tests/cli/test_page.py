@@ -210,11 +210,18 @@ def test_a_plan_is_looked_up_by_situation_and_listed_on_request():
     for advice in plan.rows[:: len(plan.rows) // 3]:
         at = "".join(f"&at.{state}={value}" for state, value in advice.situation.items())
         page = get(BUNDLED, f"/plan?crystals=8{at}")
-        assert part(page, r'class="move".*?<strong>.*?</strong>(.*?)</div>') == advice.text
+        assert part(page, r'class="move".*?<strong>.*?</strong>(.*?)</p>') == advice.text
     assert (
         "figures plan" not in page.html
         and "figures plan" in get(BUNDLED, f"/plan?crystals=8&only={name}").html
     )
+
+
+def test_a_plan_gives_the_chance_from_where_you_stand():
+    moves = r'class="move".*?>(.*?)</div>'
+    late = get(BUNDLED, "/plan?to=6&crystals=40&at.level=5&at.stock=1")
+    assert "Chance from there: 1.44%" in part(late, moves)
+    assert "the goal is lost" in part(get(BUNDLED, "/plan?at.stock=1"), moves)
 
 
 def test_a_sweep_shows_its_rows_as_they_come(game, monkeypatch):

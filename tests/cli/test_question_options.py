@@ -142,8 +142,8 @@ def test_one_step_is_singular():
 
 
 def test_a_plans_rows_are_shared_and_never_clipped():
-    assert {"2 2 to 12 1", "3 1, 3, 5, 7, 9, 11 1", "3 2, 4, 6, 8, 10 2"} <= set(
-        lines_of("plan", "--only", "plan")
+    assert {"2 to 3 any 1", "4 4, 6, 8, 10, 12, 14, 16 2", "5 2, 4 to 37 2"} <= set(
+        lines_of("plan", "--to", 6, "--crystals", 40, "--only", "plan")
     )
     assert "…" not in run_odds("spell", "--only", "plan").out
 
