@@ -6,11 +6,13 @@ Other packages hold a `Show` or an `Expr` by its name here. Only the language an
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate
+from math import inf
 from typing import TYPE_CHECKING, cast
 
 from odds.errors import Place
@@ -23,8 +25,6 @@ from odds.language.values import Rational, Record, Value, in_words, plural, sing
 
 if TYPE_CHECKING:
     from odds.language.markdown import Document
-
-_NARROW_ROW = 20
 
 
 @dataclass(eq=False, repr=False)
@@ -246,22 +246,27 @@ class Table(Declaration):
         """Some rows, in their order, among which are all that cover the key."""
         if type(key) not in (int, str):
             return self.rows
-        by_key, wide = self._index
-        return [self.rows[position] for position in sorted({*by_key.get(key, ()), *wide})]
+        by_name, stretches, reaches = self._index
+        found = set(by_name.get(key, ()))
+        at = bisect_right(stretches, (key, inf, inf)) if type(key) is int else 0
+        while at and reaches[at - 1] >= cast(int, key):
+            at -= 1
+            found.add(stretches[at][2])
+        return [self.rows[position] for position in sorted(found)]
 
     @cached_property
-    def _index(self) -> tuple[dict[object, list[int]], list[int]]:
-        """The positions of the rows for each key, and of those that cover too many keys to list."""
-        by_key: dict[object, list[int]] = {}
-        wide = []
+    def _index(self) -> tuple[dict[object, list[int]], list[tuple[float, float, int]], list[float]]:
+        """The positions of the rows for each name; the stretches in order; and how far any up to each one reaches."""
+        by_name: dict[object, list[int]] = {}
         for position, row in enumerate(self.rows):
-            closed = [range(a, b + 1) for a, b in row.stretches if a is not None and b is not None]
-            if len(closed) < len(row.stretches) or sum(map(len, closed)) > _NARROW_ROW:
-                wide.append(position)
-                continue
-            for key in chain(*closed) if closed else (row.key,):
-                by_key.setdefault(key, []).append(position)
-        return by_key, wide
+            if not row.stretches:
+                by_name.setdefault(row.key, []).append(position)
+        stretches = sorted(
+            (-inf if low is None else low, inf if high is None else high, position)
+            for position, row in enumerate(self.rows)
+            for low, high in row.stretches
+        )
+        return by_name, stretches, list(accumulate((high for _, high, _ in stretches), max))
 
     @cached_property
     def blank_columns(self) -> frozenset[str]:

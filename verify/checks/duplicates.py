@@ -7,6 +7,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from odds.language import declarations as d
+from odds.language.rows import repeated_texts
 from odds.language.values import listed
 from verify.findings import Finding, Proof
 from verify.ledger.context import Context, proof
@@ -24,11 +25,12 @@ def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
 
 def _references(context: Context, table: d.Table, index: int, target: d.Table) -> Iterator[Finding | Proof]:
     column, say = table.columns[index], context.model.say
+    keys = {None, "none", *target.keys}
     strays: dict[str, d.Row] = {}
     for row in table.rows:
         for name in row.items(index):
-            numbered = type(name) is int and any(one.covers(name) for one in target.rows if one.stretches)
-            if name not in (None, "none", *target.keys) and not numbered:
+            is_numbered = type(name) is int and any(near.covers(name) for near in target.rows_near(name))
+            if name not in keys and not is_numbered:
                 strays.setdefault(say(name), row)
     if not strays:
         yield proof(
@@ -73,7 +75,10 @@ def _references(context: Context, table: d.Table, index: int, target: d.Table) -
 def _repeats(context: Context, table: d.Table) -> Iterator[Finding]:
     """Rows that differ only in their key and in short names of their own, and share a sentence."""
     if table.die:
-        return  # repeating a result is how a roll table makes it likelier
+        texts = [" ".join(row.written[1:]) for row in table.rows]
+        for earlier, later in repeated_texts(texts):
+            yield _same(context, table, table.rows[earlier], table.rows[later], texts[later])
+        return
     columns = list(zip(*(row.written for row in table.rows), strict=True))
     labels = [
         i
@@ -92,13 +97,16 @@ def _repeats(context: Context, table: d.Table) -> Iterator[Finding]:
             if i and len(cell.split()) >= _SENTENCE and not table.columns[i].many
         ]
         if twin is not row and sentences:
-            rows = f"the rows for {twin.written[0]} and {row.written[0]}"
-            yield context.finding(
-                "near-duplicate",
-                table.name,
-                row.place,
-                f"{table.title}: {rows} say the same: “{sentences[0]}”",
-                detail=f"{twin.written[0]} {row.written[0]}",
-                help="say how they differ, or merge them",
-                related=((twin.place, "the other row"),),
-            )
+            yield _same(context, table, twin, row, sentences[0])
+
+
+def _same(context: Context, table: d.Table, twin: d.Row, row: d.Row, text: str) -> Finding:
+    return context.finding(
+        "near-duplicate",
+        table.name,
+        row.place,
+        f"{table.title}: the rows for {twin.written[0]} and {row.written[0]} say the same: “{text}”",
+        detail=f"{twin.written[0]} {row.written[0]}",
+        help="say how they differ, or merge them",
+        related=((twin.place, "the other row"),),
+    )

@@ -20,7 +20,6 @@ from odds.errors import OverBudget, RulebookError
 from odds.language import declarations as d
 from odds.language.coverage import clashes, cover, ends_of
 from odds.language.notation import as_rolled
-from odds.language.rows import repeated_texts
 from odds.language.values import Value, listed
 from verify.findings import Finding, Proof, Struck
 from verify.ledger.context import Context, proof
@@ -46,7 +45,6 @@ def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
         complete = f"{table.title} is complete: exactly one {table.noun} for each"
         proved = proof("gap", table, complete, f"{table.columns[0].name} {keys}")
         yield replace(proved, subject=table.written_name)
-    yield from _repeats(context, table)
 
 
 def _detail(table: d.Table, detail: str) -> str:
@@ -125,22 +123,6 @@ def _gap(
         struck=Struck(sum(map(len, runs)), table.dice or str(table.columns[0].domain or "")),
         help=f"add a {table.noun}, or widen a neighbouring one",
     )
-
-
-def _repeats(context: Context, table: d.Table) -> Iterator[Finding]:
-    texts = [" ".join(row.written[1:]) for row in table.rows] if table.die else []
-    for earlier, later in (
-        (table.rows[first], table.rows[second]) for first, second in repeated_texts(texts)
-    ):
-        yield context.finding(
-            "near-duplicate",
-            table.written_name,
-            later.place,
-            f"{table.title}: the rows for {earlier.written[0]} and {later.written[0]} say the same",
-            detail=f"{earlier.written[0]} {later.written[0]}",
-            help="say how they differ, or merge them",
-            related=((earlier.place, "the other row"),),
-        )
 
 
 def _is_chart(table: d.Table) -> bool:
