@@ -28,7 +28,7 @@ from odds.dice.pmf import Pmf
 from odds.errors import Place
 from odds.exact.processes import POLICY
 from odds.exact.runtime import Frame
-from odds.frontier import tables
+from odds.frontier import decks, tables
 from odds.frontier.columns import CHANCE, ORIGIN, Frames, Index, concatenated, selected
 from odds.frontier.splitting import RESULT, split
 from odds.frontier.tables import Scope, Table
@@ -155,6 +155,9 @@ class Flow:
                 return top
             case ir.Choose():
                 return self._choice(op, then)
+            case ir.Reveal(lists=(ir.Hands() as hands,)) if decks.is_one_card(op):
+                if self.scope.varying(uses(op)) == (hands.rest,):
+                    return self._add(Site(live_before((op,), after), decks.drawn(self.scope, hands), then))
             case ir.Return():
                 return self._op(ir.Let(RESULT, op.value, op.place), END)
         table = tables.compiled(self.scope, op, tuple(sorted(definitions(op) & after)))

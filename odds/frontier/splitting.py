@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from odds.core import ir
-from odds.core.analysis import Names, uses
+from odds.core.analysis import Names, bound, uses
 from odds.core.expressions import branch, listing, temporary
 
 RESULT = "#result"
@@ -34,6 +34,13 @@ def split(op: ir.Op, varying: Varying) -> ir.Block:
     match op:
         case ir.Branch(cases=True, arms=arms) if any(arm.body for arm in arms) or op.otherwise:
             return _cases(op)
+        case ir.Reveal(lists=(ir.Hands(sizes=sizes) as hands,)) if op.body or len(sizes) > 1:
+            if all(isinstance(size, ir.Const) and size.value == 1 for _, size, _ in sizes):
+                decks = [hands.deck, *[ir.Var(hands.rest)] * len(sizes)]
+                each = (
+                    replace(hands, deck=deck, sizes=(size,)) for deck, size in zip(decks, sizes, strict=False)
+                )
+                return *(ir.Reveal((draw,), (), bound(draw), place) for draw in each), *op.body
         case ir.Draw(source=ir.Dice() as dice):
             simpler = replace(op, source=replace(dice, operands=hoisted(dice.operands, always=True)))
         case ir.Draw(source=ir.Call() as call):
