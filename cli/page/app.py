@@ -54,7 +54,7 @@ class Site:
         self._editor = cache(lambda: asyncio.ensure_future(asyncio.to_thread(editor)))
         self._workers = Workers(_WORKERS, timeout, _TURN, warm_up=partial(views.warm_up, source))
         self._checker = Workers(1, 4 * timeout, turn=4 * timeout)
-        self._checks: dict[str, tuple[str, asyncio.Task[checking.Checked]]] = {}
+        self._checks: dict[str, tuple[object, asyncio.Task[checking.Checked]]] = {}
         routes = [
             Route("/-/static/{file}", partial(self._guarded, self._static)),
             Route("/{path:path}", partial(self._guarded, self._whole)),

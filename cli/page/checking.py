@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from hashlib import sha256
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import unquote
 
@@ -31,14 +30,12 @@ def check(source: Source, name: str, progress: Callable[[str], None] | None = No
     return "The rulebook is gone."
 
 
-def version_of(book: odds.Rulebook) -> str:
-    return sha256(repr([(document.file, document.lines) for document in book.documents]).encode()).hexdigest()
-
-
-def version_at(source: Source, address: str) -> tuple[str, str] | None:
-    """The name of the rulebook at an address, and its version."""
+def version_at(source: Source, address: str) -> tuple[str, object] | None:
+    """The name of the rulebook at an address, and its text."""
     name = unquote(address.partition("?")[0]).removeprefix(RULES).removesuffix("/").lower()
     with suppress(odds.OddsError):
         named = (book for book in source.books() if book.name.lower() == name)
-        return next(((book.name, version_of(book)) for book in named), None)
+        return next(
+            ((book.name, [(file.file, file.lines) for file in book.documents]) for book in named), None
+        )
     return None

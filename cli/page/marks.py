@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import odds
-from cli.page.address import COMPARE, DICE, EXPLAIN, ONLY, READING, ROLL, SHEET, TARGET, question_link
-from odds.language.values import name_key
+from cli.page.address import COMPARE, DICE, ONLY, READING, ROLL, SHEET, TARGET, question_link
+from odds.language.values import in_words
 from verify.evidence.nearest import Nearest, nearest
 from verify.findings import Finding
 from verify.formats.view import SEVERITIES, View, by_place, particulars
@@ -41,17 +40,17 @@ def marks_of(book: odds.Rulebook, view: View) -> list[Mark]:
 
     marks = [unchecked("unread", "error", one.place, one.message) for one in by_place(view.report.unreadable)]
     chapters = {file: number for number, file in enumerate(documents)}
-    for one in sorted(
-        view.new,
-        key=lambda one: (
-            SEVERITIES.index(one.severity),
-            len(chapters) if one.contrast else chapters.get(one.place.file, 0),
-        ),
-    ):
-        link = _showing(book, one) or _nearest(book, one)
-        name = f"finding-{one.fingerprint}"
+
+    def rank(finding: Finding) -> tuple[int, int]:
+        chapter = len(chapters) if finding.contrast else chapters.get(finding.place.file, 0)
+        return SEVERITIES.index(finding.severity), chapter
+
+    for found in sorted(view.new, key=rank):
+        link = _showing(book, found) or _nearest(book, found)
+        lines = [line for line in particulars(found) if line[0] != "command"]  # the link stands for that
+        name = f"finding-{found.fingerprint}"
         marks.append(
-            Mark(name, one.place, one.severity, one.check, one.subject, one.message, particulars(one), link)
+            Mark(name, found.place, found.severity, found.check, found.subject, found.message, lines, link)
         )
     marks += [
         unchecked("skipped", "warning", one.place, one.message) for one in by_place(view.report.skipped)
@@ -60,33 +59,27 @@ def marks_of(book: odds.Rulebook, view: View) -> list[Mark]:
     seen: Counter[str] = Counter()
     for index, mark in enumerate(marks):
         seen[mark.id] += 1
-        marks[index] = mark._replace(id=mark.id + f"-{seen[mark.id]}" * (seen[mark.id] > 1))
+        marks[index] = mark._replace(id=f"{mark.id}-{seen[mark.id]}") if seen[mark.id] > 1 else mark
     return marks
 
 
 def _showing(book: odds.Rulebook, finding: Finding) -> Link | None:
-    """The page that answers what its command asks. The reader's own sheet must not change it."""
-    if not finding.command:
+    """The page of its reproduction, at the part that shows it. The reader's own sheet must not change that."""
+    if not (asked := finding.reproduction):
         return None
-    _, *words = shlex.split(finding.command)
-    name, *words = words[2:] if words[0] == "--book" else words
-    if name == ROLL:
-        return _rolling(words[0], finding)
-    if (question := book.questions.get(name)) is None:
-        return None
-    query = {}
-    while words:
-        option = name_key(words.pop(0).removeprefix("--"))
-        value = words.pop(0) if words and not words[0].startswith("--") else "yes"
-        if option in question.inputs or option in (ONLY, COMPARE, EXPLAIN):
-            query[option] = value
-        elif option.removeprefix("no_") in question.inputs:
-            query[option.removeprefix("no_")] = "no"
-        elif option == "set":
-            query[READING + value.partition("=")[0]] = value.partition("=")[2]
-        else:
-            return None
-    return Link("Ask the question that shows it", question_link(name, query | {SHEET: "no"}))
+    if asked.dice:
+        return _rolling(asked.dice, finding)
+    query = {name: in_words(value) for name, value in asked.inputs.items()}
+    query |= {READING + name: reading for name, reading in asked.readings.items()}
+    query |= {ONLY: asked.only[0]} if len(asked.only) == 1 else {}
+    query |= {COMPARE: "yes"} if asked.compares_readings else {}
+    part = (
+        "other-readings" if asked.compares_readings else "notes" if finding.check == "undefined" else "answer"
+    )
+    said = "Ask the question that shows it"
+    if finding.check == "out-of-range":  # the quantity may be one that no result gives
+        said = f"Ask “{book.questions[asked.question].title}”, in which this can happen"
+    return Link(said, f"{question_link(asked.question, query | {SHEET: 'no'})}#{part}")
 
 
 def _rolling(dice: str, finding: Finding) -> Link:
@@ -105,6 +98,6 @@ def _nearest(book: odds.Rulebook, finding: Finding) -> Link | None:
     said = ", ".join(f"{asked.inputs[name].title} {book.name_of(finding.witness[name])}" for name in inputs)
     how = "" if near.at_fault else ", which rests on this" if near.uses_fault else ", which shares its rules"
     return Link(
-        f"Ask “{asked.title}”{how}" + f" ({said})" * bool(said),
-        question_link(asked.name, query | {SHEET: "no"}),
+        f"Ask “{asked.title}”{how}" + (f" ({said})" if said else ""),
+        question_link(asked.name, query | {SHEET: "no"}) + "#answer",
     )

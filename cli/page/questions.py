@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import odds
@@ -46,7 +47,7 @@ def page(visit: Visit, book: odds.Rulebook, question: odds.Question) -> Page:
         status, shown = visit.attempt(
             partial(_estimated if ESTIMATE in form.tools else way, visit, form, drawn)
         )
-        return drawn(shown, status)
+        return drawn(shown, 422 if "forbidden" in shown else status)
 
 
 def _swept(visit: Visit, form: Form, drawn: Drawing) -> Shown:
@@ -81,7 +82,13 @@ def _swept(visit: Visit, form: Form, drawn: Drawing) -> Shown:
 def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
     book, question = form.book, form.question
     request = form.request() | {"progress": visit.progress}
-    found = _asked(visit, form, request)
+    try:
+        found = _asked(visit, form, request)
+    except odds.Refused as error:
+        if not form.compare:
+            raise
+        refused = replace(book.inputs_for(question.name, **request), refused=error.message)
+        return {"error": error, "forbidden": True} | _compared(form, refused, request)
     view = answer_view(book, found, picked=bool(form.only.text))
     decks = cards.decks(view, found, form)
     shown: Shown = {"decks": decks, "context": view.context, "diagrams": []}
@@ -108,10 +115,14 @@ def _answered(visit: Visit, form: Form, drawn: Drawing) -> Shown:
         shown["steps"] = book.explain(question.name, **request)
     if form.compare:
         so_far()
-        compared = readings_view(book, found, book.other_readings(question.name, **request))
-        others = [(other, form.link({READING + other.ruling: other.reading})) for other in compared.differing]
-        shown |= {"others": others, "same": compared.same}
+        shown |= _compared(form, found, request)
     return shown
+
+
+def _compared(form: Form, found: odds.Answer, request: dict[str, object]) -> Shown:
+    view = readings_view(form.book, found, form.book.other_readings(form.question.name, **request))
+    others = [(other, form.link({READING + other.ruling: other.reading})) for other in view.differing]
+    return {"others": others, "same": view.same}
 
 
 def _on_screen(visit: Visit, form: Form, seed: str) -> dict[str, object]:

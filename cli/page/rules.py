@@ -7,19 +7,12 @@ from cli.page import checking
 from cli.page.rendering import Page, templates
 from cli.page.visit import Visit
 
-_last_draft: dict[str, checking.Checked] = {}
-"""By its version."""
-
 
 def page(visit: Visit, book: odds.Rulebook, checked: checking.Checked | None) -> Page:
     """`checked` is None while the verifier is at work elsewhere. A draft is checked here."""
     if visit.home:
-        digest = checking.version_of(book)
-        if (checked := visit.stopped or _last_draft.get(digest)) is None:
-            visit.meanwhile(lambda: _drawn(visit, book, None), at_once=True)
-            checked = checking.check(visit.source, book.name, visit.progress)
-            _last_draft.clear()
-            _last_draft[digest] = checked
+        visit.meanwhile(lambda: _drawn(visit, book, None), at_once=True)
+        checked = visit.stopped or checking.check(visit.source, book.name, visit.progress)
     return _drawn(visit, book, checked)
 
 

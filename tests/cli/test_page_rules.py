@@ -78,14 +78,17 @@ def test_findings_stand_under_their_lines(tmp_path):
 def test_a_finding_leads_to_the_question_that_shows_it(tmp_path):
     page = rules_of(tmp_path, {"game.md": RULES})
     (link,) = [link for link in links(page) if link.startswith("/luck")]
-    assert link == "/luck?bonus=3&blessed=no&odds.sheet=no"
+    link, _, shown = link.partition("#")
+    assert (link, shown) == ("/luck?bonus=3&blessed=no&odds.sheet=no", "answer") and "--" not in words(
+        page.html
+    )
     assert "no case" in words(get(written(tmp_path, {"game.md": RULES}), link, sheet="bonus = 0").html)
 
 
 def test_a_finding_that_no_question_shows_leads_to_the_nearest_and_says_so(tmp_path):
     claim = 'claim modest "Armour is never above 4":\n    for rank: armour(rank) <= 4\n'
     page = rules_of(tmp_path, {"game.md": f"It does 9 (2d6) damage.\n\n```odds\n{DUEL}{claim}```\n"})
-    assert "/guard?rank=5&odds.sheet=no" in links(page) and "/roll?dice=2d6" in links(page)
+    assert "/guard?rank=5&odds.sheet=no#answer" in links(page) and "/roll?dice=2d6" in links(page)
     assert "Ask “Safe?”, which shares its rules (Rank 5)" in page.html
 
 
@@ -223,3 +226,30 @@ def test_a_finding_among_merged_cells_does_not_shift_them(tmp_path):
     merged = HTML_TABLE.replace("<td><b>", '<td rowspan="2"><b>').replace("<td>Rain</td>", "")
     page = rules_of(tmp_path, {"game.md": f"{merged}\n{RULES}"})
     assert re.search(r"1-3 Crows 5-6 error gap", words(prose(page)))
+
+
+def test_a_reading_that_lifts_a_refusal_is_shown_and_a_quantity_that_no_result_gives_is_not_promised(
+    tmp_path,
+):
+    rules = """\
+ruling high = barred | allowed "A ritual above the cap"
+rule pages -> 0..9: d6 - 2
+question ritual "Ritual?":
+    require high is allowed because "it is above the cap"
+    show works = d4 > 1 "Works"
+question write "Write?":
+    show done = pages > 1
+"""
+    source = written(tmp_path, {"game.md": f"```odds\n{rules}```\n"})
+    page = get(source, "/-/rules/game", checked=check(source, "game"))
+    (link,) = re.findall(r'href="(/ritual[^"#]*)#other-readings">Ask the question that shows it', page.html)
+    said = part(get(source, link.replace("&amp;", "&")), r'id="other-readings">(.*?)</article>')
+    assert "A ritual above the cap: allowed" in said and "75%" in said
+    assert "Ask “Write?”, in which this can happen" in page.html
+
+
+def test_no_fault_is_claimed_while_a_table_was_skipped(tmp_path):
+    sound = "```odds\nquestion hit:\n    show hit = d6 > 3\n```\n"
+    assert "found no fault" in rules_of(tmp_path, {"game.md": sound}).html
+    page = rules_of(tmp_path, {"game.md": f"{GAPPY.replace('5-6', 'some')}\n{sound}"})
+    assert "found no fault" not in page.html and "skipped" in part(page, r"<summary>(.*?)</summary>")

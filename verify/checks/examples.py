@@ -69,7 +69,7 @@ def _finding(context: Context, example: d.Example, index: int, mismatch: _Mismat
 def _agreeable_reading(context: Context, line: d.Worked) -> str | None:
     for ruling, reading, other in context.other_readings(context.model.uses(line)):
         if _follow(other, line) is None:
-            return f"it agrees under --set {ruling.name}={in_words(reading)}; settle which is meant"
+            return f"it agrees under the reading {ruling.name}={in_words(reading)}; settle which is meant"
     return None
 
 
