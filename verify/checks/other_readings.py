@@ -48,7 +48,7 @@ class SafeUnderAnyReading(Safe):
         for unrolling in (SKETCH, ROUGH, FINE):
             if translation := self.context.translation(self.subject, unrolling, varied=self._varied):
                 attempt = self._attempt(translation)
-                yield attempt._replace(leads=1) if unrolling == SKETCH else attempt
+                yield attempt._replace(leads=0) if unrolling == SKETCH else attempt
             yield from () if unrolling == SKETCH else [None]
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
