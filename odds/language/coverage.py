@@ -56,21 +56,11 @@ def cover(rows: Sequence[Row], faces: Sequence[int]) -> Coverage[Row]:
 
 def overlaps(rows: Sequence[Row]) -> Iterator[tuple[Stretch, Row, Row]]:
     """Each row is set against the one that reaches furthest among those that start before it."""
-    stretches = sorted(
-        (-inf if low is None else low, inf if high is None else high, number)
-        for number, row in enumerate(rows)
-        for low, high in row.stretches or ()
-    )
     furthest: tuple[float, int] | None = None
-    for low, high, number in stretches:
+    for low, high, number in _in_order(rows):
         if furthest and low <= furthest[0] and number != furthest[1]:
             earlier, later = sorted((furthest[1], number))
-            top = min(high, furthest[0])
-            yield (
-                (None if low == -inf else int(low), None if top == inf else int(top)),
-                rows[earlier],
-                rows[later],
-            )
+            yield _stretch(low, min(high, furthest[0])), rows[earlier], rows[later]
         furthest = max(furthest or (high, number), (high, number))
 
 
@@ -84,6 +74,30 @@ def clashes(rows: Sequence[d.Row]) -> dict[tuple[d.Row, d.Row], Value]:
         if not row.stretches and first_named.setdefault(row.key, row) is not row:
             shared[first_named[row.key], row] = row.key
     return shared
+
+
+def joined(rows: Sequence[Keyed]) -> tuple[Stretch, ...]:
+    """The whole numbers that the rows cover, in as few stretches as can be."""
+    runs: list[tuple[float, float]] = []
+    for low, high, _ in _in_order(rows):
+        if runs and low <= runs[-1][1] + 1:
+            runs[-1] = runs[-1][0], max(high, runs[-1][1])
+        else:
+            runs.append((low, high))
+    return tuple(_stretch(low, high) for low, high in runs)
+
+
+def _in_order(rows: Sequence[Keyed]) -> list[tuple[float, float, int]]:
+    """The ends of each stretch, with the position of its row."""
+    return sorted(
+        (-inf if low is None else low, inf if high is None else high, number)
+        for number, row in enumerate(rows)
+        for low, high in row.stretches or ()
+    )
+
+
+def _stretch(low: float, high: float) -> Stretch:
+    return None if low == -inf else int(low), None if high == inf else int(high)
 
 
 def spans(row: Keyed, faces: Sequence[int]) -> list[range]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
@@ -11,7 +12,7 @@ from odds.core import ir
 from odds.core.faults import Fault
 from odds.errors import Place
 from odds.language import declarations as d
-from odds.language.coverage import clashes
+from odds.language.coverage import clashes, joined
 from verify.symbolic import lists, multisets
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
@@ -184,6 +185,9 @@ def _uncovered(rows: list[tuple[d.Row, Truth]], key: Symbolic) -> Truth:
     if isinstance(key, v.Union) and not any(row.stretches for row, _ in rows):
         names = {row.key for row, _ in rows}
         return either(*(guard for guard, one in key.cases if isinstance(one, Expr) or one not in names))
+    if rows and all(row.stretches for row, _ in rows) and t.is_whole(as_number(key)) is True:
+        # The solver gets one stretch for each run of rows, and so only one for a table with no gap.
+        return negated(_covers(replace(rows[0][0], stretches=joined([row for row, _ in rows])), key))
     return negated(either(*(covers for _, covers in rows)))
 
 
