@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.long_tables import BOOKS
 from benchmarks.measuring import ROOT
 
 _COPY = "CHANGED"
@@ -20,8 +21,13 @@ _CHANGES = {
 
 @contextmanager
 def arguments_of(command: str) -> Iterator[list[str]]:
-    """`CHANGED`, after a rulebook's name, stands for its changed copy."""
+    """`CHANGED`, after a rulebook's name, stands for its changed copy. A name in `BOOKS` stands for that book."""
     *words, last = command.split()
+    if last in BOOKS:
+        with tempfile.TemporaryDirectory() as folder:
+            (book := Path(folder, "table.md")).write_text(BOOKS[last](), encoding="utf-8")
+            yield [*words, str(book)]
+        return
     if last != _COPY:
         yield [*words, last]
         return

@@ -90,6 +90,8 @@ COMMANDS = {
     "--book examples/pig-duel.md duel --goal 20": 20,
     ENDLESS: 20,
     "verify": 15,
+    "verify --no-cache 5000-ROWS-WITH-A-MODIFIER": 15,
+    "verify --no-cache 5000-RANKED-ROWS": 15,
 }
 """Whole processes, and the most that each may take in units of `python -c "import sympy"`."""
 
