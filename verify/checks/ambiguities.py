@@ -135,8 +135,9 @@ class ReadingsAgree(Obligation[_Difference]):
 
     def findings(self, decision: Decision[_Difference]) -> Iterator[Finding]:
         assert decision.evidence
-        later = (found for _, found in on_grid(self))
-        widest = max([decision.evidence, *later], key=lambda difference: difference.rank)
+        widest, later = decision.evidence, on_grid(self)
+        while widest.rank < (True, 1) and (found := next(later, None)):  # none is wider than that
+            widest = max(widest, found[1], key=lambda difference: difference.rank)
         if not widest.result.processes:
             widest = _plainest(self._rivals(widest.question.name), widest)
         yield _finding(self.context, self.declared, widest, self._over())
