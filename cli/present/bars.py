@@ -99,9 +99,9 @@ def spans(every: Sequence[odds.Distribution], values: Sequence[Rational], most: 
     """Rising values in so many rows: equally many in each over the bulk, and a row for each thin end."""
     if len(values) <= most:
         return [Span(every[0].name_of(value), value, value) for value in values]
-    lows, highs = ([one.quantile(chance) for one in every] for chance in (_THIN, 1 - _THIN))
-    low = values[0] if None in lows else min(one for one in lows if one is not None)
-    high = values[-1] if None in highs else max(one for one in highs if one is not None)
+    lows, highs = ([outcomes.quantile(chance) for outcomes in every] for chance in (_THIN, 1 - _THIN))
+    low = values[0] if None in lows else min(end for end in lows if end is not None)
+    high = values[-1] if None in highs else max(end for end in highs if end is not None)
     first, last = bisect_left(values, low), bisect_right(values, high)
     sizes = chain((1, 2, 3, 4), (size * 10**power for power in count() for size in (5, 10, 20)))
     cuts = next(cuts for size in sizes if len(cuts := _cuts(values, first, last, size)) <= most + 1)

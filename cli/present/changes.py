@@ -167,10 +167,10 @@ def _grid(grid: verify.Grid) -> str:
 def _figures(found: verify.Diff, moved: verify.Movement, shift: verify.Shift) -> list[Figure]:
     question, answers = found.new.questions[moved.question], (shift.before, shift.after)
     if moved.result is None:
-        before, after = (str(words.refusal(one) or "answered") for one in answers)
+        before, after = (str(words.refusal(answer) or "answered") for answer in answers)
         return [Figure(question.title, before, after)]
     heading = question.results[moved.result]
-    first, second = (one.results.get(moved.result) for one in answers)
+    first, second = (answer.results.get(moved.result) for answer in answers)
     title, with_unit = title_of(heading, *answers), heading_of(heading, *answers)
     before, after = _cell(first), _cell(second)
     parts = differing_parts(first, second) if first is not None and second is not None else []

@@ -37,7 +37,7 @@ def context(book: odds.Rulebook, answers: Sequence[odds.Answer], leave_out: Coll
         if name in consulted and SETTING + name not in leave_out
     }
     inputs = [
-        question.inputs[name].title + f" {book.name_of(value)}" * (value is not True)
+        question.inputs[name].title + (f" {book.name_of(value)}" if value is not True else "")
         for name, value in first.inputs.items()
         if value is not False and value is not None and name not in leave_out
     ]
@@ -112,4 +112,4 @@ def unit_of(name: str, *answers: odds.Answer) -> str:
 def heading_of(heading: odds.Heading, *answers: odds.Answer) -> str:
     """A result's title over its cells."""
     unit = unit_of(heading.name, *answers)
-    return title_of(heading, *answers) + f" ({unit})" * bool(unit)
+    return title_of(heading, *answers) + (f" ({unit})" if unit else "")

@@ -91,7 +91,12 @@ def _rows(piece: odds.Piece, name: str) -> list[Row]:
         if len(piece.values) <= LISTED:
             return [(f"{name} = {value}", _number(gives)) for value, gives in piece.values.items()]
         in_turn = ", ".join(map(_number, piece.values.values()))
-        return [(where, "no compact form found" + f"; in turn {in_turn}" * (len(in_turn) <= _LONGEST_NUMBER))]
+        return [
+            (
+                where,
+                "no compact form found" + (f"; in turn {in_turn}" if len(in_turn) <= _LONGEST_NUMBER else ""),
+            )
+        ]
     if piece.text is None:
         return [(where, "forbidden" if piece.kind == "refused" else f"none: {piece.why}")]
     if piece.expression.is_Rational:
@@ -133,7 +138,7 @@ def _remarks(question: odds.Question, found: odds.FormulaAnswer) -> Iterator[str
         return
     if option.kind == "chance":
         counts = {len(formula.checked) for formula in found.formulas.values()}
-        values = f"{min(counts)} values" + " or more" * (len(counts) > 1)
+        values = f"{min(counts)} values" + (" or more" if len(counts) > 1 else "")
         yield f"Derived with {name} as a symbol; checked equal to the exact answer at {values}."
     else:
         every = len(checked) == checked[-1] - checked[0] + 1

@@ -40,7 +40,7 @@ class Rung(NamedTuple):
 
     @property
     def marked(self) -> str:
-        return self.label + " (now)" * self.present
+        return self.label + (" (now)" if self.present else "")
 
     @property
     def reach(self) -> str:
@@ -59,7 +59,10 @@ class Ladder(NamedTuple):
 
     def onward(self, rung: Rung) -> str:
         """Where a stay ends, with the chance of each way unless there is only the one."""
-        ways = (self.rungs[one.to].value + f" ({one.figure})" * (one.chance != 1) for one in rung.arrows)
+        ways = (
+            self.rungs[arrow.to].value + (f" ({arrow.figure})" if arrow.chance != 1 else "")
+            for arrow in rung.arrows
+        )
         return ", ".join(ways)
 
 
@@ -110,9 +113,11 @@ def as_dot(name: str, drawn: Ladder) -> str:
     keys = [quoted(f"{drawn.title} {rung.value}") for rung in drawn.rungs]
     lines = [f"digraph {quoted(name)} {{", "  rankdir=LR;", "  node [shape=box, style=rounded];"]
     for key, rung in zip(keys, drawn.rungs, strict=True):
-        stay = rung.stay + " on average" * (rung.mean is not None)
+        stay = rung.stay + (" on average" if rung.mean is not None else "")
         label = quoted(f"{drawn.title} {rung.label}", stay, rung.reach)
-        look = ", penwidth=3" * rung.present + ', style="rounded,dashed"' * (not rung.reached)
-        lines += [f"  {key} [label={label}{look}];", *[f"  {key} -> {key};"] * rung.stays]
-        lines += [f"  {key} -> {keys[one.to]} [label={quoted(one.figure)}];" for one in rung.arrows]
+        look = (", penwidth=3" if rung.present else "") + (
+            ', style="rounded,dashed"' if not rung.reached else ""
+        )
+        lines += [f"  {key} [label={label}{look}];", *([f"  {key} -> {key};"] if rung.stays else [])]
+        lines += [f"  {key} -> {keys[arrow.to]} [label={quoted(arrow.figure)}];" for arrow in rung.arrows]
     return "\n".join([*lines, "}", ""])

@@ -89,7 +89,7 @@ def story_view(book: odds.Rulebook, story: odds.Story, seed_option: str | None) 
 def _figure(label: str, found: odds.Interval, is_chance: bool = False, whole: bool = False) -> Figure:
     """To the digits that the interval bears out. Its ends are rounded outward."""
     scale, sign = (100, "%") if is_chance else (1, "")
-    estimate, low, high = (scale * one for one in (found.estimate, found.low, found.high))
+    estimate, low, high = (scale * number for number in (found.estimate, found.low, found.high))
     places = min(8, max(0, 1 - floor(log10(high - low)))) if high > low else 2
     if is_chance and 1 <= estimate <= 99:
         places = max(1, places - 1)
@@ -105,23 +105,25 @@ def _figure(label: str, found: odds.Interval, is_chance: bool = False, whole: bo
 
 
 def _estimated(book: odds.Rulebook, title: str, found: odds.Estimate, full: bool) -> Estimated:
-    figures, remarks = [], [f"No mean: {found.why}."] * bool(found.why)
+    figures, remarks = [], [f"No mean: {found.why}."] if found.why else []
     for name, label in _FIGURES.items():
-        if one := getattr(found, name):
+        if interval := getattr(found, name):
             whole = name in ("median", "p90") and all(
-                end.is_integer() for end in (one.estimate, one.low, one.high)
+                end.is_integer() for end in (interval.estimate, interval.low, interval.high)
             )
             if found.of == "wait":
                 label = "Ever happens" if name == "chance" else f"{label} ({found.unit})"
-            figures.append(_figure(label, one, name == "chance", whole))
+            figures.append(_figure(label, interval, name == "chance", whole))
     listed = list(found.outcomes.items())
     if len(listed) > LISTED and not full:
         listed = [] if found.median else sorted(listed, key=lambda pair: -pair[1].estimate)[:LISTED]
         remarks.append(
             f"{len(found.outcomes):,} outcomes came up; ask for this result alone to list them all."
         )
-    for value, one in listed:
-        figures.append(_figure("Reaches " * (found.of == "chain") + book.name_of(value), one, True))
+    for value, interval in listed:
+        figures.append(
+            _figure(("Reaches " if found.of == "chain" else "") + book.name_of(value), interval, True)
+        )
         if value in found.stays:
             figures.append(_figure(f"  {found.unit} there", found.stays[value]))
     if found.unplayed is not None:
@@ -131,7 +133,7 @@ def _estimated(book: odds.Rulebook, title: str, found: odds.Estimate, full: bool
         remarks.append("The intervals allow for the playings that were cut short going either way.")
     if (only := found.value or found.mean) and only.low == only.high:
         remarks.append("Every playing gave the same. Something rare may have been missed.")
-    cut = f", {found.cut_short:,} of them cut short" * bool(found.cut_short)
+    cut = f", {found.cut_short:,} of them cut short" if found.cut_short else ""
     return Estimated(title, f"estimate from {found.playings:,} playings{cut}", figures, remarks)
 
 
@@ -141,7 +143,7 @@ def _result(book: odds.Rulebook, found: odds.Estimates, name: str, full: bool) -
         return _estimated(book, title, result, full)
     if isinstance(result, odds.Fact):
         return Estimated(title, f"{result.text} (needs no playings)", [], [])
-    return Estimated(title, "no value: " * (not result.unsettled) + result.why, [], [])
+    return Estimated(title, ("no value: " if not result.unsettled else "") + result.why, [], [])
 
 
 def estimates_view(
@@ -165,14 +167,18 @@ def sweep_view(
     results = []
     for name, heading in question.results.items():
         shown = {place: _result(book, row, name, full) for place, row in rows.items() if name in row.results}
-        summaries = {one.summary for one in shown.values()}
+        summaries = {estimated.summary for estimated in shown.values()}
         figures, remarks = [], defaultdict(list)
-        for place, one in shown.items():
-            leading = [f for f in one.figures if full or f.label.startswith(_LEADING)] or one.figures
+        for place, at_place in shown.items():
+            leading = [
+                f for f in at_place.figures if full or f.label.startswith(_LEADING)
+            ] or at_place.figures
             figures += [f._replace(label=f"{place}: {f.label.strip()}") for f in leading]
-            for remark in [one.summary] * (len(summaries) > 1) + one.remarks:
+            for remark in ([at_place.summary] if len(summaries) > 1 else []) + at_place.remarks:
                 remarks[remark].append(place)
-        said = [f"{'; '.join(at)}: " * (len(at) < len(rows)) + remark for remark, at in remarks.items()]
+        said = [
+            (f"{'; '.join(at)}: " if len(at) < len(rows) else "") + remark for remark, at in remarks.items()
+        ]
         if shown:
             summary = f"{summaries.pop()}, in each row" if len(summaries) == 1 else "row by row"
             results.append(Estimated(title_of(heading, *asked), summary, figures, said))
@@ -185,8 +191,8 @@ def sweep_view(
 
 def sweep_rows(book: odds.Rulebook, found: odds.EstimatedSweep) -> list[Row]:
     rows: list[Row] = [[*found.swept, *estimate_rows(book, found.rows[0])[0]]]
-    for point, one in zip(product(*found.swept.values()), found.rows, strict=True):
-        cells = estimate_rows(book, one)[1:] or [[*[""] * 8, one.asked.refused]]
+    for point, estimates in zip(product(*found.swept.values()), found.rows, strict=True):
+        cells = estimate_rows(book, estimates)[1:] or [[*[""] * 8, estimates.asked.refused]]
         rows += [[*map(in_words, point), *row] for row in cells]
     return rows
 
@@ -200,21 +206,21 @@ def estimate_rows(book: odds.Rulebook, found: odds.Estimates) -> list[Row]:
             rows.append([name, *[""] * 7, result.text if isinstance(result, odds.Fact) else result.why])
             continue
         figures = [(part, "", getattr(result, part)) for part in _FIGURES]
-        figures += [("chance", book.name_of(value), one) for value, one in result.outcomes.items()]
-        figures += [("mean", book.name_of(value), one) for value, one in result.stays.items()]
+        figures += [("chance", book.name_of(value), interval) for value, interval in result.outcomes.items()]
+        figures += [("mean", book.name_of(value), interval) for value, interval in result.stays.items()]
         rows += [
             [
                 name,
                 part,
                 outcome,
-                one.estimate,
-                one.low,
-                one.high,
+                interval.estimate,
+                interval.low,
+                interval.high,
                 result.playings,
                 result.cut_short,
                 result.why,
             ]
-            for part, outcome, one in figures
-            if one
+            for part, outcome, interval in figures
+            if interval
         ]
     return rows

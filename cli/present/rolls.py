@@ -65,19 +65,19 @@ class RollTable(NamedTuple):
 
 def table(numbers: Sequence[Rolled], listed: int = LISTED) -> RollTable:
     """Rows that suit all these rolls at once. Each roll must be a number."""
-    every = [one.outcomes for one in numbers]
+    every = [rolled.outcomes for rolled in numbers]
     values = sorted({value for outcomes in every for value in _worth_rows(outcomes)})
     rows = spans(every, values, listed if len(values) <= listed else GROUPS)
     chances = [[chances_of(outcomes, row.low, row.high) for row in rows] for outcomes in every]
     tallest = max(middle(row[0] or 0) for column in chances for row in column) or 1
     columns = [
         Column(
-            one,
-            _figures(one.outcomes),
+            rolled,
+            _figures(rolled.outcomes),
             list(map(_cells, column)),
             [middle(row[0] or 0) / tallest for row in column],
         )
-        for one, column in zip(numbers, chances, strict=True)
+        for rolled, column in zip(numbers, chances, strict=True)
     ]
     notes = [_rest(rolled, rows, len(numbers) > 1) for rolled in numbers if rolled.outcomes.rest]
     bounded = any(outcomes.is_bounded for outcomes in every)
@@ -111,7 +111,7 @@ def _figures(outcomes: odds.Distribution) -> list[str]:
     mean, variance, median = outcomes.figure, outcomes.least_variance, outcomes.median
     return [
         "unknown" if mean is None else words.said(odds.Number(mean)).sentence,
-        "unknown" if variance is None else "at least " * bool(outcomes.rest) + _root(variance),
+        "unknown" if variance is None else ("at least " if outcomes.rest else "") + _root(variance),
         "unknown" if median is None else decimal(median),
     ]
 
@@ -123,8 +123,8 @@ def _root(square: Fraction) -> str:
     return decimal(root) if root * root == square else "≈" + decimal(root).lstrip("≈")
 
 
-def _rest(one: Rolled, rows: list[Span], named: bool) -> str:
-    outcomes, whose = one.outcomes, f" of {one.expression}" * named
+def _rest(rolled: Rolled, rows: list[Span], named: bool) -> str:
+    outcomes, whose = rolled.outcomes, f" of {rolled.expression}" if named else ""
     if outcomes.partial:
         rest = 1 - outcomes.between(rows[0].low, rows[-1].high)
         return f"The chance of a roll{whose} outside these rows is {percent(rest)}."

@@ -44,7 +44,10 @@ def _trimmed(rows: list[Row]) -> list[Row]:
 
 def sweep_rows(found: odds.Sweep) -> list[Row]:
     leads = [
-        {**dict(zip(found.swept, map(in_words, point), strict=True)), "best": "yes" * (index == found.best)}
+        {
+            **dict(zip(found.swept, map(in_words, point), strict=True)),
+            "best": "yes" if index == found.best else "",
+        }
         for index, point in enumerate(product(*found.swept.values()))
     ]
     return wide(leads, found.rows)
@@ -68,7 +71,9 @@ def lever_rows(found: odds.Levers) -> list[Row]:
     rows: list[Row] = [["lever", "step", "value", *_TRIAL], ["", "now", "", *_trial(found.present)[1:]]]
     for lever in found.levers:
         rows += [
-            [lever.name, way, *_trial(one)] for way, one in (("down", lever.down), ("up", lever.up)) if one
+            [lever.name, way, *_trial(trial)]
+            for way, trial in (("down", lever.down), ("up", lever.up))
+            if trial
         ]
     return _trimmed(rows)
 

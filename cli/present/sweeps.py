@@ -11,6 +11,7 @@ import odds
 from cli.present import words
 from cli.present.context import Context, context, heading_of, option_for, title_of, titles_of, unit_of
 from odds.answers.results import compare, headline, merit
+from odds.answers.wording import counted
 from odds.dice.bounds import middle
 from odds.language.values import Rational
 
@@ -75,7 +76,7 @@ class SweepView(NamedTuple):
     @property
     def lead(self) -> Column:
         """The one result that a grid shows."""
-        cells = [one.word if one else words.NOTHING for one in self.refused]
+        cells = [refusal.word if refusal else words.NOTHING for refusal in self.refused]
         return self.columns[0] if self.columns else Column("", "No result", "", cells, [None] * len(cells))
 
     @property
@@ -95,32 +96,36 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
     ]
     places = [", ".join(p) for p in product(*([f"{a.title} {label}" for label in a.labels] for a in axes))]
     followers = [
-        Column(name, one.title, "", [book.name_of(row.inputs[name]) for row in rows], [None] * len(rows))
-        for name, one in question.inputs.items()
+        Column(name, declared.title, "", [book.name_of(row.inputs[name]) for row in rows], [None] * len(rows))
+        for name, declared in question.inputs.items()
         if name not in found.swept and len({row.inputs[name] for row in rows}) > 1
     ]
     answered = [row for row in rows if row.refused is None]
     headings = [question.results[name] for name in found.leading if any(name in row.results for row in rows)]
-    differ = [one for one in headings if len({words.cell(row.results.get(one.name)) for row in answered}) > 1]
-    judged = [one for one in headings[:1] if one.better or not differ]
-    shown = judged + [one for one in differ if one not in judged]
+    differ = [
+        heading
+        for heading in headings
+        if len({words.cell(row.results.get(heading.name)) for row in answered}) > 1
+    ]
+    judged = [heading for heading in headings[:1] if heading.better or not differ]
+    shown = judged + [heading for heading in differ if heading not in judged]
     same = [
-        _constant(one, answered)
-        for one in headings
-        if one not in shown and words.cell(answered[0].results.get(one.name)) != words.NOTHING
+        _constant(heading, answered)
+        for heading in headings
+        if heading not in shown and words.cell(answered[0].results.get(heading.name)) != words.NOTHING
     ]
     refused = list(map(words.refusal, rows))
-    examples = dict(one for one in reversed(refused) if one)
+    examples = dict(refusal for refusal in reversed(refused) if refusal)
     remarks = [
         _waste(question, found),
         _never(rows, places, shown[0].name) if shown else "",
         *(f"{word.capitalize()}, for example: {why}" for word, why in examples.items() if axes[1:]),
     ]
     return SweepView(
-        context=context(book, rows, leave_out=[*found.swept, *(one.name for one in followers)]),
+        context=context(book, rows, leave_out=[*found.swept, *(follower.name for follower in followers)]),
         axes=axes,
         followers=followers,
-        columns=[column(one, rows) for one in shown],
+        columns=[column(heading, rows) for heading in shown],
         refused=refused,
         best=found.best,
         verdict="" if found.best is None else _verdict(question, found, rows[found.best], places[found.best]),
@@ -139,14 +144,14 @@ def column(heading: odds.Heading, rows: Sequence[odds.Answer]) -> Column:
         unit=unit_of(heading.name, *rows),
         cells=[words.cell_in(row, heading.name) for row in rows],
         figures=[None if figure is None else middle(figure) for figure in map(headline, results)],
-        is_chance=any(isinstance(one, odds.Chance) for one in results),
+        is_chance=any(isinstance(result, odds.Chance) for result in results),
     )
 
 
 def _constant(heading: odds.Heading, rows: Sequence[odds.Answer]) -> str:
     """A sure thing needs no word of means or of what is likeliest."""
     every = [words.said(row.results[heading.name]) for row in rows if heading.name in row.results]
-    if all(one.sure and one.figure == every[0].figure for one in every):
+    if all(said.sure and said.figure == every[0].figure for said in every):
         return f"{title_of(heading, *rows)}: {every[0].figure}"
     return f"{heading_of(heading, *rows)}: {words.cell(rows[0].results[heading.name])}"
 
@@ -171,7 +176,7 @@ def _verdict(question: odds.Question, found: odds.Sweep, best: odds.Answer, plac
     figures = "; ".join(f"{title}: {figure}" for under, title, figure in judged if under == over)
     figures = f"{over} · {figures}" if over else figures
     equals = sum(_against(question, row, best) == {0} for row in rows if row is not best)
-    tie = f", tied with {equals} other{'s' * (equals > 1)}" * bool(equals)
+    tie = f", tied with {counted(equals, 'other')}" if equals else ""
     return f"Best: {place}{tie}. {figures}."
 
 

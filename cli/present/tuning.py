@@ -99,22 +99,22 @@ def search_view(book: odds.Rulebook, found: odds.Search) -> SearchView:
     if found.nearest:
         lines += [("Nearest", at(found.nearest)), ("All that do", where(goal.met_by))]
     else:
-        among = "that could be worked out " * bool(found.undecided)
+        among = "that could be worked out " if found.undecided else ""
         lines.append(
             ("Answer", f"No value of {name} {among}{'' if found.complete else 'that was tried '}meets it")
         )
         lines += [("Closest", at(found.closest))] if found.closest else []
-    lines.append(("Now", at(found.present) + ", which meets it" * bool(already)))
+    lines.append(("Now", at(found.present) + (", which meets it" if already else "")))
     remarks = [] if found.complete else [f"Only {len(trials):,} values were tried: {where(lambda _: True)}."]
     if found.undecided:
         why = next(
-            (one.why for one in trials if one.unknown), "the goal lies between the bounds of the figure"
+            (trial.why for trial in trials if trial.unknown), "the goal lies between the bounds of the figure"
         )
-        remarks.append(f"Undecided at {where(lambda one: goal.met_by(one) is None)}: {why}.")
-    if lacking := [one for one in trials if one.why and not one.unknown]:
-        example = "" if len({one.why for one in lacking}) == 1 else ", for example"
+        remarks.append(f"Undecided at {where(lambda trial: goal.met_by(trial) is None)}: {why}.")
+    if lacking := [trial for trial in trials if trial.why and not trial.unknown]:
+        example = "" if len({trial.why for trial in lacking}) == 1 else ", for example"
         remarks.append(
-            f"No figure at {where(lambda one: one.why and not one.unknown)}{example}: {lacking[0].why}."
+            f"No figure at {where(lambda trial: trial.why and not trial.unknown)}{example}: {lacking[0].why}."
         )
     return SearchView(_context(book, found.answer, trials, found.name), lines, remarks)
 
@@ -135,7 +135,7 @@ def _stretches(
         numbers = [value for value in values if is_rational(value)]
         steps = {b - a for a, b in pairwise(numbers)} if len(numbers) == len(values) else set()
         if len(values) > 2 and len(steps) == 1:
-            by = f" in steps of {_value(book, abs(min(steps)))}" * (steps != {1})
+            by = f" in steps of {_value(book, abs(min(steps)))}" if steps != {1} else ""
             parts.append(f"{_value(book, values[0])} to {_value(book, values[-1])}{by}")
         else:
             parts += [_value(book, value) for value in values]
@@ -164,25 +164,31 @@ def levers_view(book: odds.Rulebook, found: odds.Levers) -> LeversView:
 
     titles = {
         key: option_for(book, question, key).title
-        for key in (*found.fixed, *(one.name for one in found.levers))
+        for key in (*found.fixed, *(lever.name for lever in found.levers))
     }
-    steps = [(one, trial) for one in found.levers for trial in (one.down, one.up) if trial]
-    moving = [one for one in found.levers if any(t.figure != now for lever, t in steps if lever is one)]
-    unsure = [one for one, trial in steps if trial.unknown or found.present.unknown]
-    idle = [titles[one.name] for one in found.levers if one not in (*moving, *unsure)]
-    reasons = [f"At {titles[one.name]} {_value(book, t.value)}: {t.why}." for one, t in steps if t.why]
+    steps = [(lever, trial) for lever in found.levers for trial in (lever.down, lever.up) if trial]
+    moving = [moved for moved in found.levers if any(t.figure != now for lever, t in steps if lever is moved)]
+    unsure = [lever for lever, trial in steps if trial.unknown or found.present.unknown]
+    idle = [titles[lever.name] for lever in found.levers if lever not in (*moving, *unsure)]
+    reasons = [f"At {titles[lever.name]} {_value(book, t.value)}: {t.why}." for lever, t in steps if t.why]
     remarks = [
-        "Changes are in percentage points." * bool(measure.is_chance and measure.part != "truth" and moving),
+        "Changes are in percentage points."
+        if measure.is_chance and measure.part != "truth" and moving
+        else "",
         *reasons,
-        f"One step makes no difference in {listed(idle, 'or')}." * bool(idle),
+        f"One step makes no difference in {listed(idle, 'or')}." if idle else "",
         f"There is no next value of {listed([titles[key] for key in found.fixed], 'or')}."
-        * bool(found.fixed),
-        "This question has no input or setting to change." * (not titles),
+        if found.fixed
+        else "",
+        "This question has no input or setting to change." if not titles else "",
     ]
     return LeversView(
         _context(book, found.answer, (trial for _, trial in steps)),
         _title(book, found.answer, measure),
         _figure(measure, found.present),
-        [LeverRow(titles[one.name], _value(book, one.value), step(one.down), step(one.up)) for one in moving],
+        [
+            LeverRow(titles[lever.name], _value(book, lever.value), step(lever.down), step(lever.up))
+            for lever in moving
+        ],
         list(filter(None, remarks)),
     )

@@ -96,7 +96,7 @@ def ladder(chart: Ladder) -> list[str]:
         if rung.why:  # it has no bar, so the reason takes that room
             drawn += wrapped(f"{click.unstyle(line).rstrip()}: {rung.why}", hang=margin - _STAY_BAR - 2)
             continue
-        remarks = (f"→ {chart.onward(rung)}" * bool(rung.arrows), rung.reach)
+        remarks = (f"→ {chart.onward(rung)}" if rung.arrows else "", rung.reach)
         first, *rest = wrapped("  ".join(filter(None, remarks)), max(12, WIDTH - margin)) or [""]
         drawn += [layout.marked((line + first).rstrip()) if rung.present else (line + first).rstrip()]
         drawn += [" " * margin + more for more in rest]

@@ -23,9 +23,9 @@ def as_text(view: FormulasView) -> str:
     lines: list[str] = []
     entries = list(map(_entry, view.entries))
     for index, entry in enumerate(entries):
-        lines += [""] * (index > 0 and (len(entry) > 1 or len(entries[index - 1]) > 1)) + entry
+        lines += ([""] if index > 0 and (len(entry) > 1 or len(entries[index - 1]) > 1) else []) + entry
     remarks = [line for text in view.remarks for line in wrapped(text, hang=2)]
-    return "\n".join(framed(view.context, [*lines, *[""] * bool(lines and remarks), *remarks]))
+    return "\n".join(framed(view.context, [*lines, *([""] if lines and remarks else []), *remarks]))
 
 
 def _entry(entry: Entry) -> list[str]:
@@ -78,7 +78,7 @@ def as_latex(view: FormulasView) -> str:
             lines += [r"\begin{cases}", *rows[:-1], rows[-1].removesuffix(r" \\"), r"\end{cases}", r"\]"]
         gaps = (piece for piece in formula.pieces if piece.kind == "none")
         lines += _comments(*(f"{stretch(piece, view.input)}: {piece.why}" for piece in gaps))
-    readings = f"Readings used: {about.readings}" * bool(about.readings)
+    readings = f"Readings used: {about.readings}" if about.readings else ""
     return "\n".join(lines + _comments(*view.remarks, readings, *about.notes))
 
 

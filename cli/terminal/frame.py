@@ -19,9 +19,9 @@ def framed(
         top, inputs = [bold(title) + " " * gap + printable(inputs)], ""
     else:
         top = list(map(bold, wrapped(title)))
-    lists = [*context.sources, f"With {inputs}" * bool(inputs)]
+    lists = [*context.sources, f"With {inputs}" if inputs else ""]
     used, offer = (
-        f"Readings used: {context.readings}" * bool(context.readings),
+        f"Readings used: {context.readings}" if context.readings else "",
         _offer(more, readings and context.has_rulings),
     )
     if run_in:
@@ -29,10 +29,12 @@ def framed(
     else:
         below = [line for text in lists for line in wrapped_at_commas(text, hang=2)]
         below += [line for text in (used, offer, *context.notes) for line in wrapped(text, hang=2)]
-    return [*top, "", *body, *[""] * bool(below), *map(faint, below)]
+    return [*top, "", *body, *([""] if below else []), *map(faint, below)]
 
 
 def _offer(more: str, readings: bool) -> str:
     if more:
-        return f"Some detail is left out: add {more}" + ". For the other readings: add --readings" * readings
-    return "See how the other readings change this: add --readings" * readings
+        return f"Some detail is left out: add {more}" + (
+            ". For the other readings: add --readings" if readings else ""
+        )
+    return "See how the other readings change this: add --readings" if readings else ""

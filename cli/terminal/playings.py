@@ -27,14 +27,14 @@ def offer(option: str) -> str:
 
 def estimates(view: EstimatesView, more: str) -> str:
     body: list[str] = []
-    for index, one in enumerate(view.results):
-        if index and (one.figures or view.results[index - 1].figures):
+    for index, result in enumerate(view.results):
+        if index and (result.figures or view.results[index - 1].figures):
             body.append("")
-        first, *rest = wrapped(f"{one.title}: {one.summary}", hang=2)
-        body += [bold(first[: len(one.title)]) + first[len(one.title) :], *rest]
-        if one.figures:
-            rows = ([clipped(label, 44), estimate, interval] for label, estimate, interval in one.figures)
+        first, *rest = wrapped(f"{result.title}: {result.summary}", hang=2)
+        body += [bold(first[: len(result.title)]) + first[len(result.title) :], *rest]
+        if result.figures:
+            rows = ([clipped(label, 44), estimate, interval] for label, estimate, interval in result.figures)
             heading, *lines = layout.table([["", "Estimate", "95% interval"], *rows], left={0, 2})
             body += [faint(f"  {heading}"), *(f"  {line}" for line in lines)]
-        body += [f"  {line}" for remark in one.remarks for line in wrapped(remark, WIDTH - 2)]
+        body += [f"  {line}" for remark in result.remarks for line in wrapped(remark, WIDTH - 2)]
     return "\n".join(framed(view.context, body, more))

@@ -14,27 +14,27 @@ _NAME = 24
 
 
 def rolls(rolled: Sequence[Rolled]) -> str:
-    numbers = [one for one in rolled if one.is_number]
-    parts = [[*_heading(one), *_other(one)] for one in rolled if not one.is_number]
+    numbers = [roll for roll in rolled if roll.is_number]
+    parts = [[*_heading(roll), *_other(roll)] for roll in rolled if not roll.is_number]
     if numbers:
         chances = table(numbers)
-        headings = [line for one in numbers for line in _heading(one)]
-        grouped = ["Outcomes are grouped; --csv and --json list them one by one."] * chances.grouped
+        headings = [line for rolled in numbers for line in _heading(rolled)]
+        grouped = ["Outcomes are grouped; --csv and --json list them one by one."] if chances.grouped else []
         notes = [line for note in (*chances.notes, *grouped) for line in wrapped(note, hang=2)]
         parts = [headings, *(_side_by_side if numbers[1:] else _alone)(chances), notes, *parts]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def _heading(one: Rolled) -> list[str]:
-    first, *more = wrapped(f"{one.expression}: {one.words}", hang=2)
-    notes = [line for note in one.outcomes.notes for line in wrapped(note, hang=2)]
-    return [bold(first[: len(one.expression)]) + first[len(one.expression) :], *more, *notes]
+def _heading(rolled: Rolled) -> list[str]:
+    first, *more = wrapped(f"{rolled.expression}: {rolled.words}", hang=2)
+    notes = [line for note in rolled.outcomes.notes for line in wrapped(note, hang=2)]
+    return [bold(first[: len(rolled.expression)]) + first[len(rolled.expression) :], *more, *notes]
 
 
-def _other(one: Rolled) -> list[str]:
-    if one.result is one.outcomes:
-        return charts.bars(Bars(one.outcomes), LISTED if len(one.outcomes) <= LISTED else GROUPS)
-    figure, doubts = one.entry.said.sentence, [BOUNDED] if one.result.is_bounded else []
+def _other(rolled: Rolled) -> list[str]:
+    if rolled.result is rolled.outcomes:
+        return charts.bars(Bars(rolled.outcomes), LISTED if len(rolled.outcomes) <= LISTED else GROUPS)
+    figure, doubts = rolled.entry.said.sentence, [BOUNDED] if rolled.result.is_bounded else []
     below = [" " * 8 + line for doubt in doubts for line in wrapped(doubt, WIDTH - 8)]
     return [f"Chance  {bold(figure)}", *below]
 

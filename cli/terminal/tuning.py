@@ -25,7 +25,7 @@ def levers(view: LeversView) -> str:
     body = list(map(bold, wrapped(f"{view.title}: {view.present}", hang=2)))
     if view.rows:
         tables = (_table(view.rows, longest) for longest in _VALUES)
-        table = next((one for one in tables if max(map(len, layout.table(one))) < WIDTH), None)
+        table = next((tried for tried in tables if max(map(len, layout.table(tried))) < WIDTH), None)
         fitted = layout.squeezed(table or _table(view.rows, _VALUES[-1]), WIDTH - 1)
         heading, *lines = layout.table(fitted, left={0, 2, 3})
         body += ["", faint(" " + heading), *(" " + line for line in lines)]
@@ -36,11 +36,11 @@ def _table(rows: list[LeverRow], longest: int) -> list[list[str]]:
     def side(steps: list[Step]) -> list[str]:
         cells = [
             [
-                f"{clipped(one.value, longest)}:" * bool(one.value),
-                one.figure,
-                f"({one.change})" * bool(one.change),
+                f"{clipped(step.value, longest)}:" if step.value else "",
+                step.figure,
+                f"({step.change})" if step.change else "",
             ]
-            for one in steps
+            for step in steps
         ]
         return layout.table(cells, left={2}, gap=1)
 
@@ -52,4 +52,4 @@ def _table(rows: list[LeverRow], longest: int) -> list[list[str]]:
 
 
 def _remarks(remarks: list[str]) -> list[str]:
-    return [""] * bool(remarks) + [line for remark in remarks for line in wrapped(remark, hang=2)]
+    return ([""] if remarks else []) + [line for remark in remarks for line in wrapped(remark, hang=2)]

@@ -45,10 +45,10 @@ def sweep(view: SweepView, more: str = "") -> str:
     body, shown = (_grid(view), 1) if is_grid else _rows(view)
     remarks = [f"* {view.verdict}" if view.verdict and is_grid else view.verdict, *view.remarks]
     unseen = ", ".join(column.name for column in view.columns[shown:])
-    asides = [view.constants, f"To see others that vary, add --only and one of: {unseen}" * bool(unseen)]
+    asides = [view.constants, f"To see others that vary, add --only and one of: {unseen}" if unseen else ""]
     said = [line for remark in remarks for line in wrapped(remark, hang=2)]
     said += [faint(line) for aside in asides for line in wrapped(aside, hang=2)]
-    return "\n".join(framed(view.context, [*body, *[""] * bool(said), *said], more))
+    return "\n".join(framed(view.context, [*body, *([""] if said else []), *said], more))
 
 
 def _marks(columns: list[Column]) -> dict[str, str]:
@@ -60,7 +60,7 @@ def _marks(columns: list[Column]) -> dict[str, str]:
 def _columns(view: SweepView, narrow: int) -> list[_Column]:
     """What sets the rows apart, and as many results as fit. The first result has bars, if it is a figure."""
     (axis,) = view.axes
-    leading = [(axis.title, axis.labels), *((one.title, one.cells) for one in view.followers)]
+    leading = [(axis.title, axis.labels), *((result.title, result.cells) for result in view.followers)]
     columns = [
         _column(
             clipped(title, _CELL),
@@ -69,19 +69,19 @@ def _columns(view: SweepView, narrow: int) -> list[_Column]:
         )
         for title, cells in leading
     ]
-    for one in view.columns:
+    for shown in view.columns:
         room = WIDTH - 1 - sum(column.width + 2 for column in columns)
-        longest = max(room, _CELL) if one is view.columns[-1] and not one.has_figures else _CELL
+        longest = max(room, _CELL) if shown is view.columns[-1] and not shown.has_figures else _CELL
         cells = [
             "" if refused else clipped(cell, longest)
-            for cell, refused in zip(one.cells, view.refused, strict=True)
+            for cell, refused in zip(shown.cells, view.refused, strict=True)
         ]
         cells = layout.lined_up(cells)
-        barred = one.has_figures and one is view.columns[0]
-        cells = _with_bars(one, cells, view.best) if barred else cells
-        title = f"{_marks(view.columns)[one.under]} {one.title}" if one.under else one.title
+        barred = shown.has_figures and shown is view.columns[0]
+        cells = _with_bars(shown, cells, view.best) if barred else cells
+        title = f"{_marks(view.columns)[shown.under]} {shown.title}" if shown.under else shown.title
         column = _column(
-            one._replace(under="", title=title).heading, cells, narrow, barred or not one.has_figures
+            shown._replace(under="", title=title).heading, cells, narrow, barred or not shown.has_figures
         )
         if column.width > room:
             break
@@ -163,7 +163,7 @@ def _screenfuls(widths: list[int], room: int) -> list[tuple[int, int]]:
 def readings(view: ReadingsView, more: str = "") -> str:
     lines = []
     for other in view.differing:
-        said = wrapped(other.setting + f": {other.gloss}" * bool(other.gloss), hang=4)
+        said = wrapped(other.setting + (f": {other.gloss}" if other.gloss else ""), hang=4)
         lines += ["", *map(bold, said), *("  " + line for line in _changes(other))]
     if view.unchanged:
         lines += ["", *wrapped(view.unchanged, hang=2)]
@@ -174,8 +174,8 @@ def _changes(other: Reading) -> list[str]:
     if other.refused:
         return wrapped(other.refused, WIDTH - 2)
     rows = [
-        [f"  {one.title} " if one.under else f"{one.title} ", one.before, "→", one.after]
-        for one in other.changes
+        [f"  {change.title} " if change.under else f"{change.title} ", change.before, "→", change.after]
+        for change in other.changes
     ]
     table = layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)
     lines: list[str] = []

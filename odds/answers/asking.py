@@ -31,7 +31,7 @@ from odds.language.values import Rational, Value
 from odds.limits import Meter
 
 Inputs = Mapping[str, Value]
-_NO_MEAN = "open-ended rolls leave this mean unknown; cap the value to get one, as in mean(min(..., 10))"
+_NO_MEAN = "open-ended rolls leave this mean unknown; cap the value to get shown, as in mean(min(..., 10))"
 
 
 class Request(NamedTuple):
@@ -70,17 +70,19 @@ class Asker:
             raise
         results: dict[str, r.Result] = {}
         too_big: dict[Result, OverBudget] = {}
-        for one in self.lowered.results:
+        for shown in self.lowered.results:
             try:
-                if (only is None or one.name in only) and (result := self.result(one, inputs)) is not None:
-                    results[one.name] = result
+                if (only is None or shown.name in only) and (
+                    result := self.result(shown, inputs)
+                ) is not None:
+                    results[shown.name] = result
             except OverBudget as error:
-                too_big[one], error.can_estimate = error, _can_estimate(one)
+                too_big[shown], error.can_estimate = error, _can_estimate(shown)
                 why = f"over budget: {error.message}; {error.help}"
-                results[one.name] = r.NoResult(why, True, error.can_estimate, over_budget=True)
+                results[shown.name] = r.NoResult(why, True, error.can_estimate, over_budget=True)
                 if len(too_big) > 2:
                     break
-        answered = [one for one in self.lowered.results if one.name in results and one not in too_big]
+        answered = [shown for shown in self.lowered.results if shown.name in results and shown not in too_big]
         notes = [] if self.brief else self._relied_on(answered, inputs)
         answer = replace(
             self.blank(inputs),
@@ -89,15 +91,15 @@ class Asker:
             _consulted=tuple(self.engine.consulted),
         )
         # One result over budget need not cost the player the others from the same process.
-        for one, refusal in too_big.items():
-            if len(too_big) > 2 or not any(one.processes & other.processes for other in answered):
+        for shown, refusal in too_big.items():
+            if len(too_big) > 2 or not any(shown.processes & other.processes for other in answered):
                 refusal.partial = answer if answered else None
                 raise refusal
         return answer
 
     def _relied_on(self, shown: list[Result], inputs: Inputs) -> list[d.Note]:
         """What the rules behind these results rely on, and the question's own lines that these inputs reach."""
-        used = {*self.lowered.guard_uses, *(declared for one in shown for declared in one.uses)}
+        used = {*self.lowered.guard_uses, *(declared for result in shown for declared in result.uses)}
         for routine, named in self.lowered.reliances:
             if True in self._worked_out(routine, inputs).weights:
                 used.update(named)
@@ -105,7 +107,8 @@ class Asker:
 
     def blank(self, inputs: Inputs, refused: str | None = None) -> r.Answer:
         readings = {
-            one.name: self.engine.readings[one.name] for one in settings_behind(self.model, self.question)
+            setting.name: self.engine.readings[setting.name]
+            for setting in settings_behind(self.model, self.question)
         }
         return r.Answer(question=self.question.name, inputs=dict(inputs), readings=readings, refused=refused)
 
@@ -132,70 +135,70 @@ class Asker:
         return decided(self.engine, work_out, self.lowered.explodes, routine.place)
 
     def pmf(
-        self, one: Result, inputs: Inputs, bounded: Engine | None = None
+        self, shown: Result, inputs: Inputs, bounded: Engine | None = None
     ) -> Pmf[Value] | r.NoResult | None:
         """What a result's expression gives (for chance() and mean(), what they measure); None if not shown."""
         self.engine.meter.restart()
         try:
-            pmf = self._worked_out(one.routine, inputs, bounded)
+            pmf = self._worked_out(shown.routine, inputs, bounded)
         except NoValue as error:
             with suppress(NoValue):
-                shown = reaching(self.engine.program, self.question, one.show)
+                shown = reaching(self.engine.program, self.question, shown.show)
                 if None in self._worked_out(shown, inputs, bounded).weights:
                     return None
             return r.NoResult(error.message)
         return None if None in pmf.weights else pmf
 
-    def result(self, one: Result, inputs: Inputs) -> r.Result | None:
+    def result(self, shown: Result, inputs: Inputs) -> r.Result | None:
         self.engine.meter.restart()
-        return self._fallback.tried(one.routine, partial(self._result, one, inputs))
+        return self._fallback.tried(shown.routine, partial(self._result, shown, inputs))
 
-    def _result(self, one: Result, inputs: Inputs, bounded: Engine | None) -> r.Result | None:
-        pmf = self.pmf(one, inputs, bounded)
+    def _result(self, shown: Result, inputs: Inputs, bounded: Engine | None) -> r.Result | None:
+        pmf = self.pmf(shown, inputs, bounded)
         if not isinstance(pmf, Pmf):
             return pmf
         value, query = next(iter(pmf.weights)), cast(Query, self.deepest.last_query)
-        if one.look in ("wait", "plan", "chain"):
+        if shown.look in ("wait", "plan", "chain"):
             from odds.answers.processes import result_of
 
-            return result_of(self.deepest, query, value, one.show.hazard, self.brief, self.where)
-        if one.measure == "chance" or (one.random and not one.measure and isinstance(value, bool)):
+            return result_of(self.deepest, query, value, shown.show.hazard, self.brief, self.where)
+        if shown.measure == "chance" or (shown.random and not shown.measure and isinstance(value, bool)):
             chance = share(pmf.weights.get(True, 0), pmf.total)
-            why = None if chance or self.brief or lost(pmf) else self._why_never(one, inputs, bounded)
+            why = None if chance or self.brief or lost(pmf) else self._why_never(shown, inputs, bounded)
             return r.Chance(between(chance, chance + share(lost(pmf), pmf.total)), why)
-        if one.measure == "mean" or (isinstance(value, Tail) and not one.random):
+        if shown.measure == "mean" or (isinstance(value, Tail) and not shown.random):
             return _number(bounds_of("mean", pmf))
-        if one.random:
-            return Distribution(pmf, self.model.spellings, self._declared_order(one, pmf))
+        if shown.random:
+            return Distribution(pmf, self.model.spellings, self._declared_order(shown, pmf))
         if isinstance(value, bool | str | tuple):
             return r.Fact(value, self.model.say(value))
         return r.Number(Fraction(cast(Rational, value)))
 
-    def look_behind(self, one: Result, inputs: Inputs) -> Query | None:
+    def look_behind(self, shown: Result, inputs: Inputs) -> Query | None:
         """The last look at a process that a result takes."""
         self.engine.last_query = None
-        self.pmf(one, inputs)
+        self.pmf(shown, inputs)
         return self.deepest.last_query
 
-    def _declared_order(self, one: Result, pmf: Pmf[Value]) -> tuple[Value, ...]:
+    def _declared_order(self, shown: Result, pmf: Pmf[Value]) -> tuple[Value, ...]:
         if not isinstance(next(iter(pmf.weights)), str):
             return ()
-        domains = (used.result for used in one.uses if isinstance(used, d.Rule) and used.result)
+        domains = (used.result for used in shown.uses if isinstance(used, d.Rule) and used.result)
         declared = (domain.options for domain in domains if set(domain.options) >= pmf.weights.keys())
         return next(declared, tuple(self.model.spellings))
 
-    def _why_never(self, one: Result, inputs: Inputs, bounded: Engine | None) -> str | None:
+    def _why_never(self, shown: Result, inputs: Inputs, bounded: Engine | None) -> str | None:
         from odds.exact.reasons import why_always
 
-        if one.look:
-            query = bounded.last_query if bounded else self.look_behind(one, inputs)
+        if shown.look:
+            query = bounded.last_query if bounded else self.look_behind(shown, inputs)
             unlimited = query and isinstance(query.look, ir.Ever) and not query.look.steps
             return self.deepest.why_not(query) if query and unlimited else None
         if bounded:
             return None
         watched = self.engine.fresh()
         with suppress(Undecided):
-            watched.run(one.routine, inputs)
+            watched.run(shown.routine, inputs)
         return why_always(watched, failures_only=True) or None
 
     def attempt(self, inputs: Inputs, only: Collection[str] | None = None) -> r.Answer:
@@ -208,10 +211,10 @@ class Asker:
             return self.blank(inputs, r.Note(error.message, r.NOTE_LEADS["gap"]))
 
 
-def _can_estimate(one: Result) -> bool:
+def _can_estimate(shown: Result) -> bool:
     """Whether sampling spares the exact work. Best play has to be found exactly before it can be followed."""
-    chooses = any(isinstance(node, ir.Choose) for node in walk_calls(*one.routine.body))
-    return one.look not in ("plan", "highest", "lowest") and not chooses
+    chooses = any(isinstance(node, ir.Choose) for node in walk_calls(*shown.routine.body))
+    return shown.look not in ("plan", "highest", "lowest") and not chooses
 
 
 def _number(known: Tail) -> r.Number | r.NoResult:

@@ -63,7 +63,7 @@ class Estimate:
     def to_json(self) -> Json:
         figures = {name: getattr(self, name) for name in ("chance", "value", "mean", "median", "p90")}
         outcomes, stays = (
-            [{"value": json_value(value), **one.to_json()} for value, one in part.items()]
+            [{"value": json_value(value), **interval.to_json()} for value, interval in part.items()]
             for part in (self.outcomes, self.stays)
         )
         more = {
@@ -79,8 +79,8 @@ class Estimate:
             "confidence": 0.95,
             "playings": self.playings,
             "cut_short": self.cut_short,
-            **{name: one.to_json() for name, one in figures.items() if one},
-            **{name: one for name, one in more.items() if one},
+            **{name: interval.to_json() for name, interval in figures.items() if interval},
+            **{name: said for name, said in more.items() if said},
         }
 
 
@@ -124,7 +124,7 @@ def estimates(
     from odds.sampling.estimator import Estimator, NotEstimated
 
     exact, usual = asker.engine, Limits()
-    wanted = [one for one in asker.lowered.results if only is None or one.name in only]
+    wanted = [lowered for lowered in asker.lowered.results if only is None or lowered.name in only]
     # A limit that was lowered to stop exact work sooner does not make the estimate worse.
     limits = exact.meter.limits
     work, dice = max(limits.work, usual.work), max(limits.dice, 10 * usual.dice)
@@ -135,20 +135,23 @@ def estimates(
     engine = Engine(exact.program, exact.readings, meter)
     engine.consulted = exact.consulted
     sampler = Estimator(engine, exact, playings, budget, inputs.values())
-    guard, arguments = asker.lowered.guard, tuple(inputs[one.name] for one in asker.question.parameters)
+    guard, arguments = (
+        asker.lowered.guard,
+        tuple(inputs[declared.name] for declared in asker.question.parameters),
+    )
     if guard.body:
         sampler.random.seed(seed)
         with suppress(NoValue, NotEstimated, Undecided):
             sampler.tally(partial(sampler.function(guard), *arguments), most=_GUARD_PLAYINGS)
     results: dict[str, Estimate | Fact | NoResult] = {}
-    for one in wanted:
+    for shown in wanted:
         if progress:
-            progress(f"playing for {one.name}")
-        sampler.random.seed(f"{seed} {one.name}")
+            progress(f"playing for {shown.name}")
+        sampler.random.seed(f"{seed} {shown.name}")
         meter.restart()
         found: Estimate | Fact | NoResult | None
         try:
-            found = _estimated(sampler, one, arguments)
+            found = _estimated(sampler, shown, arguments)
         except NoValue as error:
             found = NoResult(error.message)
         except (NotEstimated, OverBudget) as error:
@@ -158,24 +161,24 @@ def estimates(
         except (OverflowError, RecursionError):
             found = NoResult("not estimated: its numbers are too large, or its rules too deeply nested", True)
         if found is not None:
-            results[one.name] = found
+            results[shown.name] = found
     return Estimates(asked=asker.blank(inputs), seed=seed, results=results)
 
 
-def _estimated(sampler: Estimator, one: Result, arguments: tuple[Value, ...]) -> Estimate | Fact | None:
+def _estimated(sampler: Estimator, lowered: Result, arguments: tuple[Value, ...]) -> Estimate | Fact | None:
     from odds.sampling.estimator import Tally
 
-    if one.random or one.measure:
-        tally = sampler.tally(partial(sampler.function(one.routine), *arguments))
+    if lowered.random or lowered.measure:
+        tally = sampler.tally(partial(sampler.function(lowered.routine), *arguments))
         return (
             None
             if None in tally.counts
-            else _counted(tally, one.measure, list(sampler.engine.model.spellings))
+            else _counted(tally, lowered.measure, list(sampler.engine.model.spellings))
         )
-    found = sampler.derived(one.routine, arguments)
+    found = sampler.derived(lowered.routine, arguments)
     if isinstance(found.value, Tally):
         tally = found.value
-        if one.look == "chain":
+        if lowered.look == "chain":
             return _chain(tally, list(sampler.engine.model.spellings))
         arrived = (steps for steps in tally.counts if isinstance(steps, int))
         wait = _summarised(tally, "wait")
@@ -224,13 +227,15 @@ def _chain(tally: Tally, names: list[Value]) -> Estimate:
         for stage, spent in cast("tuple[tuple[Value, int], ...]", playing):
             steps[stage][spent] += count
     stages, cut = _ordered(steps, names), tally.cut_short
-    timed = [one for one in stages if not cut and steps[one].total() >= FEWEST and min(steps[one]) >= 0]
+    timed = [
+        stage for stage in stages if not cut and steps[stage].total() >= FEWEST and min(steps[stage]) >= 0
+    ]
     return Estimate(
         of="chain",
         playings=tally.playings,
         cut_short=cut,
-        outcomes={one: for_chance(steps[one].total(), tally.playings, cut) for one in stages},
-        stays={one: for_mean(steps[one]) for one in timed if any(steps[one])},
+        outcomes={stage: for_chance(steps[stage].total(), tally.playings, cut) for stage in stages},
+        stays={stage: for_mean(steps[stage]) for stage in timed if any(steps[stage])},
         unit=plural(tally.unit),
         why="playings that were cut short could move the time at a stage by any amount" if cut else None,
     )

@@ -11,7 +11,7 @@ from odds.answers.wording import counted, decimal, percent
 from odds.dice.listing import listed
 from odds.dice.pmf import Pmf
 from odds.language import declarations as d
-from odds.language.values import Value
+from odds.language.values import Value, plural
 
 _USES_SHOWN = 4
 _OUTCOMES_SHOWN = 6
@@ -66,15 +66,15 @@ def steps_taken(asker: Asker) -> list[Step]:
         uses = []
         for arguments, result in islice(results.items(), _USES_SHOWN):
             given = ", ".join(
-                f"{one.name} {model.say(value)}"
-                for one, value in zip(rule.parameters, arguments, strict=False)
+                f"{declared.name} {model.say(value)}"
+                for declared, value in zip(rule.parameters, arguments, strict=False)
             )
             result = listed(result, engine.meter) if isinstance(result, Pmf) else result
             uses.append(f"{given} → {_in_brief(model, result)}" if given else _in_brief(model, result))
         add(rule, uses, len(results))
     for table in model.tables.values():
         if rows := [row.written[0] for row in table.rows if row in engine.rows_read]:
-            add(table, [f"{table.noun}{'s' * (len(rows) > 1)} {', '.join(rows)}"], 1)
+            add(table, [f"{plural(table.noun) if rows[1:] else table.noun} {', '.join(rows)}"], 1)
     return steps
 
 

@@ -109,7 +109,9 @@ class Measure:
     def _of_distribution(self, value: Value, outcomes: Distribution) -> Trial:
         if self.part == "outcome":
             listed = (
-                chance for one, chance in outcomes.items() if name_key(outcomes.name_of(one)) == self.outcome
+                chance
+                for outcome, chance in outcomes.items()
+                if name_key(outcomes.name_of(outcome)) == self.outcome
             )
             return Trial(value=value, figure=next(listed, outcomes.unlisted))
         if self.part not in QUANTILES and outcomes.figure is not None:
@@ -160,8 +162,10 @@ class Wish:
                 f"a chance is from 0 to 100%, so `{self.text}` is no goal", help="write 75% or 3/4"
             )
         if self.in_percent and not measure.is_chance:
-            help = f"for the chance of one outcome, write '{name}.OUTCOME>=50%'" * isinstance(
-                result, Distribution
+            help = (
+                f"for the chance of one outcome, write '{name}.OUTCOME>=50%'"
+                if isinstance(result, Distribution)
+                else ""
             )
             raise InputError(
                 f"`{self.text}` gives a percentage, but that figure is not a chance", help=help or None

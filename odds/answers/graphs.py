@@ -51,10 +51,10 @@ def chain(request: Request, state: str) -> Chain:
     """The chain of that state that the question itself shows; or else that of the process behind its first result."""
     asker = request.asker
     query, declared = _through(request, state)
-    for one in asker.lowered.results:
-        if one.look == "chain" and (not request.only or one.name in request.only):
+    for lowered in asker.lowered.results:
+        if lowered.look == "chain" and (not request.only or lowered.name in request.only):
             if (
-                isinstance(shown := asker.result(one, request.inputs), Chain)
+                isinstance(shown := asker.result(lowered, request.inputs), Chain)
                 and shown.title == declared.title
             ):
                 return shown
@@ -68,7 +68,7 @@ def chain(request: Request, state: str) -> Chain:
 
 def _through(request: Request, state: str) -> tuple[Query, d.State]:
     run = _query(request).run
-    declared = named(state, {one.name: one for one in run.process.declared.states}, "state")
+    declared = named(state, {candidate.name: candidate for candidate in run.process.declared.states}, "state")
     value, place = ir.Var(declared.name), declared.place
     subject = ir.Apply(
         "record", (ir.Const(("name", "present", "value")), value, ir.Const(False), value), place

@@ -49,22 +49,26 @@ class Inputs:
         self, question: d.Question, typed: Mapping[str, object], stored: Stored | None, sweeping: bool
     ) -> None:
         self._question, self._stored = question, stored
-        self._work_outs = {one.name: one for one in question.asides if stored and isinstance(one, d.WorkOut)}
+        self._work_outs = {
+            aside.name: aside for aside in question.asides if stored and isinstance(aside, d.WorkOut)
+        }
         self._askers: dict[d.Aside, tuple[Asker, Asker]] = {}
         self.swept: dict[str, Sequence[Value]] = {}
         self._typed: dict[str, Value] = {}
         self._picked: dict[str, Value] = {}
         self.compared: dict[str, InputError] = {}
         """The inputs that are swept because the sheet has several rows, each with why one answer will not do."""
-        for one in question.parameters:
-            if one.name not in typed:
+        for declared in question.parameters:
+            if declared.name not in typed:
                 continue
-            if sweeping and (values := swept_values(one, typed[one.name])) is not None:
-                self.swept[one.name] = (
-                    self._held(one.name) or values if str(typed[one.name]).lower() == "all" else values
+            if sweeping and (values := swept_values(declared, typed[declared.name])) is not None:
+                self.swept[declared.name] = (
+                    self._held(declared.name) or values
+                    if str(typed[declared.name]).lower() == "all"
+                    else values
                 )
             else:
-                self._typed[one.name] = value_of(one, typed[one.name])
+                self._typed[declared.name] = value_of(declared, typed[declared.name])
 
     def _held(self, key: str) -> list[Value]:
         """Where an input picks a row of the sheet: the rows that the character has, or else those that are listed."""
@@ -92,7 +96,7 @@ class Inputs:
 
     def _pick(self, asker: Asker, line: d.WorkOut, key: d.Input, held: list[Value]) -> None:
         assert self._stored
-        asked = {one.name for one in self._question.parameters}
+        asked = {declared.name for declared in self._question.parameters}
         cells = self._stored.rows[line.row[0].name] if line.row else {}
         values = list(dict.fromkeys(cells[row] for row in held if row in cells))
         if len(held) == 1 or (key.name not in asked and len(values) == 1):
@@ -174,7 +178,7 @@ class Inputs:
         """The inputs for a formula, in which all but the variable stay fixed."""
 
         def follows(origin: Origin) -> bool:
-            return any(one.name == variable.name or follows(one) for one in origin.basis)
+            return any(source.name == variable.name or follows(source) for source in origin.basis)
 
         self.refuse_comparing(but_for=variable.name)
         settled = self.settle(asker, {variable.name: (variable.values or ())[-1], **self._first_row})
@@ -186,34 +190,37 @@ class Inputs:
 
     def settle(self, asker: Asker, row: Mapping[str, Value] | None = None) -> Settled:
         settled, typed = Settled(), {**self._typed, **(row or {})}
-        for one in self._question.parameters:
-            origin = self._origin(one, typed, asker, settled)
-            settled.inputs[one.name] = origin.value if origin else None
+        for declared in self._question.parameters:
+            origin = self._origin(declared, typed, asker, settled)
+            settled.inputs[declared.name] = origin.value if origin else None
         if settled.refusal is None:
             self._group(typed, asker, settled)
         return settled
 
     def _origin(
-        self, one: d.Input, typed: Mapping[str, Value], asker: Asker, settled: Settled
+        self, declared: d.Input, typed: Mapping[str, Value], asker: Asker, settled: Settled
     ) -> Origin | None:
         """None for an optional input that has no value."""
-        if one.name not in settled.origins:
-            stored, line = self._stored, self._work_outs.get(one.name)
-            kept = stored.inputs.get(one.name) if stored else None
-            if one.name in typed:
-                origin = _said(asker.model, one, typed[one.name], "given")
-            elif one.name in self._picked:
-                origin = _said(asker.model, one, self._picked[one.name], "sheet")
+        if declared.name not in settled.origins:
+            stored, line = self._stored, self._work_outs.get(declared.name)
+            kept = stored.inputs.get(declared.name) if stored else None
+            if declared.name in typed:
+                origin = _said(asker.model, declared, typed[declared.name], "given")
+            elif declared.name in self._picked:
+                origin = _said(asker.model, declared, self._picked[declared.name], "sheet")
             else:
-                outranked = kept and stored and (one.name in stored.own or not (line and line.row))
+                outranked = kept and stored and (declared.name in stored.own or not (line and line.row))
                 worked_out = self._worked_out(line, typed, asker, settled) if line and not outranked else None
                 origin = worked_out or _said(
-                    asker.model, one, kept() if kept else one.default, "sheet" if kept else "default"
+                    asker.model,
+                    declared,
+                    kept() if kept else declared.default,
+                    "sheet" if kept else "default",
                 )
             if origin.value is None:
                 return None
-            settled.origins[one.name] = origin
-        return settled.origins[one.name]
+            settled.origins[declared.name] = origin
+        return settled.origins[declared.name]
 
     def _worked_out(
         self, line: d.WorkOut, typed: Mapping[str, Value], asker: Asker, settled: Settled
@@ -224,10 +231,10 @@ class Inputs:
         if any(rows.name not in stored.rows for rows in line.lists):
             return None
         known = {
-            one.name: _said(asker.model, target, target.default, "default")
-            if one.name == line.name
-            else self._origin(one, typed, asker, settled)
-            for one in line.needs
+            declared.name: _said(asker.model, target, target.default, "default")
+            if declared.name == line.name
+            else self._origin(declared, typed, asker, settled)
+            for declared in line.needs
         }
         try:
             working = None if settled.refusal else self._evaluated(line, known, asker)
@@ -239,12 +246,12 @@ class Inputs:
         value = _value(working)
         if line.name in known and value == target.default:
             return None
-        basis = [one for one in known.values() if one and one.name != line.name]
+        basis = [source for source in known.values() if source and source.name != line.name]
         if not line.row:
             basis += [_rows_said(rows) for rows in line.lists]
         origin = _said(asker.model, target, value, "sheet" if line.row else "worked_out", tuple(basis))
         if not allows(target.domain, value):
-            picked = "".join(f" for {asker.model.say(one.value)}" for one in basis if line.row)
+            picked = "".join(f" for {asker.model.say(source.value)}" for source in basis if line.row)
             settled.refusal = Refused(
                 f"{stored.name} gives {origin.text}{picked}, but `{self._question.name}` takes {target.domain}",
                 help=f"change the sheet, or give {target.name} a value of its own",
@@ -255,7 +262,8 @@ class Inputs:
         """The aside is asked as a question of one result, under the same readings."""
         values = {name: origin.value if origin else None for name, origin in known.items()}
         if any(
-            values[one.name] is None and not one.optional and aside.reads(one.name) for one in aside.needs
+            values[declared.name] is None and not declared.optional and aside.reads(declared.name)
+            for declared in aside.needs
         ):
             return None
         if aside not in self._askers or self._askers[aside][0] is not asker:
@@ -271,10 +279,12 @@ class Inputs:
         def filled(text: str) -> str:
             return asker.model.filled(text, settled.inputs)
 
-        headings = [one for one in self._question.asides if isinstance(one, d.Group)]
+        headings = [aside for aside in self._question.asides if isinstance(aside, d.Group)]
         left = {entry.name: None for heading in headings for entry in heading.entries}
         for heading in headings:
-            known = {one.name: self._origin(one, typed, asker, settled) for one in heading.needs}
+            known = {
+                declared.name: self._origin(declared, typed, asker, settled) for declared in heading.needs
+            }
             if (applies := self._evaluated(heading, known, asker)) and _value(applies):
                 entries = {entry.name: filled(entry.label) for entry in heading.entries if entry.name in left}
                 left = {name: None for name in left if name not in entries}
@@ -321,12 +331,17 @@ def _value(working: Answer) -> Value:
 
 
 def _said(
-    model: d.Model, one: d.Input, value: Value, source: Source, basis: tuple[Origin, ...] = ()
+    model: d.Model, declared: d.Input, value: Value, source: Source, basis: tuple[Origin, ...] = ()
 ) -> Origin:
-    text = one.title if value is True else f"{one.title} {model.say(value)}"
+    text = declared.title if value is True else f"{declared.title} {model.say(value)}"
     unsaid = value is False and source in ("default", "worked_out")
     return Origin(
-        name=one.name, title=one.title, value=value, text="" if unsaid else text, source=source, basis=basis
+        name=declared.name,
+        title=declared.title,
+        value=value,
+        text="" if unsaid else text,
+        source=source,
+        basis=basis,
     )
 
 

@@ -93,20 +93,20 @@ class Question:
     """The title of each state of its processes that has few enough values to draw."""
 
 
-def option_of(one: d.Input) -> Option:
-    assert one.domain
+def option_of(declared: d.Input) -> Option:
+    assert declared.domain
     return Option(
-        name=one.name,
-        title=one.title,
-        help=one.label,
-        default=one.default,
-        allowed=str(one.domain),
-        values=one.domain.values,
-        kind=one.domain.kind,
-        optional=one.optional,
-        cost=one.cost,
-        glosses=dict(one.glosses),
-        _declared=one,
+        name=declared.name,
+        title=declared.title,
+        help=declared.label,
+        default=declared.default,
+        allowed=str(declared.domain),
+        values=declared.domain.values,
+        kind=declared.domain.kind,
+        optional=declared.optional,
+        cost=declared.cost,
+        glosses=dict(declared.glosses),
+        _declared=declared,
     )
 
 
@@ -114,8 +114,8 @@ def question_of(model: d.Model, question: d.Question) -> Question:
     return Question(
         name=question.name,
         title=question.label or question.title,
-        inputs={one.name: option_of(one) for one in question.parameters},
-        readings={one.name: option_of(one) for one in settings_behind(model, question)},
+        inputs={declared.name: option_of(declared) for declared in question.parameters},
+        readings={setting.name: option_of(setting) for setting in settings_behind(model, question)},
         results={
             show.name: Heading(
                 name=show.name,
@@ -135,7 +135,7 @@ def question_of(model: d.Model, question: d.Question) -> Question:
 
 def settings_behind(model: d.Model, declared: d.Declaration) -> list[d.Input]:
     used = set(model.uses(declared))
-    return [one for one in model.settings.values() if one in used]
+    return [setting for setting in model.settings.values() if setting in used]
 
 
 def named(name: str, known: Mapping[str, Named], what: str) -> Named:
@@ -146,32 +146,32 @@ def named(name: str, known: Mapping[str, Named], what: str) -> Named:
     raise InputError(f"there is no {what} named `{name}`", help=suggest(name_key(name), known))
 
 
-def value_of(one: d.Input, given: object) -> Value:
+def value_of(declared: d.Input, given: object) -> Value:
     """A typed or stored value as the input's own, or a message that names its range."""
-    domain = one.domain
+    domain = declared.domain
     assert domain
-    if one.optional and given in (None, ""):
+    if declared.optional and given in (None, ""):
         return None
     value = _read(given, domain)
     if not allows(domain, value):
         shown = in_words(given)[:40]
         if _numbers(domain):
             known = ", ".join(map(str, _numbers(domain)[:_OPTIONS_LISTED]))
-            known += ", ..." * (len(domain.options) > _OPTIONS_LISTED)
+            known += ", ..." if len(domain.options) > _OPTIONS_LISTED else ""
             raise InputError(
-                f"{one.name} must be one of {known}, not `{shown}`", help="or give `all` to compare them"
+                f"{declared.name} must be one of {known}, not `{shown}`", help="or give `all` to compare them"
             )
         if domain.options:
             help = (
                 suggest(name_key(shown), map(in_words, domain.options)) if len(domain.options) > 2 else None
             )
             raise InputError(
-                f"{one.name} must be {domain if len(domain.options) < 13 else 'a known name'}, not `{shown}`",
+                f"{declared.name} must be {domain if len(domain.options) < 13 else 'a known name'}, not `{shown}`",
                 help=help,
             )
         kind = "a whole number" if domain.values else "text" if domain.kind == "text" else "a number"
         within = f" in {domain}" if domain.kind in ("range", "chance") else ""
-        raise InputError(f"{one.name} must be {kind}{within}, not `{shown}`", help=comma_help(shown))
+        raise InputError(f"{declared.name} must be {kind}{within}, not `{shown}`", help=comma_help(shown))
     return value
 
 
@@ -214,93 +214,99 @@ def _is_named(domain: d.Domain) -> bool:
     return domain.kind == "text" or bool(domain.options and isinstance(domain.options[0], str))
 
 
-def swept_values(one: d.Input, given: object) -> Sequence[Value] | None:
+def swept_values(declared: d.Input, given: object) -> Sequence[Value] | None:
     """The values of a sweep, as in `1..8`, `1-8`, `10..90..5`, `1,2,4` or `all`; None if this is a single value."""
     values: Sequence[Value]
-    if one.kind != "input" and isinstance(given, str) and one.domain and allows(one.domain, name_key(given)):
+    if (
+        declared.kind != "input"
+        and isinstance(given, str)
+        and declared.domain
+        and allows(declared.domain, name_key(given))
+    ):
         return None  # a reading in words, whatever commas are in them
-    if isinstance(given, range) and (options := _numbers(one.domain)):
+    if isinstance(given, range) and (options := _numbers(declared.domain)):
         values = [option for option in options if type(option) is int and option in given]
     elif isinstance(given, range):
         for end in (*given[:1], *given[-1:]):
-            value_of(one, end)
+            value_of(declared, end)
         values = given
     elif isinstance(given, list | tuple):
-        values = [value_of(one, item) for item in given]
-    elif isinstance(given, str) and ".." in (text := _dotted(one, given)):
-        values = _stretch(one, text)
+        values = [value_of(declared, item) for item in given]
+    elif isinstance(given, str) and ".." in (text := _dotted(declared, given)):
+        values = _stretch(declared, text)
     elif (
         isinstance(given, str)
         and given.lower() == "all"
-        and one.domain
-        and one.domain.values
-        and "all" not in one.domain.options
+        and declared.domain
+        and declared.domain.values
+        and "all" not in declared.domain.options
     ):
-        values = one.domain.values
-    elif isinstance(given, str) and "," in given and not _is_one_number(one, given):
+        values = declared.domain.values
+    elif isinstance(given, str) and "," in given and not _is_one_number(declared, given):
         try:
-            values = [value_of(one, item) for item in _BETWEEN_VALUES.split(given)]
+            values = [value_of(declared, item) for item in _BETWEEN_VALUES.split(given)]
         except InputError as error:
-            takes_decimals = one.domain and not one.domain.values
+            takes_decimals = declared.domain and not declared.domain.values
             error.help = error.help or (comma_help(given) if takes_decimals else None)
             raise
     else:
         return None
     if not values:
         help = "put the smaller number first" + (
-            f", and take in one of {one.domain}" if _numbers(one.domain) else ", as in 1..8"
+            f", and take in one of {declared.domain}" if _numbers(declared.domain) else ", as in 1..8"
         )
-        raise InputError(f"the range given for {one.name} is empty", help=help)
+        raise InputError(f"the range given for {declared.name} is empty", help=help)
     return values
 
 
-def _allowed(one: d.Input, *texts: str) -> bool:
-    domain = one.domain
+def _allowed(declared: d.Input, *texts: str) -> bool:
+    domain = declared.domain
     return domain is not None and all(allows(domain, _read(text, domain)) for text in texts)
 
 
-def _is_one_number(one: d.Input, text: str) -> bool:
+def _is_one_number(declared: d.Input, text: str) -> bool:
     """`1,000` is. `1,200` is a list of two values, unless only the one number is allowed."""
     if not _GROUPED.fullmatch(text.strip().translate(_DASHES)):
         return False
     items = _BETWEEN_VALUES.split(text)
-    return len(items) <= text.count(",") or (_allowed(one, text) and not _allowed(one, *items))
+    return len(items) <= text.count(",") or (_allowed(declared, text) and not _allowed(declared, *items))
 
 
-def commas_said(one: d.Input, given: object) -> str | None:
+def commas_said(declared: d.Input, given: object) -> str | None:
     """Which way text such as `1,000` is read, if it is allowed both as one number and as a list."""
     text = given.strip().translate(_DASHES) if isinstance(given, str) else ""
     if (
         re.fullmatch(r"-?\d+,\d+", text)
         and not _GROUPED.fullmatch(text)
-        and _allowed(one, text.replace(",", "."))
+        and _allowed(declared, text.replace(",", "."))
     ):
-        if not _allowed(one, *text.split(",")) or (one.domain and one.domain.values):
+        if not _allowed(declared, *text.split(",")) or (declared.domain and declared.domain.values):
             return None
         return f"`{text}` is read as the values {text.replace(',', ' and ')}; {COMMA_HELP}"
-    if not (_GROUPED.fullmatch(text) and _allowed(one, text, *text.split(","))):
+    if not (_GROUPED.fullmatch(text) and _allowed(declared, text, *text.split(","))):
         return None
     number, items = text.replace(",", ""), [str(int(item)) for item in text.split(",")]
-    if _is_one_number(one, text):
+    if _is_one_number(declared, text):
         return f"`{text}` is read as the one number {number}; to compare values, write `{','.join(items)}`"
     return f"`{text}` is read as the values {' and '.join(items)}; for one number, write `{number}`"
 
 
-def _stretch(one: d.Input, text: str) -> Sequence[Value]:
-    assert one.domain
+def _stretch(declared: d.Input, text: str) -> Sequence[Value]:
+    assert declared.domain
     first, last, *step = text.split("..", 2)
-    options = _numbers(one.domain)
-    low, high = (_read(end, one.domain) if options else value_of(one, end) for end in (first, last))
+    options = _numbers(declared.domain)
+    low, high = (_read(end, declared.domain) if options else value_of(declared, end) for end in (first, last))
     by = (
-        _read(step[0], d.Domain(one.place, "number"))
+        _read(step[0], d.Domain(declared.place, "number"))
         if step
         else Fraction(1, 10)
-        if one.domain.kind == "chance"
+        if declared.domain.kind == "chance"
         else 1
     )
     if not (is_rational(low) and is_rational(high) and is_rational(by) and by > 0):
         raise InputError(
-            f"`{text[:40]}` is not a range for {one.name}", help="write 1..8, or 10..90..5 for steps of 5"
+            f"`{text[:40]}` is not a range for {declared.name}",
+            help="write 1..8, or 10..90..5 for steps of 5",
         )
     if options:
         return [option for option in options if low <= option <= high and not (step and (option - low) % by)]
@@ -308,7 +314,7 @@ def _stretch(one: d.Input, text: str) -> Sequence[Value]:
         return range(low, high + 1, by)
     steps = _Steps(low, by, range(min((high - low) // by + 1, sys.maxsize)))
     for value in islice(steps, 2):  # enough to meet any value that is not allowed
-        value_of(one, value)
+        value_of(declared, value)
     return steps
 
 
@@ -334,7 +340,7 @@ class _Steps(Sequence[Rational]):
 
 
 def readings_of(model: d.Model, given: Mapping[str, object] | None) -> dict[str, Value]:
-    readings = {name: one.default for name, one in model.settings.items()}
+    readings = {name: setting.default for name, setting in model.settings.items()}
     for name, value in (given or {}).items():
         one = named(name, model.settings, "ruling or setting")
         readings[one.name] = value_of(one, value)
@@ -343,7 +349,7 @@ def readings_of(model: d.Model, given: Mapping[str, object] | None) -> dict[str,
 
 def situation_in_words(model: d.Model, declared: Sequence[d.Declaration], values: Mapping[str, Value]) -> str:
     """Inputs as a player says them: Int 58, Art 2, Purify."""
-    titles = {one.name: one.title for one in declared}
+    titles = {parameter.name: parameter.title for parameter in declared}
     said = [
         titles.get(name, name) if value is True else f"{titles.get(name, name)} {model.say(value)}"
         for name, value in values.items()

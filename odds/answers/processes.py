@@ -75,7 +75,12 @@ def _why_not(runtime: Engine, query: Query, stage: Value) -> str | None:
 def chain_of(runtime: Engine, query: Query, found: queries.Stages) -> Chain:
     model, declared, shown = runtime.model, query.run.process.declared, queries.followed(query.look)
     state = next(
-        (one for one in declared.states if isinstance(shown, ir.Var) and one.name == shown.name), None
+        (
+            candidate
+            for candidate in declared.states
+            if isinstance(shown, ir.Var) and candidate.name == shown.name
+        ),
+        None,
     )
 
     def stage(value: Value) -> Stage:

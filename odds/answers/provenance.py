@@ -24,7 +24,7 @@ class Origin:
     """What it was worked out from."""
 
     def to_json(self) -> Json:
-        basis = {"basis": {one.name: one.to_json() for one in self.basis}} if self.basis else {}
+        basis = {"basis": {origin.name: origin.to_json() for origin in self.basis}} if self.basis else {}
         return {"value": json_value(self.value), "source": self.source, **basis}
 
 
@@ -39,14 +39,16 @@ class Provenance:
 
     def sentences(self) -> list[str]:
         def listed(source: Source) -> list[str]:
-            return [one.text for one in self.inputs.values() if one.source == source and one.text]
+            return [origin.text for origin in self.inputs.values() if origin.source == source and origin.text]
 
         readings = [f"the reading of {name}" for name in self.readings]
-        worked_out = [one for one in self.inputs.values() if one.source == "worked_out" and one.text]
+        worked_out = [
+            origin for origin in self.inputs.values() if origin.source == "worked_out" and origin.text
+        ]
         lines = {
             "Given": ", ".join(listed("given")),
             f"From {self.sheet}": ", ".join(listed("sheet") + readings) or "nothing that this question takes",
-            "Worked out": "; ".join(one.text + _from(one.basis) for one in worked_out),
+            "Worked out": "; ".join(origin.text + _from(origin.basis) for origin in worked_out),
             "Defaults": ", ".join(listed("default")),
         }
         return [f"{lead}: {said}" for lead, said in lines.items() if said]
@@ -68,15 +70,15 @@ class Provenance:
         return replace(known[0], inputs=alike)
 
     def to_json(self) -> Json:
-        inputs = {name: one.to_json() for name, one in self.inputs.items()}
+        inputs = {name: origin.to_json() for name, origin in self.inputs.items()}
         return {"sheet": self.sheet, "inputs": inputs, "readings": list(self.readings)}
 
 
 def _from(basis: Sequence[Origin]) -> str:
     def parts(origins: Sequence[Origin]) -> Iterator[str]:
-        for one in origins:
-            if one.text:
-                yield one.text + " (default)" * (one.source == "default")
+        for origin in origins:
+            if origin.text:
+                yield origin.text + (" (default)" if origin.source == "default" else "")
 
     said = ", ".join(parts(basis))
     return f", from {said}" if said else ""

@@ -154,7 +154,11 @@ class Sheet:
                 fail()
 
         def values(inputs: Iterable[d.Input], chosen: dict[str, _Entry]) -> Values:
-            return {one.name: partial(value, one, chosen[one.name]) for one in inputs if one.name in chosen}
+            return {
+                declared.name: partial(value, declared, chosen[declared.name])
+                for declared in inputs
+                if declared.name in chosen
+            }
 
         def under(own: str, other: str) -> dict[str, _Entry]:
             return self._under(other) | self._under("", own, *character) | self._under(question.name)
@@ -212,7 +216,11 @@ class Sheet:
         for book in books:
             anywhere.update(book.settings)
             for name, question in book.questions.items():
-                keys = {*book.settings, *(one.name for one in inputs_behind(question)), *_FOR_PEOPLE}
+                keys = {
+                    *book.settings,
+                    *(declared.name for declared in inputs_behind(question)),
+                    *_FOR_PEOPLE,
+                }
                 known.setdefault(name, set()).update(keys)
                 anywhere.update(keys)
             known.setdefault(_CHARACTER, anywhere)
@@ -272,15 +280,19 @@ def _misplaced(
 
 def inputs_behind(question: d.Question) -> list[d.Input]:
     """A question's inputs, and then those that they can be worked out from."""
-    needs = {one.name: replace(one, optional=False) for aside in question.asides for one in aside.needs}
-    for one in question.parameters:
-        needs.pop(one.name, None)
+    needs = {
+        declared.name: replace(declared, optional=False)
+        for aside in question.asides
+        for declared in aside.needs
+    }
+    for parameter in question.parameters:
+        needs.pop(parameter.name, None)
     return [*question.parameters, *needs.values()]
 
 
-def row_names(one: d.PerRow) -> dict[str, Value]:
+def row_names(declared: d.PerRow) -> dict[str, Value]:
     """Each row's key, by its name on a sheet."""
-    return {name_key(in_words(key)): key for key in one.rows.options}
+    return {name_key(in_words(key)): key for key in declared.rows.options}
 
 
 def _flattened(table: dict[str, object], heading: str = "") -> Iterator[_Entry]:

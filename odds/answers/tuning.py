@@ -105,8 +105,8 @@ class Levers:
 
 def _changeable(request: Request) -> dict[str, d.Input]:
     model, question = request.asker.model, request.asker.question
-    settings = {SETTING + one.name: one for one in settings_behind(model, question)}
-    return {one.name: one for one in question.parameters} | settings
+    settings = {SETTING + setting.name: setting for setting in settings_behind(model, question)}
+    return {declared.name: declared for declared in question.parameters} | settings
 
 
 def _key_for(name: str, request: Request) -> str:
@@ -127,12 +127,16 @@ def _tried(rows: Rows, measure: Measure, key: str, value: Value) -> Trial:
         return Trial(value=value, why=f"over budget: {error.message}", unknown=True)
 
 
-def _candidates(one: d.Input, narrowed: Sequence[Value] | None) -> Sequence[Value]:
-    assert one.domain
-    if values := narrowed or one.domain.values or (_HUNDREDTHS if one.domain.kind == "chance" else None):
+def _candidates(declared: d.Input, narrowed: Sequence[Value] | None) -> Sequence[Value]:
+    assert declared.domain
+    if (
+        values := narrowed
+        or declared.domain.values
+        or (_HUNDREDTHS if declared.domain.kind == "chance" else None)
+    ):
         return values
     raise InputError(
-        f"the values of {one.name} cannot all be tried", help="give it a range, such as 0..10..0.5"
+        f"the values of {declared.name} cannot all be tried", help="give it a range, such as 0..10..0.5"
     )
 
 
@@ -153,14 +157,16 @@ def _by_nearness(values: Sequence[Value], present: object) -> list[tuple[Value, 
 def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
     """Tries every value, since more need not be better."""
     key = _key_for(sought, request)
-    asker, one, wish = request.asker, _changeable(request)[key], wish_from(want)
+    asker, declared, wish = request.asker, _changeable(request)[key], wish_from(want)
     inputs.refuse_comparing(but_for=key)
     for other in request.swept.keys() - {key}:
-        raise InputError(f"seeking {one.name} takes one value for {other.removeprefix(SETTING)}, not a range")
+        raise InputError(
+            f"seeking {declared.name} takes one value for {other.removeprefix(SETTING)}, not a range"
+        )
     shows = {show.name: show.name for show in asker.question.shows}
     name = named(wish.result, shows, "result") if wish.result else _leading(request, inputs)[0].result
-    values = _candidates(one, request.swept.get(key))
-    asker.engine.meter.limits.enforce("sweep", len(values), f"trying each value of {one.name} takes")
+    values = _candidates(declared, request.swept.get(key))
+    asker.engine.meter.limits.enforce("sweep", len(values), f"trying each value of {declared.name} takes")
     now = _value_in(inputs.attempt(asker, ()), key)
     order = _by_nearness(list(dict.fromkeys(values)), now)
     rows = Rows(request, inputs, brief=wish.part not in QUANTILES)
@@ -171,7 +177,7 @@ def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
     )
     if sample is None:
         why = Measure(name, "value").read(now, rows.at({}, [name])).why
-        raise InputError(f"`{name}` has no figure for any value of {one.name}: {why}")
+        raise InputError(f"`{name}` has no figure for any value of {declared.name}: {why}")
     goal = wish.for_result(name, sample)
     if isinstance(sample, Distribution) and goal.measure.outcome:
         _check_outcome(goal.measure, sample, asker.model)
@@ -200,7 +206,9 @@ def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
         goal=goal,
         present=trials.get(now) or _tried(rows, goal.measure, key, now),
         trials=tuple(trials[value] for value in dict.fromkeys(values)),
-        complete=bool(one.domain and one.domain.values and len(trials) == len(one.domain.values)),
+        complete=bool(
+            declared.domain and declared.domain.values and len(trials) == len(declared.domain.values)
+        ),
         nearest=nearest,
         closest=closest,
         answer=Rows(request, inputs).at({key: chosen.value} if chosen else {}, [name]),
@@ -233,25 +241,25 @@ def _leading(request: Request, inputs: Inputs) -> tuple[Measure, Answer]:
     raise InputError(f"with these inputs, {what} a chance, a number or a wait")
 
 
-def _neighbours(one: d.Input, value: Value) -> Iterator[Value]:
+def _neighbours(declared: d.Input, value: Value) -> Iterator[Value]:
     """The value one step down and the one a step up; None for each that is not allowed."""
-    assert one.domain
-    options = one.domain.options
+    assert declared.domain
+    options = declared.domain.options
     numbers = [option for option in options if is_rational(option)]
     if len(numbers) == len(options):
         options = tuple(sorted(numbers))
     for way in (-1, 1):
-        if value is None or one.domain.kind == "text":
+        if value is None or declared.domain.kind == "text":
             yield None
         elif options:
             place = options.index(value) + way
             yield options[place] if 0 <= place < len(options) else None
         else:
             assert is_rational(value)
-            chance = one.domain.kind == "chance"
+            chance = declared.domain.kind == "chance"
             tenth = min(Fraction(1), max(Fraction(0), Fraction(way, 10) + value))
             moved = whole(tenth if chance else value + way)
-            yield moved if moved != value and allows(one.domain, moved) else None
+            yield moved if moved != value and allows(declared.domain, moved) else None
 
 
 def levers(request: Request, inputs: Inputs) -> Levers:
@@ -259,20 +267,25 @@ def levers(request: Request, inputs: Inputs) -> Levers:
     measure, answer = _leading(request, inputs)
     present, rows = measure.read(None, answer), Rows(request, inputs, brief=True)
     changeable: Mapping[str, d.Input] = {
-        k: one for k, one in _changeable(request).items() if one.kind != "ruling"
+        k: declared for k, declared in _changeable(request).items() if declared.kind != "ruling"
     }
     found, fixed = [], []
-    for key, one in changeable.items():
+    for key, parameter in changeable.items():
         if request.progress:
-            request.progress(one.name)
+            request.progress(parameter.name)
         value = _value_in(answer, key)
-        down, up = (None if to is None else _tried(rows, measure, key, to) for to in _neighbours(one, value))
+        down, up = (
+            None if to is None else _tried(rows, measure, key, to) for to in _neighbours(parameter, value)
+        )
         steps = [step for step in (down, up) if step]
         sizes = [magnitude(step.figure - (present.figure or 0)) for step in steps if step.figure is not None]
         change = None if any(step.endless for step in steps) else max(sizes, key=middle, default=None)
-        found += [Lever(name=key, value=value, down=down, up=up, change=change)] * bool(steps)
-        fixed += [key] * (not steps)
+        found += [Lever(name=key, value=value, down=down, up=up, change=change)] if steps else []
+        fixed += [key] if not steps else []
     found.sort(
-        key=lambda one: (not any(s and s.endless for s in (one.down, one.up)), -middle(one.change or 0))
+        key=lambda lever: (
+            not any(s and s.endless for s in (lever.down, lever.up)),
+            -middle(lever.change or 0),
+        )
     )
     return Levers(measure=measure, present=present, levers=tuple(found), fixed=tuple(fixed), answer=answer)

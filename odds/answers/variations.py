@@ -66,7 +66,7 @@ def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | Non
     for point in points(request):
         rows.append(asking.at(point, only))
         down = next(iter(swept))
-        pmfs = [one._pmf for one in rows[-1].results.values() if isinstance(one, Distribution)]
+        pmfs = [result._pmf for result in rows[-1].results.values() if isinstance(result, Distribution)]
         held += sum(holding(len(pmf.weights), pmf.total.bit_length()) for pmf in pmfs)
         asker.engine.meter.limits.enforce("work", held, "holding the rows of this sweep needs")
         done, begun = divmod(len(rows), count // len(swept[down]))
@@ -84,7 +84,9 @@ def sweep(request: Request, inputs: Inputs, watch: Callable[[Sweep], None] | Non
         if scores and scores[0] is not None:
             merits[index] = [score or () for score in scores]
     differ = len({scores[0] for scores in merits.values()}) > 1
-    costs = [one.name for one in asker.question.parameters if one.cost and one.name in swept]
+    costs = [
+        declared.name for declared in asker.question.parameters if declared.cost and declared.name in swept
+    ]
     cheapest_first = sorted(merits, key=lambda index: [rows[index].inputs[name] for name in costs])
     best = max(cheapest_first, key=merits.__getitem__) if differ else None
     if best is not None:

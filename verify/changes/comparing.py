@@ -60,11 +60,15 @@ def diff(
             case [odds.InputError(), odds.InputError() as error]:
                 raise error
             case _:
-                why = next(one for one in settled if isinstance(one, odds.OddsError))
+                why = next(side for side in settled if isinstance(side, odds.OddsError))
                 side = "old" if why is settled[0] else "new"
                 said = f"`{question.name}`: the sheet does not suit the {side} version: {why.message}"
                 found.uncompared.append(Remark(place=question.place, message=said))
-    budget = limits.work // _GRID_SHARE // max(1, sum(one.needs_grid for one in comparisons.values()))
+    budget = (
+        limits.work
+        // _GRID_SHARE
+        // max(1, sum(comparison.needs_grid for comparison in comparisons.values()))
+    )
     for name, comparison in comparisons.items():
         if progress:
             progress(name)
@@ -92,10 +96,10 @@ def _settled(
         return error
 
 
-def _largest_first(one: Movement) -> tuple[bool, Fraction]:
-    shift = one.usual or one.most
+def _largest_first(movement: Movement) -> tuple[bool, Fraction]:
+    shift = movement.usual or movement.most
     assert shift
-    return one.usual is None, -shift.size
+    return movement.usual is None, -shift.size
 
 
 def _is_at_hand(version: str | os.PathLike[str]) -> bool:

@@ -51,7 +51,7 @@ class Comparison:
         self._askers: dict[tuple[object, ...], Asker] = {}
         self._name = name = settled[1].question
         self._old, self._new = versions.old.questions[name], versions.new.questions[name]
-        before, after = (one.inputs for one in settled)
+        before, after = (side.inputs for side in settled)
         other = [key for key in after if key in before and before[key] != after[key]]
         self._by_inputs = versions.about_inputs(name, other)
         self._by_sheet = versions.behind_sheet(name)
@@ -219,23 +219,29 @@ class Comparison:
                 return declared.title if value else f"no {declared.title}"
             return f"{declared.title} {self._versions.new.say(value)}"
 
-        unusual = [said(one, point[one.name]) for one in varied if point[one.name] != grids.usual(one)]
+        unusual = [
+            said(declared, point[declared.name])
+            for declared in varied
+            if point[declared.name] != grids.usual(declared)
+        ]
         return f"a sheet with {', '.join(unusual) or 'the defaults'}" if on_sheet else ", ".join(unusual)
 
     def _remark(self, result: str | None, why: str) -> Remark:
         place = next((show.place for show in self._new.shows if show.name == result), self._new.place)
-        return Remark(place=place, message=f"`{self._name}`" + f", `{result}`" * bool(result) + f": {why}")
+        return Remark(
+            place=place, message=f"`{self._name}`" + (f", `{result}`" if result else "") + f": {why}"
+        )
 
 
-def _in_words(one: d.Input) -> str:
-    domain = grids.domain_of(one)
+def _in_words(declared: d.Input) -> str:
+    domain = grids.domain_of(declared)
     return f"({len(domain.options)} values)" if len(domain.options) > 3 else str(domain).replace(" | ", "/")
 
 
 def _shared(pairs: Sequence[tuple[d.Input, d.Input]], usual: Mapping[str, Value]) -> Iterator[d.Input]:
     """Each input with the values that both of its versions allow, and centred on its usual one."""
-    for other, one in pairs:
-        ours, theirs = grids.domain_of(one), grids.domain_of(other)
+    for other, declared in pairs:
+        ours, theirs = grids.domain_of(declared), grids.domain_of(other)
         if ours.kind == theirs.kind == "range":
             (low, _), (high, _) = (
                 pick((domain.bounds[at], index) for index, domain in enumerate((ours, theirs)))[::-1]
@@ -248,9 +254,9 @@ def _shared(pairs: Sequence[tuple[d.Input, d.Input]], usual: Mapping[str, Value]
             ours = d.Domain(
                 ours.place, kind, options=tuple(value for value in fewer if value in other_values)
             )
-        both = replace(one, domain=ours, optional=one.optional and other.optional)
+        both = replace(declared, domain=ours, optional=declared.optional and other.optional)
         if ours.kind == "chance" or (values := ours.values):
-            value = usual.get(one.name, one.default)
+            value = usual.get(declared.name, declared.default)
             allowed = both.optional if value is None else ours.kind == "chance" or value in (values or ())
             yield replace(both, default=value if allowed else (ours.values or both.values or ())[0])
 
@@ -261,9 +267,9 @@ def _points(inputs: Sequence[d.Input]) -> Iterator[grids.Point]:
     points = grids.sample(inputs, MOST_POINTS)
     if size is None or size > MOST_POINTS:
         lines = [
-            [centre | {one.name: value} for value in values[:: len(values) // MOST_POINTS + 1]]
-            for one in inputs
-            for values in [grids.domain_of(one).values or one.values or ()]
+            [centre | {declared.name: value} for value in values[:: len(values) // MOST_POINTS + 1]]
+            for declared in inputs
+            for values in [grids.domain_of(declared).values or declared.values or ()]
         ]
         alone = filter(None, chain.from_iterable(zip_longest(*lines)))
         points = filter(None, chain.from_iterable(zip_longest(points, alone)))
@@ -279,7 +285,7 @@ def _points(inputs: Sequence[d.Input]) -> Iterator[grids.Point]:
 def _rank(shift: Shift, result: str | None) -> tuple[bool, Fraction]:
     """A figure that moves says more than one that comes or goes."""
     results = (answer.results.get(result or "") for answer in (shift.before, shift.after))
-    return all(one is not None and not isinstance(one, odds.NoResult) for one in results), shift.size
+    return all(result is not None and not isinstance(result, odds.NoResult) for result in results), shift.size
 
 
 def _doubt(pair: Pair, name: str) -> str | None:

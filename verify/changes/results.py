@@ -82,7 +82,7 @@ class Movement:
         return {
             "question": self.question,
             "result": self.result,
-            "causes": [one.to_json() for one in self.causes],
+            "causes": [change.to_json() for change in self.causes],
             "usual": self.usual and self.usual.to_json(self.result),
             "most": self.most and self.most.to_json(self.result),
         }
@@ -123,10 +123,10 @@ class Diff:
 
         return {
             "version": 1,
-            "changes": [one.to_json() for one in self.changes],
-            "moved": [one.to_json() for one in self.moved],
-            "grids": [one.to_json() for one in self.grids],
+            "changes": [change.to_json() for change in self.changes],
+            "moved": [movement.to_json() for movement in self.moved],
+            "grids": [grid.to_json() for grid in self.grids],
             "new_findings": list(map(finding_as_json, self.new_findings)),
             "mended": list(map(finding_as_json, self.mended)),
-            "uncompared": [{**_where(one.place), "message": one.message} for one in self.uncompared],
+            "uncompared": [{**_where(remark.place), "message": remark.message} for remark in self.uncompared],
         }

@@ -26,33 +26,35 @@ class Versions:
     def __init__(self, old: d.Model, new: d.Model) -> None:
         self.old, self.new = old, new
         self.declared = changes.declared(old), changes.declared(new)
-        self._keys = {one: key for namespace in self.declared for key, one in namespace.items()}
+        self._keys = {declared: key for namespace in self.declared for key, declared in namespace.items()}
         self.changed = {key: self._change(key) for key in changes.changed(old, new)}
 
     def _change(self, key: Key) -> Change:
         before, after = (namespace.get(key) for namespace in self.declared)
-        one = after or before
-        assert one
+        declared = after or before
+        assert declared
         detail = ""
         if isinstance(before, d.Input) and isinstance(after, d.Input):
             defaults = self.old.say(before.default), self.new.say(after.default)
             ranges = _range(self.old, before, after), _range(self.new, after, before)
             detail = ", ".join(f"{a} → {b}" for a, b in (ranges, defaults) if a != b)
-        return Change(kind=key[0], name=key[1], how=_how(before, after), place=one.place, detail=detail)
+        return Change(kind=key[0], name=key[1], how=_how(before, after), place=declared.place, detail=detail)
 
     @property
     def common_questions(self) -> list[tuple[d.Question, d.Question]]:
         return [
-            (self.old.questions[name], one)
-            for name, one in self.new.questions.items()
+            (self.old.questions[name], question)
+            for name, question in self.new.questions.items()
             if name in self.old.questions
         ]
 
     def of_questions(self) -> Iterator[Change]:
         """The inputs and results that each question gained or lost."""
         for pair in self.common_questions:
-            inputs = [{one.name: one.place for one in question.parameters} for question in pair]
-            results = [{one.name: one.place for one in question.shows} for question in pair]
+            inputs = [
+                {declared.name: declared.place for declared in question.parameters} for question in pair
+            ]
+            results = [{show.name: show.place for show in question.shows} for question in pair]
             for kind, (before, after) in (("input", inputs), ("result", results)):
                 for name, place in {**before, **after}.items():
                     said = f"{name} in {pair[1].name}"
@@ -65,9 +67,11 @@ class Versions:
         """The changes that a result depends on; with no result, those that may forbid the question."""
         old, new = self.old.questions[name], self.new.questions[name]
         used = [
-            one for model, asked in ((self.new, new), (self.old, old)) for one in _uses(model, asked, result)
+            declared
+            for model, asked in ((self.new, new), (self.old, old))
+            for declared in _uses(model, asked, result)
         ]
-        keys = [self._keys.get(one) for one in used]
+        keys = [self._keys.get(declared) for declared in used]
         keys += [("question", name)] * changes.result_differs(old, new, result or "#none")
         return [
             self.changed[key] for key in dict.fromkeys(keys) if key in self.changed and key[0] not in _NOTES
@@ -103,10 +107,10 @@ class Versions:
     def about_inputs(self, question: str, names: Iterable[str]) -> list[Change]:
         """The changes that may give these inputs other values."""
         keys = [
-            (kind, one)
+            (kind, spelling)
             for name in names
             for kind in ("input", "work out")
-            for one in (name, f"{name} in {question}")
+            for spelling in (name, f"{name} in {question}")
         ]
         return [self.changed[key] for key in keys if key in self.changed]
 
@@ -132,8 +136,8 @@ class Versions:
         return keys | {
             key
             for model, namespace in zip((self.old, self.new), self.declared, strict=True)
-            for key, one in namespace.items()
-            if key[0] != "work out" and any(self._keys.get(used) in keys for used in model.uses(one))
+            for key, declared in namespace.items()
+            if key[0] != "work out" and any(self._keys.get(used) in keys for used in model.uses(declared))
         }
 
 
@@ -141,21 +145,21 @@ def _how(before: object, after: object) -> Literal["added", "removed", "changed"
     return "added" if before is None else "removed" if after is None else "changed"
 
 
-def _range(model: d.Model, one: d.Input, other: d.Input) -> str:
+def _range(model: d.Model, declared: d.Input, other: d.Input) -> str:
     """Of many options, only those that the other lacks."""
-    ours, theirs = (each.domain.options if each.domain else () for each in (one, other))
+    ours, theirs = (each.domain.options if each.domain else () for each in (declared, other))
     if len(ours) > 4 and theirs:
         own = [model.say(option) for option in ours if option not in theirs]
-        return f"{len(ours)} options" + f" with {listed(own)}" * bool(own)
-    return str(one.domain)
+        return f"{len(ours)} options" + (f" with {listed(own)}" if own else "")
+    return str(declared.domain)
 
 
 def _uses(model: d.Model, question: d.Question, result: str | None) -> Iterator[d.Declaration]:
     asked = lowered(Program.of(model), question)
-    parts = [(one.routine, one.uses) for one in asked.results if one.name == result]
+    parts = [(shown.routine, shown.uses) for shown in asked.results if shown.name == result]
     for routine, uses in parts if result else [(asked.guard, asked.guard_uses)]:
         yield from uses
         applied = (node for node in walk_calls(*routine.body) if isinstance(node, ir.Apply))
         named = (node.operands[0] for node in applied if node.operator == "reading")
-        read = {one.value for one in named if isinstance(one, ir.Const)}
-        yield from (one for one in settings_behind(model, question) if one.name in read)
+        read = {operand.value for operand in named if isinstance(operand, ir.Const)}
+        yield from (setting for setting in settings_behind(model, question) if setting.name in read)

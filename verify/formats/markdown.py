@@ -71,7 +71,7 @@ def _text(text: str) -> str:
     parts = _CODE_SPAN.split(one_line(text))
     # Two spans that touch would read as one with a longer fence.
     return "".join(
-        _code(part) if n % 2 else _MARKUP.sub(r"\\\g<0>", part) or " " * (0 < n < len(parts) - 1)
+        _code(part) if n % 2 else _MARKUP.sub(r"\\\g<0>", part) or (" " if 0 < n < len(parts) - 1 else "")
         for n, part in enumerate(parts)
     )
 
@@ -82,5 +82,5 @@ def _ticks(text: str, least: int) -> str:
 
 def _code(text: str) -> str:
     text = one_line(text) or " "
-    ticks, pad = _ticks(text, 1), " " * ("`" in text)
+    ticks, pad = _ticks(text, 1), " " if "`" in text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"

@@ -111,8 +111,11 @@ def _premises(finding: Finding) -> str:
 def related(finding: Finding) -> list[tuple[Place, str]]:
     """The other places that take part, for programs: what the finding rests on is among them."""
     premises = (
-        (one.place, ": ".join(filter(None, (f"rests on the {one.kind} {one.name}", one.message))))
-        for one in finding.rests_on
+        (
+            premise.place,
+            ": ".join(filter(None, (f"rests on the {premise.kind} {premise.name}", premise.message))),
+        )
+        for premise in finding.rests_on
     )
     return [*finding.related, *premises]
 
