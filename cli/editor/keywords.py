@@ -44,6 +44,8 @@ _PHRASES = (
     *(
         "wait until",
         "at end",
+        "in the long run",
+        "rate of",
         "after",
         "within",
         "highest ever",

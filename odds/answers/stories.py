@@ -79,7 +79,9 @@ def story(asker: Asker, inputs: Mapping[str, Value], wanted: Collection[str], se
         raise RulebookError(message, question.place, "cap the roll, as in min(d6!, 100)") from None
     except RecursionError:
         raise OverBudget("these rules are nested too deeply to play", question.place) from None
-    hidden = {one.name for one in results if one.look in ("plan", "chain", "highest", "lowest")}
+    hidden = {
+        one.name for one in results if one.look in ("plan", "chain", "highest", "lowest", "long run", "rate")
+    }
     return Story(
         asked=asker.blank(inputs),
         seed=seed,

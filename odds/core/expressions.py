@@ -29,6 +29,8 @@ _QUERIES: dict[str, type[ir.Query]] = {
     "ever": ir.Ever,
     "after": ir.After,
     "end": ir.AtEnd,
+    "long run": ir.LongRun,
+    "rate": ir.Rate,
     "highest": ir.Highest,
     "lowest": ir.Lowest,
     "plan": ir.PlanOf,

@@ -539,7 +539,7 @@ class Model:
             case syntax.Dice() | syntax.Operation(name="happens") | syntax.Deal():
                 return True
             case syntax.Query(kind=kind):
-                return kind in ("ever", "after", "end")
+                return kind in ("ever", "after", "end", "long run")
             case syntax.Measure() | syntax.Aim():
                 return False
             case Call(kind="rule") if self.rolls(self.rules[node.name]):

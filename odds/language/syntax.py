@@ -144,8 +144,9 @@ class Measure(Expr):
 
 @dataclass(eq=False, repr=False)
 class Query(Expr):
-    """A look at the process that the variable `run` holds: wait, ever, after, end, highest, lowest, plan, chain.
+    """A look at the process that the variable `run` holds.
 
+    It is a wait, ever, after, end, long run, rate, highest, lowest, plan or chain.
     The kinds `from` and `with` make another process under way: from where a test first holds, or with states changed.
     """
 

@@ -35,6 +35,8 @@ _EXTREME = 20
 """An extreme is worked out exactly if that takes no more than this part of a result's budget."""
 _NOT_SAMPLED: dict[type[ir.Query], str] = {
     ir.PlanOf: "playings can follow a plan, but cannot show that it is the best; ask for it exactly",
+    ir.LongRun: "no playing goes on for ever; ask for it `after` many steps",
+    ir.Rate: "no playing goes on for ever; ask for the mean of the total `after` many steps",
     ir.Highest: "playings may miss the most that is possible; ask for the chance of `ever` reaching a value",
     ir.Lowest: "playings may miss the least that is possible; ask for the chance of `ever` reaching a value",
 }

@@ -13,7 +13,9 @@ from odds.core import ir
 from odds.core.analysis import Names, operations, uses
 from odds.core.operators import Items
 from odds.core.slicing import sliced_round
+from odds.dice.pmf import lost
 from odds.dice.rolls import Roll, check
+from odds.dice.unbounded import Sealed, Tail, Undecided
 from odds.errors import OverBudget
 from odds.exact import processes, sources
 from odds.exact.engine import Engine
@@ -190,7 +192,16 @@ class Sampler(Interpreter):
         return self.one_playing(query)
 
     def exactly(self, query: Query) -> Value:
-        (value,) = self.engine.look(query).weights
+        """A look that no playing shows. Only the long run has more than one value, and one is drawn."""
+        pmf = self.engine.look(query)
+        if len(pmf.weights) == 1:
+            return next(iter(pmf.weights))
+        self.rolls += 1
+        (value,) = self.random.choices(
+            list(pmf.weights), [weight / pmf.total for weight in pmf.weights.values()]
+        )
+        if isinstance(value, Tail | Sealed) or lost(pmf):
+            raise Undecided
         return value
 
     def as_played(self, query: Query, keep_choices: bool) -> Query:

@@ -68,11 +68,34 @@ class LookChecker(CollectionChecker):
         found = self.expect(node.subject, _SUBJECTS.get(node.kind, ANY), inner)
         if node.kind == "with":
             self._changed_states(node.subject, found, run)
+        if node.kind in ("long run", "rate"):
+            self._without_end(node, run)
         if node.kind == "chain":
             _refuse_unnamable(node.subject, found)
         if s.starts_process(node):
             return run
         return Kind(node.kind) if node.kind in ("wait", "chain") else found
+
+    def _without_end(self, node: s.Query, run: Kind) -> None:
+        """A state has a share of the steps, and a total has a rate."""
+        totals = {state.name for state in self.model.processes[min(run.names)].states if state.total}
+        read = [
+            part
+            for part in s.walk(node.subject)
+            if isinstance(part, s.Field)
+            and part.name in totals
+            and s.variables_read(part.record) == {node.run}
+        ]
+        if node.kind == "long run" and read:
+            help = f"ask what it gains a step: rate of {read[0].place.text}"
+            raise RulebookError("a total does not settle down in the long run", read[0].place, help)
+        if node.kind == "rate" and read != [node.subject]:
+            help = (
+                f"write (rate of {read[0].place.text}) in a sum"
+                if read
+                else "ask for a state `in the long run`"
+            )
+            raise RulebookError("`rate of` takes one total of the process", node.subject.place, help)
 
     def _changed_states(self, changes: s.Expr, found: Kind, run: Kind) -> None:
         assert isinstance(changes, s.RecordOf)

@@ -234,6 +234,9 @@ class ExpressionBuilder:
     def late_query(self, subject: s.Expr, words: Token, steps: s.Expr | None = None) -> s.Expr:
         return s.Query(self._at(subject, steps or words), "after" if steps else "end", subject, steps)
 
+    def long_run(self, subject: s.Expr, words: Token) -> s.Expr:
+        return s.Query(self._at(subject, words), "long run", subject)
+
     def from_when(self, run: s.Expr, test: s.Expr) -> s.Expr:
         return s.Query(self._at(run, test), "from", test, run=self._run(run, "from when"))
 

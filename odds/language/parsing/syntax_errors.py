@@ -128,8 +128,9 @@ _HABITS = (
      "a name is one word: join its parts with `_`"),
     (r"^(require|hopeless|until)\b.*‸[\"“]", 'put `because` before the reason: because "..."'),
     (r"^(?!(input|rule|process|question|total) )\S.*(‸=|==‸=)", "to compare, write `==` or `is`"),
-    (r"\b(after|within|at end)\b.*‸[<>=!]", "put the test first, as in `run.gold > 5 after 3`"),
-    (r"‸(wait until|ever|highest ever|lowest ever|after|at end)\b", "put this look at a process in brackets"),
+    (r"\b(after|within|at end|in the long run)\b.*‸[<>=!]", "put the test first, as in `run.gold > 5 after 3`"),
+    (r"‸(wait until|ever|highest ever|lowest ever|after|at end|in the long run)\b",
+     "put this look at a process in brackets"),
 )  # fmt: skip
 
 

@@ -30,6 +30,8 @@ class Resolver:
         """The results of the question at hand."""
         self._listable: set[str] = set()
 
+    _in_look = False
+
     def resolve(self, node: s.AnyNode, scope: Scope) -> s.AnyNode:
         """After a mistake, a whole expression or line gives way to a stand-in, so that the rest is still checked."""
         method = getattr(self, f"_{type(node).__name__.lower()}", self._parts)
@@ -249,10 +251,19 @@ class Resolver:
         return replace(node, source=source, test=node.test and self.resolve(node.test, scope))
 
     def _each(self, node: s.Each, scope: Scope) -> s.Expr:
+        """`rate of run.total` is read as so many copies, since `rate` may be a name. Outside a look it cannot be."""
+        binder, read = node.binders[0], s.variables_read(node.item)
+        if binder.place.text == "rate" != binder.name and not self._in_look and any(map(scope.get, read)):
+            if not any(isinstance(part, s.Query) for part in s.walk(node.item)):
+                return self._query(s.Query(node.place, "rate", node.item), scope)
         return self._parts(node, scope.new_child())
 
     def _query(self, node: s.Query, scope: Scope) -> s.Expr:
-        query = self._parts(node, scope)
+        in_look, self._in_look = self._in_look, True
+        try:
+            query = self._parts(node, scope)
+        finally:
+            self._in_look = in_look
         if any(scope.get(name, False) is None for name in s.variables_read(query)):
             raise FollowOn
         if node.run and not scope.get(node.run):
