@@ -79,6 +79,8 @@ def _is_list(term: ir.Term, lists: Names) -> bool:
     match term:
         case ir.Var() | ir.Each():
             return not lists.isdisjoint(uses(term))
+        case ir.Apply(operator="lookup", operands=(ir.Each(item=item), *_)):
+            return _is_list(item, lists)
         case ir.Apply():
             return term.operator in _KEEP_LISTS and any(_is_list(one, lists) for one in term.operands)
         case ir.Pick():

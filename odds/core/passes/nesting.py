@@ -70,6 +70,6 @@ def _fits(op: ir.Op) -> bool:
             return isinstance(op.lists[0], ir.Pool)
         case ir.Draw():
             return isinstance(op.source, ir.Dice | ir.Call)
-        case ir.For() | ir.Loop():
+        case ir.Loop():
             return not rolls(op)
     return not isinstance(op, ir.Choose | ir.Observe)

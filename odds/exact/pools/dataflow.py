@@ -139,6 +139,19 @@ class Dataflow:
                 return self.both(one, other) if kind_of(other) == TRUTH else self.pick(one, other, 0)
         return self.call(_product, (a, b), min(NUMBER, max(kind_of(a), kind_of(b))))
 
+    def factored(self, value: Sym) -> Sym:
+        """`a * c + b * c` as `(a + b) * c`, which remembers one sum in place of `a` and `b`."""
+        if not (isinstance(value, Node) and value.op == "sum"):
+            return value
+        constant, terms = self.linear(value)
+        shared: dict[Sym, list[tuple[Rational, Sym]]] = {}
+        for term, factor in terms.items():
+            _, first, second = term.operands if term.detail is _product else (True, term, 1)
+            shared.setdefault(second, []).append((factor, first))
+        if len(shared) == 1 and 1 in shared:
+            return value
+        return self.total([constant, *(self.times(self.sum(parts), by) for by, parts in shared.items())])
+
     def compare(self, sign: str, a: Sym, b: Sym) -> Sym:
         if type(b) is int and kind_of(a) <= COUNT and (sign, b) in _AGAINST_NONE:
             return self.present(a) if _AGAINST_NONE[sign, b] else self.negated(self.present(a))
@@ -232,6 +245,8 @@ class Dataflow:
             return truths[0]
         nodes, constants = self._flattened(op, truths)
         if any(bool(constant) == (op == "or") for constant in constants):
+            return op == "or"
+        if any(node.op == "not" and node.operands[0] in nodes for node in nodes):
             return op == "or"
         if len(nodes) < 2:
             return next(iter(nodes), op == "and")

@@ -21,7 +21,7 @@ from odds.core.operators import sort_key
 from odds.core.passes.fusion import rolls
 from odds.dice.pmf import Pmf, gather
 from odds.dice.transfer import BITS_A_STEP, Packed, width_for
-from odds.dice.unbounded import Undecided
+from odds.dice.unbounded import Tail, Undecided, seal, unseal
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.draws import Cards, Dice, Group, Lot, later_weights, shown, taken
 from odds.exact.pools.excess import without_excess
@@ -36,6 +36,7 @@ from odds.language.values import Value
 _CHEAP = 150
 """Steps of work before one more order is tried, for each node of those that have been."""
 _SETTING_UP = 500
+_MOST_GROWTH = 6
 _FEW_PLACES = 2
 
 
@@ -55,7 +56,9 @@ def dealt(
     last = runtime.meter.spent + most
     best = _race(runtime, _deals(runtime, op, lots, env, cases), most)
     if not best.finds_cases:
-        return Pmf(cast("dict[Value, int]", best.going), best.total)
+        found = Pmf(cast("dict[Value, int]", best.going), best.total)
+        is_open = any(Tail in map(type, outputs) for outputs in best.going)
+        return found.map(lambda outputs: seal(tuple(map(unseal, cast(State, outputs))))) if is_open else found
     return gather(
         dealt(runtime, op, lots, env, last - runtime.meter.spent, cases + case) for case in best.going
     )
@@ -120,7 +123,9 @@ class _Deal:
         work = work * len(self.going) // max(1, len(sample))
         now, *later = self.schedule.bits[self._time :]
         self.work = _SETTING_UP + work
-        self._outlook = self.work + sum(_SETTING_UP + work * 2 ** min(6, bits - now) for bits in later)
+        self._outlook = self.work + sum(
+            _SETTING_UP + work * 2 ** min(_MOST_GROWTH, bits - now) for bits in later
+        )
 
     def step(self) -> None:
         self._meter.spend(self.work)
@@ -145,7 +150,7 @@ def _deals(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: St
                 outputs, finds_cases = [unsettled.node], True
                 trace.effects = [effect for effect in trace.effects if effect.op == "assume"]
             if trace.at_least or any(node.op == "excess" for node in trace.nodes):
-                without_excess(trace, reachable(trace.nodes, [*outputs, *trace.effects]), outputs)
+                outputs = without_excess(trace, reachable(trace.nodes, [*outputs, *trace.effects]), outputs)
             trace.flatten()
             for schedule in _schedules(trace, places, outputs):
                 yield _Deal(runtime, schedule, trace.total_weight, finds_cases)

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from typing import cast
 
+from odds.dice.unbounded import Tail
 from odds.exact.pools.dataflow import TRUTH, Node, Sym, Untraceable
 from odds.exact.pools.tracing import Trace
-from odds.language.values import Rational
+from odds.language.values import Rational, Value
 
 _SETTLED = {1: {">=": ">=", "<": ">="}, -1: {"<=": "<=", ">": "<="}}
 """For a number that may be higher, or lower: where reaching the bound is enough to settle a comparison."""
 
 
-def without_excess(trace: Trace, nodes: list[Node], outputs: list[Sym]) -> None:
+def without_excess(trace: Trace, nodes: list[Node], outputs: list[Sym]) -> list[Sym]:
+    """The outputs, in which a number that could be more is a `Tail`."""
     unsure: dict[Node, tuple[Sym, int]] = dict.fromkeys(trace.at_least, (True, 1))
     """Where a node's true value may differ, and whether by being higher (1) or lower (-1)."""
     for node in nodes:
@@ -52,5 +54,13 @@ def without_excess(trace: Trace, nodes: list[Node], outputs: list[Sym]) -> None:
             unsure[node] = where, way
         else:
             raise Untraceable
-    if any(isinstance(output, Node) and output in unsure for output in outputs):
-        raise Untraceable
+    return [
+        trace.call(_open_ended, (output, *unsure[output]))
+        if isinstance(output, Node) and output in unsure
+        else output
+        for output in outputs
+    ]
+
+
+def _open_ended(number: Rational, is_unsure: bool, way: int) -> Value:
+    return (Tail(number) if way > 0 else Tail(None, number)) if is_unsure else number

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain, groupby, pairwise, repeat
+from itertools import chain, combinations_with_replacement, groupby, pairwise, repeat
 from math import inf
 from operator import itemgetter
 from typing import Literal, cast
@@ -29,6 +29,7 @@ from odds.language.values import Rational, Value, is_rational
 Entry = tuple[Sym, Sym]
 """An item, and how many times it stands there."""
 Order = Literal["given", "sorted", "to be sorted", "unknown"]
+_MOST_SELECTIONS = 10_000
 
 
 @dataclass
@@ -109,9 +110,8 @@ class Multisets(Dataflow):
             plain = is_plain([item for item, _ in kept])
             kept.sort(key=itemgetter(0) if plain else lambda entry: sort_key(entry[0]), reverse=True)
             kept, order = self._merged(kept), "sorted"
-        return Bag(
-            kept, order, self.total(times for _, times in kept) if size is None else size, list(depths)
-        )
+        size = self.factored(self.total(times for _, times in kept)) if size is None else size
+        return Bag(kept, order, size, list(depths))
 
     def _merged(self, entries: list[Entry]) -> list[Entry]:
         runs = [(item, [times for _, times in run]) for item, run in groupby(entries, lambda entry: entry[0])]
@@ -185,9 +185,11 @@ class Multisets(Dataflow):
 
     def without(self, bag: Bag, others: Bag) -> Bag:
         ours, theirs = self.counted(bag), self.counted(others)
-        left = [(item, self.floored(self.minus(count, theirs.get(item, 0)))) for item, count in ours.items()]
+        left = ours | {
+            item: self.floored(self.minus(ours[item], n)) for item, n in theirs.items() if item in ours
+        }
         is_its_own = others.size == 1 and self.holds(bag, others.entries[0][0])
-        return self.bag(left, "to be sorted", self.minus(bag.size, 1) if is_its_own else None)
+        return self.bag(left.items(), "to be sorted", self.minus(bag.size, 1) if is_its_own else None)
 
     def holds(self, bag: Bag, item: Sym) -> bool:
         """Whether the item is sure to be one of the list, as it was read from it."""
@@ -209,15 +211,32 @@ class Multisets(Dataflow):
                 left.append((face, self.minus(most, before)))
         return self.bag(left, "sorted")
 
+    def replaced(self, bag: Bag, place: Sym, item: Sym) -> Bag:
+        above = self.as_bag(self.kept(bag, self.minus(place, 1), highest=True))
+        below = self.as_bag(self.kept(bag, self.minus(bag.size, place), highest=False))
+        return self.joined([above, self.bag([(item, 1)], "given"), below], sort=False)
+
+    def selections(self, size: int, bag: Bag) -> Bag:
+        counts = self.pile(self.joined([bag], sort=True))
+        if len(counts) ** size > _MOST_SELECTIONS:
+            raise Untraceable
+        entries = [
+            (some, self.both(*(self.compare(">=", counts[item], some.count(item)) for item in some)))
+            for some in combinations_with_replacement(counts, size)
+        ]
+        return self.bag(entries, "given")
+
     def added_up(self, bag: Bag) -> Sym:
         parts: list[Sym] = []
         for item, times in bag.read():
-            parts += (
-                [self.times(_least(item), times), self._excess(self.present(times))]
-                if type(item) is Open
-                else [self.times(item, times)]
-            )
-        return self.total(parts)
+            if type(item) is Open:
+                parts += [self.times(_least(item), times), self._excess(self.present(times))]
+            else:
+                parts.append(self.times(item, times))
+        return self.factored(self.total(parts))
+
+    def open_ended(self, number: Open, where: Sym) -> Sym:
+        return self.plus(_least(number), self._excess(where))
 
     def _excess(self, where: Sym) -> Sym:
         """How far open-ended items are above their least value. No two such nodes are taken to be equal."""

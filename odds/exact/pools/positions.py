@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, groupby
+from dataclasses import replace
+from itertools import combinations_with_replacement, permutations
 from math import comb
 from typing import TYPE_CHECKING, TypeVar, cast
 
@@ -16,39 +17,66 @@ from odds.core import ir
 from odds.core.analysis import definitions, rebuilt, uses
 from odds.exact.pools.dataflow import COMPARISONS, COUNT, Sym, Untraceable
 from odds.exact.pools.multisets import Bag
+from odds.language.values import Value
 
 if TYPE_CHECKING:
     from odds.exact.pools.tracing import Env, Trace
 
 Body = TypeVar("Body", bound=tuple[ir.Node, ...])
-_MOST_CASES = 5000
+_MOST_CASES, _LONGEST = 5000, 60
 
 
 def by_faces(
     trace: Trace, loop: ir.Node, binders: Sequence[ir.Binder], body: Body, env: Env
-) -> tuple[Body, list[tuple[Env, Sym]]]:
-    """The body with each read of the pool as a variable; and what to bind for each case, with how often it comes."""
+) -> tuple[Body, list[tuple[list[Env], Sym]]]:
+    """The body with each read of the pool as a variable; and each case, with how often it comes.
+
+    A case says what to bind. Where the order of the pool is not known, it gives each way that it could be.
+    """
     names = [binder.name for binder in binders]
-    rewritten = (
-        trace.runtime.compiled((by_faces, loop), lambda: _rewritten(names, body)) if names[1:] else None
-    )
-    bag = env.get(rewritten[0]) if rewritten else None
-    if not (rewritten and isinstance(bag, Bag) and bag.is_ranked and type(bag.size) is int):
+    if not names[1:] or not (
+        rewritten := trace.runtime.compiled((by_faces, loop), lambda: _rewritten(names, body))
+    ):
         raise Untraceable
-    entries, cases = bag.read(), list[tuple["Env", Sym]]()
-    if len(entries) ** len(names) > _MOST_CASES:
+    if not isinstance(bag := env.get(rewritten[0]), Bag):
         raise Untraceable
-    for pattern in _patterns(trace, binders, bag.size, env):
-        for faces in combinations_with_replacement(range(len(entries)), max(pattern) + 1):
+    counts, cases = trace.counted(bag), []
+    if len(counts) ** len(names) > _MOST_CASES:
+        raise Untraceable
+    for pattern in _patterns_at_any_size(trace, binders, bag, env):
+        for faces in combinations_with_replacement(counts, max(pattern) + 1):
             times: Sym = 1
-            for at, run in groupby(faces):
-                count, alike = entries[at][1], len(list(run))
-                times = trace.times(times, trace.call(_choose, (count, alike), COUNT) if alike > 1 else count)
-            items = {
-                f"{name} item": entries[faces[rank]][0] for name, rank in zip(names, pattern, strict=True)
-            }
-            cases.append((items | dict(zip(names, pattern, strict=True)), times))
+            for face, alike in Counter(faces).items():
+                times = trace.times(
+                    times, trace.call(_choose, (counts[face], alike), COUNT) if alike > 1 else counts[face]
+                )
+            orders = [faces] if bag.is_ranked else dict.fromkeys(permutations(faces))
+            bounds = [_bound(names, pattern, order) for order in orders]
+            cases.append((bounds, times))
     return rewritten[1], cases
+
+
+def _bound(names: list[str], pattern: tuple[int, ...], faces: tuple[Value, ...]) -> Env:
+    """Positions are only compared with each other, so their ranks stand in for them."""
+    bound: Env = dict(zip(names, pattern, strict=True))
+    return bound | {f"{name} item": faces[rank] for name, rank in zip(names, pattern, strict=True)}
+
+
+def _patterns_at_any_size(
+    trace: Trace, binders: Sequence[ir.Binder], bag: Bag, env: Env
+) -> list[tuple[int, ...]]:
+    if type(bag.size) is int:
+        return _patterns(trace, binders, bag.size, env)
+    if (most := trace.most(bag.size)) > _LONGEST:
+        raise Untraceable
+    found = []
+    for size in range(int(most) + 1):
+        sized = {name: size for name, value in env.items() if value is bag.size}
+        sized_bags = {name: replace(bag, size=size) for name, value in env.items() if value is bag}
+        found.append(_patterns(trace, binders, size, env | sized | sized_bags))
+    if any({ranks for ranks in found[-1] if max(ranks) < size} != {*some} for size, some in enumerate(found)):
+        raise Untraceable
+    return found[-1]
 
 
 def _choose(count: int, alike: int) -> int:

@@ -215,6 +215,8 @@ class Revealer:
             except (Untraceable, Undecided, *FAILURES) as error:
                 failure = error
                 continue
+            if found.parts[1] and ways < _FEW_OPEN_WAYS:
+                break  # listing keeps the mean of an open-ended result
             self._runtime.undecided |= closed != lots and lost(found) != 0
             return found
         all_open = [g.size for lot in closed if isinstance(lot, Dice) for g, _ in lot.parts if not g.faces]

@@ -23,13 +23,13 @@ from odds.dice import totals
 from odds.dice.pmf import Pmf
 from odds.dice.rolls import check, kept_dice, roll_of
 from odds.exact import sources
-from odds.exact.pools.dataflow import COUNT, Node, Sym, Untraceable
+from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable
 from odds.exact.pools.draws import Cards, Faces, Group, Lot, group_of
 from odds.exact.pools.looping import Loops
 from odds.exact.pools.multisets import Bag, Depth, Entry
 from odds.exact.pools.tracing import Env
 from odds.exact.runtime import Runtime
-from odds.language.values import Value
+from odds.language.values import Rational, Value
 
 _MOST_FACES = 600
 
@@ -161,7 +161,7 @@ class Rolls(Loops):
         env = dict(zip(call.routine.parameters, arguments, strict=True))
         match call.routine.body:
             case (ir.Branch(arms=(arm,), otherwise=tuple(otherwise), cases=False), ir.Return(value=given)):
-                with self._where(times):
+                with self.where(times):
                     test = self.term(arm.test, env)
                     for holds, side in ((test, arm.body), (self.negated(test), otherwise)):
                         if holds is not False:
@@ -177,7 +177,9 @@ class Rolls(Loops):
             return value
         if not self._cases:
             raise Unsettled(value)
-        self.assume(agrees := self.compare("==", value, case := self._cases.pop(0)))
+        case = self._cases.pop(0)
+        agrees = self.pick(value, case, not case) if value.kind == TRUTH else self.compare("==", value, case)
+        self.assume(agrees)
         self.agreed = self.both(self.agreed, agrees)
         return case
 
@@ -199,23 +201,34 @@ class Rolls(Loops):
             self.joined([*own, self.bag(entries, "unknown")], sort=True), size=size if entries else count
         )
 
-    def _with_earlier_dice(self, group: Group, size: Sym) -> tuple[list[Entry], Value] | None:
-        """The dice that earlier ones each bring, and how many more there are; None if the size is not such a sum."""
-        self.flatten()
-        more, terms = self.linear(size)
-        brought: list[tuple[Counts, list[int]]] = []
+    def _by_group(self, size: Sym) -> tuple[Rational, list[tuple[Counts, list[int]]], bool]:
+        """A sum as a constant, what each face of some groups adds beyond their least, and whether there is more."""
+        constant, terms = self.linear(size)
+        groups: list[tuple[Counts, list[int]]] = []
         for counts in self.counts:
             each = [terms.pop(node, 0) for node, *_ in counts.inputs] if not counts.is_deck else [0]
-            more += min(each) * counts.sizes[0]
-            brought += (
-                [(counts, cast("list[int]", [n - min(each) for n in each]))] if len(set(each)) > 1 else []
-            )
+            constant += min(each) * counts.sizes[0]
+            if len(set(each)) > 1:
+                groups.append((counts, cast("list[int]", [n - min(each) for n in each])))
+        return constant, groups, bool(terms) or bool(self.at_least)
+
+    def joined(self, bags: list[Bag], sort: bool) -> Bag:
+        """Dice that were kept, and as many new ones as were not, are a pool of known size."""
+        bag = super().joined(bags, sort)
+        if len(bags) > 1 and isinstance(bag.size, Node):
+            constant, groups, others = self._by_group(bag.size)
+            bag.size = bag.size if groups or others else constant
+        return bag
+
+    def _with_earlier_dice(self, group: Group, size: Sym) -> tuple[list[Entry], Value] | None:
+        """The dice that earlier ones each bring, and how many more there are; None if the size is not such a sum."""
+        more, brought, others = self._by_group(size)
         for counts, each in brought:
             if {*map(type, each)} != {int} or max(each) > 4 or Group(counts.faces, 0, 0).is_open:
                 return None
             if sum(len(group.faces) ** n for n in each) > _MOST_FACES:
                 return None
-        if terms or more < 0:
+        if others or more < 0:
             return None
         return [entry for counts, each in brought for entry in self._split(counts, each, group)], more
 
@@ -239,5 +252,6 @@ class Rolls(Loops):
         faces.sort(key=lambda face: sort_key(face[0]), reverse=True)
         counts.faces, counts.inputs = tuple(face[:2] for face in faces), [face[2:] for face in faces]
         counts.depth = Depth(inf, inf)
+        self.flatten()
         self.total_weight *= group.sides ** (max(each) * counts.sizes[0])
         return entries

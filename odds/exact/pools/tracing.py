@@ -15,7 +15,7 @@ from odds.core.analysis import Names, uses
 from odds.core.faults import Fault
 from odds.core.operators import Function
 from odds.core.passes.fusion import rolls
-from odds.dice.unbounded import Undecided
+from odds.dice.unbounded import Open, Undecided
 from odds.errors import OddsError, Place
 from odds.exact.pools.dataflow import (
     COMPARISONS,
@@ -84,11 +84,11 @@ class Trace(Multisets, ABC):
         self._path: Sym = True
         """Where the routine at hand has not yet returned."""
         self._given: list[Sym] = []
-        self._rounds = 0
+        self.unrolling: list[ir.Loop] = []
         self._operators: dict[ir.Apply, Function] = runtime.bound(Trace, dict)
         self.longest: dict[Node, float] = {}
         """Bounds on the lengths of lists."""
-        self.rising: set[Node] = set()
+        self.rising: set[Sym] = set()
         """The calls that never give less for more."""
         self.at_least: set[Node] = set()
         """The counts that may be higher than they are dealt."""
@@ -108,7 +108,7 @@ class Trace(Multisets, ABC):
         return [self.listed(env[name]) for name in op.outputs]
 
     @contextmanager
-    def _where(self, count: Sym) -> Iterator[None]:
+    def where(self, count: Sym) -> Iterator[None]:
         """A failure where it is above 0 has been noted as an effect, so the other cases go on."""
         outer, self._outer = self._outer, (*self._outer, count)
         try:
@@ -123,7 +123,7 @@ class Trace(Multisets, ABC):
         """Made only when something can fail, which most reads cannot."""
         return self.both(*map(self.present, counts))
 
-    def _effect(self, function: Function, operands: list[Sym], kind: int = OTHER, when: Sym = True) -> Sym:
+    def effect(self, function: Function, operands: list[Sym], kind: int = OTHER, when: Sym = True) -> Sym:
         """A call that may fail."""
         guard, operands = self._guard(*self._outer, self._path, when), list(map(self.listed, operands))
         if guard is False:
@@ -173,7 +173,7 @@ class Trace(Multisets, ABC):
                 arguments = [self.term(argument, env) for argument in term.arguments]
                 if Bag in map(type, arguments) and not any(map(rolls, routine.body)):
                     return self._called(routine, arguments)
-                return self._effect(self.runtime.function(routine), arguments)
+                return self.effect(self.runtime.function(routine), arguments)
             case ir.Measure() | ir.Start():
                 return self._opaque(
                     term, env, term.place if isinstance(term, ir.Start) else term.subject.place
@@ -183,7 +183,7 @@ class Trace(Multisets, ABC):
 
     def _opaque(self, term: ir.Term, env: Env, place: Place) -> Sym:
         names = tuple(sorted(uses(term)))
-        return self._effect(self.runtime.evaluator(term, names, place), [env[name] for name in names])
+        return self.effect(self.runtime.evaluator(term, names, place), [env[name] for name in names])
 
     def _over(self, term: ir.Each, source: Sym, env: Env, *where: Sym) -> Node:
         """A list worked out as it is written, from the whole of its first source."""
@@ -199,13 +199,13 @@ class Trace(Multisets, ABC):
             return self.term(term.then if test else term.otherwise, env)
         sides = []
         for truth, side in ((test, term.then), (self.negated(test), term.otherwise)):
-            with self._where(truth):
+            with self.where(truth):
                 sides.append(self.term(side, env))
         if not sides:
             raise _Failed
-        return self._either(test, sides[0], sides[-1])
+        return self.either_value(test, sides[0], sides[-1])
 
-    def _either(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:
+    def either_value(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:
         if then is not otherwise and Bag in (type(then), type(otherwise)):
             with suppress(Untraceable, Undecided):
                 ours, theirs = self.pile(then), self.pile(otherwise)
@@ -240,12 +240,19 @@ class Trace(Multisets, ABC):
             raise Untraceable
         (test, item), cases = by_faces(self, term, term.binders, (last.test or _YES, term.item), env)
         entries: list[Entry] = []
-        for bound, times in cases:
-            with self._where(times):
-                if (wanted := self.term(test, inner := env | bound)) is not False:
-                    with self._where(wanted):
-                        entries.append((self.listed(self.term(item, inner)), self.times(wanted, times)))
+        for bounds, times in cases:
+            with self.where(times):
+                entry, *others = (self._entry(test, item, env | bound) for bound in bounds)
+                if any(other != entry for other in others):
+                    raise Untraceable
+                entries.append((entry[0], self.times(entry[1], times)))
         return self.bag(entries, "unknown")
+
+    def _entry(self, test: ir.Term, item: ir.Term, env: Env) -> Entry:
+        if (wanted := self.term(test, env)) is not False:
+            with self.where(wanted):
+                return self.listed(self.term(item, env)), wanted
+        return 0, 0
 
     def _each(self, term: ir.Each, level: int, items: Sym, env: Env) -> Bag:
         binder, last = term.binders[level], level == len(term.binders) - 1
@@ -254,10 +261,10 @@ class Trace(Multisets, ABC):
         known = source.order in ("given", "sorted")
         for item, times in source.read():
             inner = env | {binder.name: item}
-            with self._where(times):
+            with self.where(times):
                 wanted = self.term(binder.test, inner) if binder.test else True
                 if wanted is not False:
-                    with self._where(wanted):
+                    with self.where(wanted):
                         copies = (
                             times if wanted is True else wanted if times == 1 else self.times(wanted, times)
                         )
@@ -272,7 +279,7 @@ class Trace(Multisets, ABC):
         size = source.size if last and not binder.test else None
         made = self.bag(entries, "given" if known else "unknown", size)
         if last and isinstance(made.size, Node):
-            self.longest[made.size] = self._most(source.size)
+            self.longest[made.size] = self.most(source.size)
         return made
 
     def _operator(self, term: ir.Apply) -> Function:
@@ -283,13 +290,13 @@ class Trace(Multisets, ABC):
     def _applied(self, term: ir.Apply, operands: list[Sym]) -> Sym:
         name, function, kinds = term.operator, self._operator(term), set(map(type, operands))
         if name == "out of range":
-            self._effect(function, operands)
+            self.effect(function, operands)
             raise _Failed
         if Node not in kinds and Bag not in kinds:
             try:
                 return function(*operands)
             except FAILURES:
-                return self._effect(function, operands)
+                return self.effect(function, operands)
         with suppress(Untraceable):
             return self._of_lists(term, *operands) if Bag in kinds else self._of_numbers(term, *operands)
         kind = _KINDS.get(name, kind_of(operands[0]) if name in ("abs", "mod", "within") else OTHER)
@@ -304,10 +311,13 @@ class Trace(Multisets, ABC):
             if name in ("floor", "ceil", "round") or (name in ("/", "//") and kind_of(operands[1]) == COUNT):
                 self.rising.add(called)
             return called
-        return self._effect(function, operands, kind)
+        return self.effect(function, operands, kind)
 
-    def _of_numbers(self, term: ir.Apply, first: Sym, *rest: Sym) -> Sym:
-        name = term.operator
+    def _number(self, value: Sym) -> Sym:
+        return self.open_ended(value, self._guard(*self._outer, self._path)) if type(value) is Open else value
+
+    def _of_numbers(self, term: ir.Apply, *operands: Sym) -> Sym:
+        name, (first, *rest) = term.operator, map(self._number, operands)
         if name in COMPARISONS and (name[0] in "<>" or TRUTH < min(map(kind_of, (first, *rest))) < OTHER):
             return self.compared(name, first, rest[0])
         match name:
@@ -317,31 +327,31 @@ class Trace(Multisets, ABC):
             case "*":
                 return self.times(first, rest[0])
             case "how many" if kind_of(first) <= WHOLE:
-                self._effect(self._operator(term), [first], when=self.compare("<", first, 0))
+                self.effect(self._operator(term), [first], when=self.compare("<", first, 0))
                 return first
             case "not":
                 return self.negated(first)
             case "between":
                 return self.both(self.compared(">=", first, rest[0]), self.compared("<=", first, rest[1]))
-            case ".." if type(first) is int and (most := self._most(rest[0])) < _MOST_ROUNDS:
+            case ".." if type(first) is int and (most := self.most(rest[0])) < _MOST_ROUNDS:
                 return self.bag(
                     [(i, self.compare(">=", rest[0], i)) for i in range(first, int(most) + 1)], "given"
                 )
             case "list":
-                return self.bag([(item, 1) for item in (first, *rest)], "given")
+                return self.bag([(item, 1) for item in operands], "given")
         raise Untraceable
 
-    def _most(self, value: Sym) -> float:
+    def most(self, value: Sym) -> float:
         """A bound on a whole number that is made from the lengths of lists."""
         if not isinstance(value, Node):
             return value if type(value) is int else inf
         if value in self.longest:
             return self.longest[value]
         if value.op in ("min", "max") and value.kind <= WHOLE:
-            return (min if value.op == "min" else max)(map(self._most, value.operands))
+            return (min if value.op == "min" else max)(map(self.most, value.operands))
         constant, terms = self.linear(value)
         if constant and type(constant) is int:
-            return constant + self._most(self._sum(0, terms))
+            return constant + self.most(self._sum(0, terms))
         return inf
 
     def _of_lists(self, term: ir.Apply, first: Sym, *rest: Sym) -> Sym:
@@ -349,7 +359,7 @@ class Trace(Multisets, ABC):
         if name in ("bag", "join", "sorted"):
             return self.joined(list(map(self.as_bag, (first, *rest))), sort=name != "join")
         if name in ("highest", "lowest") and TRUTH < kind_of(first) <= WHOLE:
-            self._effect(function, [first, ()], when=self.compare("<", first, 0))
+            self.effect(function, [first, ()], when=self.compare("<", first, 0))
             return self.kept(self.as_bag(rest[0]), first, name == "highest")
         if name == "in" and not isinstance(first, Bag):
             if self.holds(self.as_bag(rest[0]), first):
@@ -359,6 +369,8 @@ class Trace(Multisets, ABC):
             return self.present(
                 self.total(self.times(self._applied(equal, [first, i]), n) for i, n in entries)
             )
+        if name == "selections" and type(first) is int:
+            return self.selections(first, self.as_bag(rest[0]))
         if name in ("==", "!="):
             same = self.equal(self.as_bag(first), self.as_bag(rest[0]))
             return same if name == "==" else self.negated(same)
@@ -374,17 +386,19 @@ class Trace(Multisets, ABC):
                 flip: Callable[[Sym], Sym] = self.negated if name == "all" else lambda truth: truth
                 return flip(self.present(self.total(self.times(flip(i), times) for i, times in bag.read())))
             case "min" | "max":
-                self._effect(function, [()], when=self.negated(self.present(bag.size)))
+                self.effect(function, [()], when=self.negated(self.present(bag.size)))
                 return self.greatest(bag, name)
             case "sets":
                 return self.bag([(n, self.present(n)) for n in self.counted(bag).values()], "to be sorted")
             case "distinct":
                 firsts = [(item, self.present(times)) for item, times in self.counted(bag).items()]
                 return self.bag(firsts, "given" if bag.order == "sorted" or bag.is_ranked else "unknown")
+            case "replaced" if bag.is_ranked and type(bag.size) is int and rest[0] in range(1, bag.size + 1):
+                return self.replaced(bag, rest[0], self.listed(rest[1]))
             case "lookup" if TRUTH < kind_of(place := rest[0]) <= WHOLE:
                 outside = self.either(self.compare("<", place, 1), self.compare("<", bag.size, place))
                 size = None if isinstance(bag.size, Node) else bag.size  # which would have to be remembered
-                self._effect(partial(_no_item, term.place, size), [place], when=outside)
+                self.effect(partial(_no_item, term.place, size), [place], when=outside)
                 self.places.add(place)
                 return self.at(bag, place)
         raise Untraceable
@@ -408,14 +422,16 @@ class Trace(Multisets, ABC):
                 case ir.Let():
                     env[op.name] = self.term(op.value, env)
                 case ir.Earn():
-                    env[op.name] = self.total([env[op.name], self.term(op.amount, env)])
+                    env[op.name] = self.plus(*map(self._number, (env[op.name], self.term(op.amount, env))))
                 case ir.Branch():
                     tests = [self.term(arm.test, env) for arm in op.arms]
+                    if rolls(op):  # the dice that it rolls then need not wait for the test
+                        tests = list(map(self._settled, tests))
                     ways = [(test, arm.body) for test, arm in zip(tests, op.arms, strict=True)]
                     if op.cases:
                         sign = "!=" if op.otherwise is None else ">"
                         fault = partial(_unsettled, self.runtime, replace(op, quoted=()))
-                        self._effect(fault, tests, when=self.compare(sign, self.total(tests), 1))
+                        self.effect(fault, tests, when=self.compare(sign, self.total(tests), 1))
                     if not op.cases or op.otherwise is not None:  # or else it is the fault just noted
                         ways.append((self.negated(self.either(*tests)), op.otherwise or ()))
                     self._fork(ways, env)
@@ -423,11 +439,11 @@ class Trace(Multisets, ABC):
                     self._for(op, env)
                 case ir.Stop():
                     if op.kind != "hopeless":
-                        self._effect(partial(self.runtime.stopped, op), [env[name] for name in op.text.names])
+                        self.effect(partial(self.runtime.stopped, op), [env[name] for name in op.text.names])
                 case ir.Return():
                     value = self.term(op.value, env)
                     self._given[:] = [
-                        self._either(self._path, value, self._given[0]) if self._given else value
+                        self.either_value(self._path, value, self._given[0]) if self._given else value
                     ]
                     self._path = False
                 case ir.Loop():
@@ -457,16 +473,14 @@ class Trace(Multisets, ABC):
         for name, value in last.items():
             if all(name in inner for _, _, inner in others):
                 for test, _, inner in others:
-                    value = self._either(test, inner[name], value)
+                    value = self.either_value(test, inner[name], value)
                 env[name] = value
 
-    def _loop(self, op: ir.Loop, env: Env) -> None:
-        """Unrolled, for as long as some fall of the dice might keep it going."""
-        self._rounds += 1
-        if self._rounds > _MOST_ROUNDS or rolls(op):
-            raise Untraceable
-        again = ir.Branch((ir.Arm(op.until, (), op.place),), (op,), op.place)
-        self.block((*op.body, again), env)
+    @abstractmethod
+    def _loop(self, op: ir.Loop, env: Env) -> None: ...
+
+    @abstractmethod
+    def _settled(self, value: Sym) -> Value: ...
 
     @abstractmethod
     def _for(self, op: ir.For, env: Env) -> None: ...
