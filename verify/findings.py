@@ -32,7 +32,12 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "broken-claim": ("error", "A claim is false"),
     "unknown": ("error", "A check could not be decided within its budget"),
     "unreachable": ("warning", "No input and roll reaches an outcome, row or level, or meets a premise"),
-    "trap": ("warning", "Paying more gives worse odds and nothing in return"),
+    "trap": (
+        "warning",
+        "Paying more, or having more of a good thing, gives worse odds and nothing in return",
+    ),
+    "dominated-option": ("warning", "Another option of a choice is never worse and sometimes better"),
+    "no-effect": ("warning", "An input, a setting or a ruling changes nothing"),
     "endless-gain": ("warning", "A cycle of choices raises something good, round after round and at no cost"),
     "dominated-row": ("warning", "Another row of a table matches or beats this one in every ranked column"),
     "undefined": ("warning", "The rules rely on a term that they never define"),
@@ -137,10 +142,12 @@ class Finding:
     at_defaults: bool | None = None
     """Whether it strikes with every input at its default. None where there are no inputs."""
     struck: Struck | None = None
+    graded: Severity | None = None
+    """Its severity, where that is milder than its check's."""
 
     @property
     def severity(self) -> Severity:
-        return CHECKS[self.check][0]
+        return self.graded or CHECKS[self.check][0]
 
     @property
     def places(self) -> tuple[Place, ...]:
@@ -170,6 +177,7 @@ class Particulars(TypedDict, total=False):
     story: tuple[str, ...]
     gist: str
     struck: Struck | None
+    graded: Severity
     rests_on: tuple[Premise, ...]
 
 

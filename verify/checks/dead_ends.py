@@ -30,6 +30,7 @@ class GoalIsWithinReach(Obligation[Stuck]):
     check = "dead-end"
     declared: d.Routine
     subject: Subject
+    unrollings: Sequence[int] = ROUGH, FINE
 
     def __init__(self, context: Context, declared: d.Routine, wait: Wait) -> None:
         place = (wait.show if wait.show and wait.is_result else wait.query).place
@@ -65,7 +66,7 @@ class GoalIsWithinReach(Obligation[Stuck]):
         return self.context.translation(subject, unrolling)
 
     def attempts(self) -> Iterator[Attempt | None]:
-        for unrolling in (ROUGH, FINE):
+        for unrolling in self.unrollings:
             translation = self._translation(unrolling)
             if translation is None or not (goals := translation.goals.get(self.wait.place)):
                 return

@@ -95,7 +95,7 @@ def _lasting(
     """Bounds that a state meets and no step breaks, if within them the process neither succeeds nor ends."""
     run, cycle, prover = goal.run, goal.run.cycle, translation.prover
     over = either(translation.met(goal, cycle.before), translation.ended(run.process, cycle.before))
-    way_out = both(inputs, cycle.inside, either(over, run.hopeless))
+    way_out = both(inputs, cycle.inside, over)
     if not prover.possible(way_out):
         return []
     numbers = cycle.numbers()

@@ -38,12 +38,15 @@ class Starts(Lenient):
     """Notes the processes that are started, and solves none."""
 
     _runs: list[Run]
+    aims: list[Query]
+    """What the last of them are played for."""
 
     def started(self, run: Run) -> None:
         self._runs.append(run)
 
     def asked(self, query: Query, solve: Callable[[], Pmf[Value]]) -> Pmf[Value]:
         if query.look.aim:
+            self.aims += [] if query in self.aims else [query]
             return solve()
         raise Refused("")
 
@@ -58,7 +61,7 @@ class Starts(Lenient):
         guard: ir.Routine | None = None,
     ) -> list[Run]:
         """Those that the routines start, unless the guard forbids the inputs. The engine must have this observer."""
-        self._runs = []
+        self._runs, self.aims = [], []
         with suppress(OddsError, Undecided):
             for routine in routines if guard is None or engine.run(guard, inputs).weights else ():
                 with suppress(Refused):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from odds.chains.best_play import surely_reaching
 from odds.chains.graph import Graph
+from odds.core import ir
 from odds.core.faults import Fault, NoValue
 from odds.core.hopeful import HOPING, hopeful
 from odds.core.lowering import Program
@@ -31,7 +32,7 @@ from odds.limits import Meter
 from odds.sampling.steering import Steered, Step
 from verify.evidence.grids import Point
 from verify.evidence.recurrent_sets import Opening
-from verify.evidence.replay import Incomplete, Lenient, Replay
+from verify.evidence.replay import Incomplete, Lenient, Replay, Starts
 from verify.symbolic.terms import Unsupported
 from verify.symbolic.translation import Translation
 
@@ -68,6 +69,9 @@ class _Finder(Lenient):
 class WaitReplay:
     """`translated` gives the subject as the solver sees it, for processes whose states never run out."""
 
+    anywhere = False
+    """Whether a stall counts even where the right choices keep clear of it."""
+
     def __init__(
         self,
         subject: Subject,
@@ -82,7 +86,7 @@ class WaitReplay:
         if isinstance(declared, d.Question) and wait.show:
             program = Program.of(model)
             self._routines = [lowered(program, declared).guard, result_of(model, declared, wait.show).routine]
-        self._finder = _Finder(wait, self._judged)
+        self._readings, self._finder = readings, _Finder(wait, self._judged)
         self._finding, self._exploring = (
             Replay(program, readings, meter, self._finder),
             Replay(program, readings, meter),
@@ -137,7 +141,7 @@ class WaitReplay:
         chain = InducedChain(engine, query, free=True)
         graph = chain.graph(to_goal=True)
         self.over_at_once = graph.goals.issuperset(graph.start.weights)
-        if not _is_dead(chain, graph):
+        if not _is_dead(chain, graph, self.anywhere):
             return None
         if not self.explains:
             return Stuck(not graph.goals, "")
@@ -153,7 +157,7 @@ class WaitReplay:
         opening = Opening(engine, query)
         with suppress(Unsupported):
             for why in opening.cut(translation, goals[0], translation.at(self._inputs)):
-                if _is_dead(opening.chain, opening.graph):
+                if _is_dead(opening.chain, opening.graph, self.anywhere):
                     return Stuck(not opening.graph.goals, why)
         return None
 
@@ -163,7 +167,7 @@ class WaitReplay:
             return None
         player, suspects = Steered(engine), 0
         for step in player.wander(query.run, player.subject(query)):
-            if step.stalled and not step.chose:
+            if step.stalled and (self.anywhere or not step.chose):
                 if why := _doomed(engine, query, step):
                     while step.before and (earlier := _doomed(engine, query, step.before)):
                         step, why = step.before, earlier
@@ -171,6 +175,24 @@ class WaitReplay:
                 suspects += 1
             if player.spent > effort or suspects >= _MOST_SUSPECTS:
                 break
+        return None
+
+
+class EndReplay(WaitReplay):
+    """Puts the `query`, which no line of the rules asks, to each run of the `process` that a case starts."""
+
+    anywhere = True
+    process: d.Process
+    query: ir.Wait
+
+    def _first(self, inputs: Point, judge: Callable[[Query], Stuck | None]) -> Stuck | None:
+        subject, starts, self._inputs = self._subject, Starts(), inputs
+        self._meter.restart()
+        engine = Engine(subject.program, self._readings, self._meter, observer=starts)
+        for run in starts.of(engine, subject.slices or [subject.routine], inputs, subject.guard):
+            with suppress(Refused, Fault, NoValue):
+                if run.process.declared is self.process and (stuck := judge(Query(self.query, run, ()))):
+                    return stuck
         return None
 
 
@@ -192,10 +214,10 @@ def _doomed(engine: Engine, query: Query, step: Step) -> str | None:
     return None
 
 
-def _is_dead(chain: InducedChain, graph: Graph) -> bool:
+def _is_dead(chain: InducedChain, graph: Graph, anywhere: bool = False) -> bool:
     """Ending short of the goal is a fair loss, so long as the goal was possible. So is losing to an opponent."""
     finals = graph.goals | graph.ends
-    if graph.goals and _is_sure(graph, finals):
+    if graph.goals and _is_sure(graph, finals, anywhere):
         return False
     if not chain.runtime.hopeless:
         return True
@@ -204,10 +226,12 @@ def _is_dead(chain: InducedChain, graph: Graph) -> bool:
     if not (graph.goals or hoped.gets_on(list(hoped.chain.opening.to.weights), to_goal=True)):
         return True
     traps = graph.traps(graph.moves.keys() - graph.leading_to(finals))
-    return not _is_sure(graph, finals.union(*filter(hoped.escapes, traps)))
+    return not _is_sure(graph, finals.union(*filter(hoped.escapes, traps)), anywhere)
 
 
-def _is_sure(graph: Graph, finals: set[int]) -> bool:
+def _is_sure(graph: Graph, finals: set[int], anywhere: bool) -> bool:
+    if anywhere:
+        return graph.leading_to(finals).issuperset(graph.moves)
     return (surely_reaching(graph, finals).keys() | finals).issuperset(graph.start.weights)
 
 

@@ -20,6 +20,7 @@ from verify.symbolic.paths import ROUGH, Die, Paths
 from verify.symbolic.terms import Truth, Unsupported, both, either, negated
 from verify.symbolic.values import Cases, Env, Symbolic, as_list, as_number, as_truth, merged
 
+TESTS = frozenset(["<", "<=", ">", ">=", "==", "!=", "between", "in", "any", "all"])
 Exit = tuple[Truth, Env]
 _FEW_CALLS, _LONGEST_PLAIN_RANGE = 4, 2_000
 
@@ -47,7 +48,11 @@ class Execution(Paths, ABC):
                 operands = self.values(term.operands, env)
                 if term.operator == "term":
                     return self.unknown(*operands)
-                return applied(self, term.operator, term.place, *operands)
+                result = applied(self, term.operator, term.place, *operands)
+                if term.operator in TESTS:
+                    self.reach((term.place, True), as_truth(result))
+                    self.reach((term.place, False), negated(as_truth(result)))
+                return result
             case ir.Pick():
                 test = self.test(term.test, env)
                 sides = [(test, term.then), (negated(test), term.otherwise)]
@@ -191,7 +196,7 @@ class Execution(Paths, ABC):
                     self.insist(self.test(op.test, env))
                     dice.unweighable(self)
                 case ir.Stop() if op.kind == "hopeless":
-                    self.hopeless = either(self.hopeless, self.path)
+                    pass
                 case ir.Stop():
                     self.insist(False)
                     self.path = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -16,7 +16,7 @@ from odds.language.sites import Site
 from odds.language.values import Value
 from odds.limits import Meter
 from verify.symbolic import terms as t
-from verify.symbolic.prover import Prover
+from verify.symbolic.prover import Prover, Undecidable
 from verify.symbolic.terms import Expr, Number, Truth, Unsupported, both, either, implies, negated
 from verify.symbolic.values import Env, Symbolic, equal, known, merged, terms_in, value_in
 
@@ -25,8 +25,8 @@ SKETCH, ROUGH, FINE = 2, 3, 24
 _MOST_CASES = 64
 
 Case = TypeVar("Case")
-Part: TypeAlias = d.Table | d.Row | d.Rule | tuple[d.Rule, Value] | ir.Branch | ir.Arm
-"""What a playing may or may not reach. A table counts only where a roll reads it."""
+Part: TypeAlias = d.Table | d.Row | d.Rule | tuple[d.Rule, Value] | tuple[Place, bool] | ir.Branch | ir.Arm
+"""What a trace may or may not reach. A place is that of a test. A table counts only where a roll reads it."""
 Entry: TypeAlias = tuple[list[tuple[d.Row, Truth]], Truth, Symbolic]
 """When each row of a table covers a key, when several do, and the row or cell that is read."""
 
@@ -72,8 +72,6 @@ class Paths:
     unrolling: int
     stretch_choices: int = 1
     """How many times its range a choice over an input's range is given."""
-    doubting: bool = False
-    """Whether `doubt` notes anything."""
 
     def __post_init__(self) -> None:
         self.operators = Operators(self.program, {}, self.meter)  # `applied` looks up the readings itself
@@ -81,7 +79,6 @@ class Paths:
         """The branches taken to get here."""
         self.ok: Truth = True
         """That nothing so far was refused or had no answer."""
-        self.hopeless: Truth = False
         self.faults: dict[Site, Truth] = {}
         self.reached: dict[Part, Truth] = {}
         self.dice: list[Die] = []
@@ -109,10 +106,22 @@ class Paths:
 
     def doubt(self, check: str, place: Place, when: Truth = True) -> None:
         """Notes a fault that the translation can seldom rule out, and leaves to the engine."""
-        self.fault(check, place, self.doubting and when, stops=False)
+        self.fault(check, place, when, stops=False)
 
     def reach(self, part: Part, when: Truth = True) -> None:
         self.reached[part] = either(self.reached.get(part, False), both(self.ok, self.path, when))
+
+    def possible_parts(self, parts: Iterable[Part]) -> set[Part]:
+        """Those that cannot be proved out of reach. One model mostly settles many."""
+        wanted = {part: self.reached[part] for part in parts}
+        waiting = wanted
+        try:
+            while model := self.prover.example(either(*waiting.values())):
+                left = {part: when for part, when in waiting.items() if not model.holds(when)}
+                waiting = left if len(left) < len(waiting) else {}
+        except Undecidable:
+            waiting = {}
+        return wanted.keys() - waiting.keys()
 
     @contextmanager
     def under(self, condition: Truth) -> Iterator[None]:
@@ -142,11 +151,11 @@ class Paths:
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a way back to this state, which may be taken any number of times."""
-        conditions, deferred = (self.path, self.ok, self.hopeless), list(self.deferred)
+        conditions, deferred = (self.path, self.ok), list(self.deferred)
         faults, reached = dict(self.faults), dict(self.reached)
 
         def undo() -> None:
-            self.path, self.ok, self.hopeless = conditions
+            self.path, self.ok = conditions
             self.faults, self.reached, self.deferred = dict(faults), dict(reached), list(deferred)
 
         return undo

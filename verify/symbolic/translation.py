@@ -32,8 +32,6 @@ class Started:
 
     process: ir.Process
     cycle: Cycle
-    hopeless: Truth
-    """That its step meets a case called hopeless."""
     start: Env
     begins: Truth
     aimed: bool = False
@@ -77,29 +75,15 @@ class Translation(Execution):
                 strengthen(deep)
         return self
 
-    def vary(self, rulings: Iterable[d.Input]) -> Truth:
-        """Before `of`: leaves these open, and gives the condition that just one of them is read another way."""
-        readings = {one.name: self._any_of(one.domain) for one in rulings if one.domain}
-        changes = [t.pick(v.equal(one, self.readings[name]), 0, 1) for name, one in readings.items()]
-        self.readings |= readings
-        return t.same(t.add(*changes), 1)
+    def vary(self, rulings: Iterable[d.Input]) -> None:
+        """Before `of`: leaves these open."""
+        self.readings |= {ruling.name: self._any_of(ruling.domain) for ruling in rulings if ruling.domain}
 
     def any_fault(self, wanted: Callable[[Site], bool]) -> Truth:
         return either(*(when for site, when in self.faults.items() if wanted(site)))
 
     def at(self, inputs: Mapping[str, Value]) -> Truth:
         return both(*(v.equal(self.inputs[name], value) for name, value in inputs.items()))
-
-    def goals_again(self, subject: Subject) -> dict[Place, list[Goal]]:
-        """The goals of another playing, with the same inputs."""
-        runs, goals = self.runs, self.goals
-        self.runs, self.goals = [], {}
-        try:
-            with self.unnoticed():
-                self.call(subject.routine, list(self.inputs.values()))
-            return self.goals
-        finally:
-            self.runs, self.goals = runs, goals
 
     def _any_of(self, domain: d.Domain) -> Symbolic:
         if domain.kind == "truth":
@@ -133,14 +117,12 @@ class Translation(Execution):
 
     def _run(self, process: ir.Process, start: Env, begins: Truth) -> Started:
         held = [state.held for state in process.states if isinstance(state.held, ir.Apply)]
-        outer = hopeless = self.hopeless
 
         def round_(cycle: Cycle) -> None:
-            nonlocal hopeless
-            self.hopeless, cycle.after = False, dict(cycle.before)
+            cycle.after = dict(cycle.before)
             with self.under(negated(self._ended(process, cycle.before)[0])):
                 self.block(process.step, cycle.after, [])
-                cycle.again, hopeless = self.here, self.hopeless
+                cycle.again = self.here
                 self.values(held, cycle.after)
                 both_states = cycle.after | {
                     f"previous {name}": cycle.before[name] for name in process.state_names
@@ -168,8 +150,7 @@ class Translation(Execution):
         with self.aside(begins):
             self.values(held, start)
             cycle = invariants.any_round(self, start, changing, round_, hints)
-        self.hopeless = outer
-        self.runs.append(Started(process, cycle, hopeless, start, begins))
+        self.runs.append(Started(process, cycle, start, begins))
         return self.runs[-1]
 
     def _ended(self, process: ir.Process, state: Env) -> tuple[Truth, t.Number]:
@@ -253,7 +234,7 @@ class Translation(Execution):
         run, cycle = goal.run, goal.run.cycle
         lost = both(run.begins, self.ended(run.process, run.start), negated(self.met(goal, run.start)))
         there = self.met(goal, cycle.before)
-        waiting = both(goal.asked, cycle.again, negated(there), negated(run.hopeless))
+        waiting = both(goal.asked, cycle.again, negated(there))
         done = both(cycle.again, self.met(goal, cycle.after))
         going = both(cycle.again, negated(self.ended(run.process, cycle.after)))
         still = [both(waiting, ranking.standstill(self, cycle, done, going))] if standstill else []

@@ -1,0 +1,132 @@
+"""Each input of a question, each setting and each ruling changes something. Only what is proved idle is reported."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Self, cast
+
+from odds.answers.asking import Asker
+from odds.answers.distribution import Distribution
+from odds.answers.results import NoResult, Result
+from odds.core.lowering import Program
+from odds.core.questions import lowered
+from odds.core.relevance import parameters_read, settings_read
+from odds.core.subjects import asides_of, routines_of
+from odds.errors import OddsError
+from odds.language import declarations as d
+from verify.checks.safety import stops_a_question
+from verify.evidence import grids
+from verify.evidence.grids import SETTING, Point
+from verify.evidence.replay import Incomplete
+from verify.findings import Finding
+from verify.ledger.context import Context
+from verify.ledger.obligation import AnyObligation, Decision, Obligation
+
+_MOST_CASES = 2_000
+_SHARE_OF_WORK, _SHARE_OF_ANSWER = 40, 2_000
+
+
+class HasAnEffect(Obligation[bool]):
+    """A case is a value for everything else. It is a witness if the answer there changes with this."""
+
+    check, seeks, undecided = "no-effect", True, "possible"
+
+    def __init__(self, context: Context, declared: d.Declaration, given: d.Input, is_read: bool) -> None:
+        self._is_setting = context.model.settings.get(given.name) is given
+        super().__init__(context, declared, given.place, "" if self._is_setting else declared.name)
+        self._given, self._is_read, self._cases = given, is_read, list[d.Input]()
+        self._name = SETTING + given.name if self._is_setting else given.name
+        self.meter, self._gave_up = context.meter(_SHARE_OF_ANSWER), False
+        if is_read and isinstance(declared, d.Question):
+            settings = (replace(x, name=SETTING + x.name) for x in _settings(context.model, declared))
+            self._cases = [*declared.parameters, *settings]
+            self.parameters = [other for other in self._cases if other.name != self._name]
+
+    @classmethod
+    def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
+        """A rule that something else uses has its effect there."""
+        roots = [*routines_of(model), *asides_of(model), *model.examples.values(), *model.statements.values()]
+        used = {used for root in roots for used in model.uses(root)}
+        return [*model.settings.values(), *(root for root in roots if root not in used)]
+
+    @classmethod
+    def of(cls, context: Context, declared: d.Declaration) -> Iterator[Self]:
+        if isinstance(declared, d.Input):
+            yield cls(context, declared, declared, False)
+        elif not isinstance(declared, d.Question):
+            yield from (cls(context, declared, x, True) for x in _settings(context.model, declared))
+        else:
+            asked = lowered(Program.of(context.model, promises=True), declared)
+            routines = [asked.guard, *(x.routine for x in asked.results), *(x for x, _ in asked.reliances)]
+            read, consulted = (
+                set[str]().union(*map(names, routines)) for names in (parameters_read, settings_read)
+            )
+            for setting in _settings(context.model, declared):
+                yield cls(context, declared, setting, setting.name in consulted)
+            on_sheets = {need.name for aside in declared.asides for need in aside.needs}
+            for given in (given for given in declared.parameters if given.name not in on_sheets):
+                yield cls(context, declared, given, given.name in read)
+
+    def grid(self) -> Iterable[Point]:
+        """What is never read has no case that could show an effect. Otherwise only trying them all can."""
+        if not self._is_read:
+            return [{}]
+        size = grids.size_of(self._cases) or 0
+        return grids.every_point(self.parameters) if self._cases and 1 < size <= _MOST_CASES else ()
+
+    def used(self) -> float:
+        return 2 if self._gave_up else self.meter.spent * _SHARE_OF_WORK / self.context.limits.work
+
+    def examine(self, point: Point) -> bool | None:
+        values = sorted(self._given.values or (), key=self._given.default.__ne__) if self._is_read else ()
+        answers = (self._answer(point | {self._name: value}) for value in values)
+        first = next(answers, None)
+        return len(values) == 1 or any(answer != first for answer in answers) or None
+
+    def _answer(self, point: Point) -> object:
+        context, (inputs, settings) = self.context, grids.split(point)
+        question, readings = cast(d.Question, self.declared), context.readings | settings
+        try:
+            answer = Asker(context.model, question, readings, self.meter).attempt(inputs)
+        except OddsError:
+            answer = None
+        if answer is None or any(map(_is_open, answer.results.values())):
+            self._gave_up = True
+            raise Incomplete
+        return (
+            answer.refused,
+            answer.notes,
+            {name: result.to_json() for name, result in answer.results.items()},
+        )
+
+    def is_blocked_by(self, refuted: AnyObligation) -> bool:
+        """Where nothing can happen or has an answer, that is the fault to report."""
+        return self._is_read and (stops_a_question(refuted) or refuted.check in ("dead-end", "unreachable"))
+
+    def findings(self, decision: Decision[bool]) -> Iterator[Finding]:
+        given = self._given
+        if self._is_setting:
+            subject, words = (
+                given.name,
+                f"The {given.kind} `{given.name}` changes no result, claim or finding",
+            )
+        else:
+            why = "every case was tried" if self._is_read else "nothing that is shown depends on it"
+            subject, words = self.declared.name, f"{given.title} changes no result: {why}"
+        help = "use it in the rules, or take it out"
+        yield self.context.finding(self.check, subject, self.place, words, detail=given.name, help=help)
+
+    def behind(self, finding: Finding) -> Sequence[d.Declaration]:
+        return ()
+
+
+def _settings(model: d.Model, declared: d.Declaration) -> list[d.Input]:
+    return [x for x in model.uses(declared) if isinstance(x, d.Input) and model.settings.get(x.name) is x]
+
+
+def _is_open(result: Result) -> bool:
+    """Whether two that look alike may still differ."""
+    if isinstance(result, NoResult):
+        return result.unsettled
+    return result.is_bounded or (isinstance(result, Distribution) and result.is_open)
