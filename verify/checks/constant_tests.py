@@ -47,22 +47,26 @@ class TestCanGoEitherWay(Obligation[None]):
         owners = [x for x in used if isinstance(x, d.Process) or (isinstance(x, d.Rule) and not x.ranged)]
         for owner in (declared, *owners) if isinstance(declared, d.Rule | d.Process | d.Question) else owners:
             if not any(isinstance(node, s.Binder) and node.from_input for node in s.walk(owner)):
-                yield from (cls(context, declared, test, way) for test, way in _ways(owner, False))
+                for test, way in _ways(owner, False):
+                    if not any(isinstance(used, d.Input) for used in context.model.uses(test)):
+                        yield cls(context, declared, test, way)
 
     def attempts(self) -> Iterator[Attempt]:
+        """Nearly every test goes both ways within the declared ranges, whose translation is at hand."""
         context, part = self.context, (self.place, self._way)
-        if part not in context.remembered(TestCanGoEitherWay, self._plainly_reached):
+        reached = context.remembered(TestCanGoEitherWay, self._plainly_reached)
+        if part not in reached and (
+            not isinstance(self.declared, d.Routine) or (self.place, not self._way) in reached
+        ):
             if wide := context.remembered((TestCanGoEitherWay, "wide"), self._widened):
                 yield Attempt(wide, wide.reached.get(part, False), leads=0)
 
     def _plainly_reached(self) -> set[Part]:
-        """Nearly every test goes both ways within the declared ranges, whose translation is at hand."""
-        declared, found = self.declared, set[Part]()
-        if isinstance(declared, d.Routine) and (
-            made := self.context.translation(self.context.subject(declared))
-        ):
-            found = made.possible_parts(part for part in made.reached if isinstance(part, tuple))
-        return found
+        context, declared = self.context, self.declared
+        made = context.translation(context.subject(declared)) if isinstance(declared, d.Routine) else None
+        return (
+            made.possible_parts(part for part in made.reached if isinstance(part, tuple)) if made else set()
+        )
 
     def _widened(self) -> Translation | None:
         """With every ruling and setting left open, and no input held to its range."""

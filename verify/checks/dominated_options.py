@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, permutations
 from typing import NamedTuple, Self
 
@@ -85,11 +84,13 @@ class NoOptionIsDominated(Inspected):
                     break
                 meter.restart()
                 engine.forget_processes()
-                with suppress(OddsError, Undecided):
+                try:
                     starts.of(engine, routines, point, asked.guard)
                     for aim in (aim for aim in starts.aims if aim.run.process.declared is self.declared):
                         _narrow(suspects, played(engine, aim).decisions(), aim, question, point)
                     tried, cases = tried + 1, cases + bool(starts.aims)
+                except (OddsError, Undecided):
+                    return  # the option may be best just where the game could not be solved
             if tried < min(_FEWEST, len(points)):
                 return
         widest = sorted(
@@ -129,6 +130,8 @@ def _names(node: ir.Node) -> Sequence[Value]:
     """The options of a choice, if they are written out as names."""
     source = node.binder.source if isinstance(node, ir.Choose) else None
     options = source.value if isinstance(source, ir.Const) else None
+    if isinstance(source, ir.Apply) and source.operator == "list":
+        options = tuple(part.value if isinstance(part, ir.Const) else None for part in source.operands)
     return options if isinstance(options, tuple) and all(isinstance(x, str) for x in options) else ()
 
 

@@ -23,7 +23,7 @@ from verify.symbolic.paths import ROUGH
 from verify.symbolic.terms import both
 from verify.symbolic.translation import Goal, Translation
 
-_SHARE_OF_WORK = 20
+_SHARE_OF_WORK, _SHARE_OF_CASE = 40, 100
 
 
 class ProcessCanEnd(GoalIsWithinReach):
@@ -34,7 +34,7 @@ class ProcessCanEnd(GoalIsWithinReach):
     def __init__(self, context: Context, declared: d.Routine, process: d.Process) -> None:
         until = process.endings[0]
         super().__init__(context, declared, Wait(s.Query(until.place, "wait", until.test)))
-        self._process, self.detail = process, ""
+        self._process, self.detail, self.meter = process, "", context.meter(_SHARE_OF_CASE)
         ended = ir.Apply(">", (ir.Var(ir.ENDING), ir.Const(0)), self.place)
         self._query = ir.Wait(ir.Const(None), ended, (), self.place)
 
@@ -67,6 +67,9 @@ class ProcessCanEnd(GoalIsWithinReach):
             goals = [Goal(self._query, run, {}, both(run.cycle.entered, run.begins)) for run in runs]
             translation.goals.setdefault(self.place, goals)
         return translation
+
+    def trace(self, point: Point, effort: int) -> Stuck | None:
+        return super().trace(point, effort // 4)
 
     def used(self) -> float:
         return self.meter.spent / max(1, self.context.limits.work // _SHARE_OF_WORK)

@@ -25,7 +25,7 @@ from verify.ledger.search import on_grid
 
 _GRID = 200
 _MOST_COSTS = 200
-_SHARE_OF_WORK, _SHARE_OF_DIP = 25, 1_000
+_SHARE_OF_WORK, _SHARE_OF_DIP = 25, 400
 _DIP_VALUES = 40
 
 
@@ -155,12 +155,12 @@ class NoDip(Inspected):
         context, question = self.context, self.declared
         given = next(given for given in question.parameters if given.name == self.detail)
         ranked, values = [show for show in question.shows if show.better], given.values or ()
-        meter, usual, answers = (
-            context.meter(_SHARE_OF_DIP),
-            grids.defaults(question.parameters),
-            list[Answer](),
+        usual, answers = grids.defaults(question.parameters), list[Answer]()
+        asker = context.remembered(
+            NoDip,
+            lambda: Asker(context.model, question, context.readings, context.meter(_SHARE_OF_DIP), True),
         )
-        asker = Asker(context.model, question, context.readings, meter, brief=True)
+        meter = asker.engine.meter
         with suppress(OddsError):
             for value in values[:: len(values) // _DIP_VALUES + 1]:
                 if meter.spent < meter.limits.work:

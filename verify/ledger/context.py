@@ -118,9 +118,7 @@ class Context:
     ) -> Translation:
         prover = self.remembered(Prover, lambda: Prover(self.limits.solver))
         program, readings = program or Program.of(self.model, promises=True), {**self.readings, HOPING: False}
-        return Translation(
-            program, {**readings}, self.meter(share), prover, unrolling, stretch, doubting=True
-        )
+        return Translation(program, {**readings}, self.meter(share), prover, unrolling, stretch)
 
     @cached_property
     def _owners(self) -> list[d.Declaration]:

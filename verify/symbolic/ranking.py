@@ -79,9 +79,13 @@ def nearer(cycle: Cycle, goal: Truth) -> Truth:
 
 
 def standstill(paths: Paths, cycle: Cycle, done: Truth, going: Truth) -> Truth:
-    """That no round from the state `before` is done, or changes it: so every ranking stalls there."""
+    """That no round from the state `before` is done, or changes it: so every ranking stalls there.
+
+    It is only a lead, and there is none if the round is approximated.
+    """
     moved = either(*(negated(t.same(measure, cycle.next(measure))) for measure in cycle.measures()))
-    return paths.no_roll(cycle.since, either(done, both(going, moved)), cycle.until)
+    still = paths.no_roll(cycle.since, either(done, both(going, moved)), cycle.until)
+    return False if still is True and not cycle.exact else still
 
 
 def _falls(old: Number, new: Number) -> Truth:
