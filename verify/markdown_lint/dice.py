@@ -30,6 +30,7 @@ _COUNTS_DICE = re.compile(
 )
 _LONGEST_HEADING = 80
 _MOST_CHANCES = 10_000
+_FURTHEST = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,15 +105,24 @@ def roll(dice: str, limits: Limits) -> Roll | str:
 
 
 def roll_for_keys(dice: str, keys: Sequence[int], limits: Limits) -> Roll | str:
-    """As `roll`, with exploding dice followed past the keys, which rise. The outermost faces stand for all beyond."""
+    """As `roll`, for rows with these rising keys. Of exploding dice, the faces just outside stand for all beyond."""
     rolled = roll(dice, limits)
     if isinstance(rolled, str) or not rolled.endless:
         return rolled
-    low, high = min(keys[0] - 1, *rolled.faces[:1], 0), max(keys[-1] + 1, *rolled.faces[-1:], 0)
-    rolled = roll(f"max({low}, min({high}, {dice}))", limits)
-    if isinstance(rolled, str) or rolled.endless:
+    low, high = keys[0] - 1, keys[-1] + 1
+    if high - low > _FURTHEST:
         return f"cannot follow `{dice}` as far as the rows go"
-    return replace(rolled, endless=True)
+    tests = {low: "<=", **dict.fromkeys(range(low + 1, high), "=="), high: ">="}
+    try:
+        asked = {face: odds.roll(f"({dice}) {sign} {face}", limits=limits) for face, sign in tests.items()}
+    except OddsError as error:
+        return _reason(dice, error)
+    if any(answer.rest for answer in asked.values()):
+        return f"`{dice}` has no exact chances"
+    chances = {
+        face: chance for face, answer in asked.items() if (chance := ends(answer.probability(True))[0])
+    }
+    return Roll(tuple(chances), True, tuple(accumulate(chances.values(), initial=Fraction(0))))
 
 
 def roll_ends(dice: str) -> tuple[int, int] | None:

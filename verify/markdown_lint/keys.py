@@ -127,7 +127,7 @@ def is_percentile(keys: Sequence[str]) -> bool:
 def read_key(key: str, ten_as_zero: bool = False) -> tuple[Stretch, ...] | None:
     text = _ASIDE.sub("", key)
     if ten_as_zero:
-        text = re.sub(r"(?<=\d[-–—])0$", "10", text)
+        text = re.sub(r"(?<=[1-9][-–—])0$", "10", text)
     return read_row_key(text, percentile=True) or read_row_key(
         key_in_english(_undecorated(text)), percentile=True
     )

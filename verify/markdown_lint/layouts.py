@@ -56,7 +56,7 @@ def bare_columns(
         if len(starts) * 3 < len(keys) * 2 or len(starts) < 2 - is_fold:
             continue
         if is_fold and (
-            index + 1 == len(titles) or sum(a >= b for a, b in pairwise(starts)) * 4 > len(starts)
+            index + 1 == len(titles) or sum(a >= b for a, b in pairwise(starts)) * 3 > len(starts)
         ):
             continue
         named = next(filter(None, map(read_heading, titles)), None)  # as in `# | Effect (d6)`
