@@ -11,7 +11,7 @@ from itertools import accumulate
 
 import odds
 from odds.dice.bounds import ends
-from odds.errors import OddsError
+from odds.errors import OddsError, OverBudget
 from odds.language.notation import dice_in_heading, roll_pattern, tidy
 from odds.limits import Limits
 from verify.findings import Reproduction
@@ -114,15 +114,21 @@ def roll_for_keys(dice: str, keys: Sequence[int], limits: Limits) -> Roll | str:
         return f"cannot follow `{dice}` as far as the rows go"
     tests = {low: "<=", **dict.fromkeys(range(low + 1, high), "=="), high: ">="}
     try:
-        asked = {face: odds.roll(f"({dice}) {sign} {face}", limits=limits) for face, sign in tests.items()}
+        chances = {
+            face: chance
+            for face, sign in tests.items()
+            if (chance := _chance(f"({dice}) {sign} {face}", limits))
+        }
     except OddsError as error:
         return _reason(dice, error)
-    if any(answer.rest for answer in asked.values()):
-        return f"`{dice}` has no exact chances"
-    chances = {
-        face: chance for face, answer in asked.items() if (chance := ends(answer.probability(True))[0])
-    }
     return Roll(tuple(chances), True, tuple(accumulate(chances.values(), initial=Fraction(0))))
+
+
+@lru_cache(maxsize=4096)
+def _chance(test: str, limits: Limits) -> Fraction:
+    if not isinstance(chance := odds.roll(test, limits=limits).probability(True), Fraction):
+        raise OverBudget("its chances can only be bounded")
+    return chance
 
 
 def roll_ends(dice: str) -> tuple[int, int] | None:
