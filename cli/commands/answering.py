@@ -122,19 +122,19 @@ def run(book: odds.Rulebook, question: odds.Question, request: Request, options:
         output.show_csv(found.csv())
     else:
         output.show(found.text())
-    results = {
-        name: result
-        for answer in found.answers
+    _fail_if_over_budget(found.answers, estimate)
+
+
+def _fail_if_over_budget(found: Iterable[odds.Answer], estimate: str) -> None:
+    missing = {
+        name: result.can_estimate
+        for answer in found
         for name, result in answer.results.items()
         if isinstance(result, odds.NoResult) and result.over_budget
     }
-    if results:
-        offer = (
-            f"for an estimate by sampling, add {estimate}"
-            if any(r.can_estimate for r in results.values())
-            else None
-        )
-        raise odds.OverBudget(f"over budget, and so not shown: {', '.join(results)}", help=offer)
+    if missing:
+        offer = f"for an estimate by sampling, add {estimate}" if any(missing.values()) else None
+        raise odds.OverBudget(f"over budget, and so not shown: {', '.join(missing)}", help=offer)
 
 
 def _at_most_one(chosen: dict[str, object]) -> None:

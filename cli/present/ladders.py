@@ -1,8 +1,8 @@
-"""A chain of stages as a ladder, read from its networkx graph."""
+"""A chain of stages as a ladder."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -67,15 +67,15 @@ class Ladder(NamedTuple):
 
 
 def ladder(chain: odds.Chain) -> Ladder:
-    graph = chain.graph
-    places = {value: place for place, value in enumerate(graph)}
-    rungs = []
-    for value, members in graph.nodes.items():
-        stage = odds.Stage(**members)
+    places = {stage.value: place for place, stage in enumerate(chain.stages)}
+    ways, rungs = defaultdict(list), []
+    for move in chain.moves:
+        ways[move.source].append(Arrow(places[move.target], move.chance))
+    for stage in chain.stages:
         label = " · ".join(filter(None, dict.fromkeys((stage.text, stage.name))))
         label = label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
-        arrows = sorted(Arrow(places[to], move["chance"]) for to, move in graph[value].items())
-        stay = _stay(stage, graph.graph)
+        arrows = sorted(ways[stage.value])
+        stay = _stay(stage, chain)
         mean = None if stage.mean is None else middle(stage.mean)
         rungs.append(
             Rung(
@@ -90,15 +90,15 @@ def ladder(chain: odds.Chain) -> Ladder:
                 stage.why or "",
             )
         )
-    return Ladder(graph.graph["title"], graph.graph["unit"], rungs)
+    return Ladder(chain.title, chain.unit, rungs)
 
 
-def _stay(stage: odds.Stage, about: Mapping[str, str]) -> str:
+def _stay(stage: odds.Stage, chain: odds.Chain) -> str:
     if not stage.reached:
         return "out of reach"
     if stage.mean is None:
         return "the end" if stage.final else "may last for ever"
-    return f"{decimal(stage.mean)} {about['step'] if stage.mean == 1 and about['step'] else about['unit']}"
+    return f"{decimal(stage.mean)} {chain.step if stage.mean == 1 and chain.step else chain.unit}"
 
 
 def as_dot(name: str, drawn: Ladder) -> str:

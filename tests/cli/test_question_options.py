@@ -238,3 +238,13 @@ def test_styles_are_only_for_a_terminal_that_wants_them(terminal, no_color, styl
     assert run(asked) == 0
     printed = capsys.readouterr().out
     assert ("\x1b[" in printed) == styled and click.unstyle(printed) == plain
+
+
+@pytest.mark.parametrize("form", [[], ["--json"], ["--n", "1,2"]])
+def test_a_result_over_budget_fails_the_command_and_spares_the_others(form, tmp_path):
+    (rules := tmp_path / "rules.md").write_text(
+        "```odds\ninput n: 1..2 = 1\nquestion ask(n):\n    show small = d4 > n\n    show large = 500d6 > n\n```\n"
+    )
+    ran = run_odds("--book", rules, "ask", "--limit", "dice=100", *form)
+    assert ran.status == 2 and "large" in ran.err
+    assert "3/4" in ran.out or "75%" in ran.out

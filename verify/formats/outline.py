@@ -110,7 +110,7 @@ class _Outline:
         def item(finding: Finding) -> Item:
             if self.crowded:
                 return Item(finding.term, finding.subject)
-            extent = f", {finding.extent}" if finding.extent else ""
+            extent = f" ({finding.extent})" if finding.extent else ""
             return Item(finding.term + extent, finding.subject, finding.place)
 
         title = "Terms that the rules use and never define"
