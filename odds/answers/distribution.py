@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NoReturn, TypeAlias
 
 from odds.answers.base import QUANTILES, BaseResult, Part, proportion
 from odds.answers.wording import decimal, percent
-from odds.dice.bounds import Bounds, Figure, between, ends, middle
+from odds.dice.bounds import Bounds, Figure, between, ends, gap, middle
 from odds.dice.costs import writing_out
 from odds.dice.pmf import Pmf, bounds_of, lost
 from odds.dice.unbounded import Tail
@@ -328,13 +328,13 @@ class Distribution(BaseResult):
         return part._replace(value=self.unlisted if part.is_chance else None)
 
     def distance(self, other: Distribution) -> Fraction:
-        """The total variation, or the proportion between their means if that is less: 700 and 693 are close."""
+        """The gap between their means as a share of the larger, or of 1; if those agree, the total variation."""
+        if self.figure is not None and other.figure is not None:
+            if apart := min(proportion(self.figure, other.figure), gap(self.figure, other.figure)):
+                return apart
         ours, theirs = ({value: ends(p)[0] for value, p in side.items()} for side in (self, other))
         shared = sum(min(chance, theirs[value]) for value, chance in ours.items() if value in theirs)
-        apart = max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
-        known = self.figure is not None and other.figure is not None
-        means = proportion(self.figure, other.figure) if known else Fraction(0)
-        return min(apart, means) or apart or means
+        return max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
 
     def to_json(self) -> Json:
         data: Json = {

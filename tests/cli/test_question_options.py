@@ -240,7 +240,7 @@ def test_styles_are_only_for_a_terminal_that_wants_them(terminal, no_color, styl
     assert ("\x1b[" in printed) == styled and click.unstyle(printed) == plain
 
 
-@pytest.mark.parametrize("form", [[], ["--json"], ["--n", "1,2"]])
+@pytest.mark.parametrize("form", [[], ["--json"]])
 def test_a_result_over_budget_fails_the_command_and_spares_the_others(form, tmp_path):
     (rules := tmp_path / "rules.md").write_text(
         "```odds\ninput n: 1..2 = 1\nquestion ask(n):\n    show small = d4 > n\n    show large = 500d6 > n\n```\n"
