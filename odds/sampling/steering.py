@@ -14,7 +14,7 @@ from random import Random
 from typing import TypeVar
 
 from odds.core import ir
-from odds.core.operators import Items
+from odds.core.operators import Function, Items
 from odds.dice.rolls import Roll
 from odds.errors import Place
 from odds.exact.engine import Engine
@@ -33,6 +33,10 @@ _LONGEST, _PATIENCE = 200, 12
 _DRY_SPELL = 60
 """Traces in a row that find no new state, after which a process is taken to have no more."""
 _ONE_STEP = 20_000
+
+
+class _Untraceable(Exception):
+    """A query takes in every trace of its process."""
 
 
 class _Leaning(Random):
@@ -104,7 +108,19 @@ class Steered(Narrator):
     def look(self, query: Query) -> Value:
         if query.look.aim or isinstance(query.look, ir.FromWhen | ir.With):
             return self.exactly(query)
-        raise CutShort  # its answer takes in every trace
+        raise _Untraceable
+
+    def _function(self, routine: ir.Routine) -> Function:
+        call = super()._function(routine)
+
+        def played(*arguments: Value) -> Value:
+            try:
+                return call(*arguments)
+            except CutShort:  # the engine can tell if a condition never holds, or a loop never ends
+                self.engine.roller(routine)(*arguments)
+                raise
+
+        return played
 
     def plays(
         self, routine: ir.Routine, inputs: Mapping[str, Value], most: int, effort: int
@@ -115,7 +131,7 @@ class Steered(Narrator):
             self._seed(draws.getrandbits(32), draws.getrandbits(48))
             rolls = self.rolls
             try:
-                with suppress(CutShort, Rejected):
+                with suppress(CutShort, Rejected, _Untraceable):
                     self.block(routine.body)(dict(inputs))
             except FAILURES as error:
                 yield error
@@ -133,7 +149,7 @@ class Steered(Narrator):
             else:
                 step(env := dict(before.env))
                 taken.env = env | {ir.ENDING: ending(env)}
-        except (CutShort, Rejected):
+        except (CutShort, Rejected, _Untraceable):
             pass
         except FAILURES as error:
             taken.error = error

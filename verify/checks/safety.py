@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
+from odds.core import ir
 from odds.core.faults import Fault, RowFault
 from odds.core.subjects import Subject, asides_of, routines_of
 from odds.errors import Message
@@ -15,7 +16,7 @@ from odds.language import declarations as d
 from odds.language.sites import Site, case_tests, promises
 from odds.limits import Meter
 from verify.evidence.faults import Audit, Met
-from verify.evidence.grids import Point
+from verify.evidence.grids import Point, number
 from verify.evidence.sites import Risk, sites_in
 from verify.findings import Entry, Finding, Proof
 from verify.ledger.context import REPLAY_SHARE, Context, proof, sentence
@@ -212,8 +213,17 @@ class Safe(Obligation[Met]):
         translation = context.translation(self.subject)
         lead = (translation, self._when(translation, site)) if translation else None
         extent = context.extent(self.subject, witness, self.examine, lead)
-        worded = self.finding(met, witness, extent.named)
+        longer = self._long_enough(witness, len(met.story) - 1)
+        worded = self.finding(met, witness | longer, extent.named | longer)
         return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
+
+    def _long_enough(self, witness: Point, steps: int) -> Point:
+        """A process is checked for any number of steps. An input that counts them must let the question get that far."""
+        counts = (node.steps for node in self.subject.nodes if isinstance(node, ir.Query))
+        names = {count.name for count in counts if isinstance(count, ir.Var)}
+        counting = (given for given in self.parameters if given.name in names and steps in (given.values or ()))
+        longer: Point = {given.name: steps for given in counting if number(witness[given.name] or 0) < steps}
+        return longer if longer and evidence_at(self, witness | longer) else {}
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         return [*super().behind(finding), *self.context.model.uses(self.declared)]
