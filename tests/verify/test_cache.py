@@ -101,7 +101,9 @@ def test_a_damaged_or_planted_file_is_passed_over(folder):
     usual = reported(cached=True)
     first, *others = stored = files(folder)
     for at, file in enumerate(others):
-        file.write_bytes([b"", b"\xff\n[", first.read_bytes(), file.read_bytes().replace(b"refuted", b"proved")][at % 4])
+        file.write_bytes(
+            [b"", b"\xff\n[", first.read_bytes(), file.read_bytes().replace(b"refuted", b"proved")][at % 4]
+        )
     assert len(stored) > 5 and reported(cached=True) == usual
 
 

@@ -130,10 +130,16 @@ def test_every_row_of_a_sheet_is_checked():
 
 @pytest.mark.parametrize(
     ("claim", "broken"),
-    [("rounds(skill) >= 1", False), ("min(rounds(skill), 50) <= 50", False), ("rounds(skill) <= 1000000", True)],
+    [
+        ("rounds(skill) >= 1", False),
+        ("min(rounds(skill), 50) <= 50", False),
+        ("rounds(skill) <= 1000000", True),
+    ],
 )
 def test_an_endless_mean_is_beyond_any_number(claim, broken):
-    assert [found.check for found in errors(DUEL.format(claim), explain=False)] == (["broken-claim"] if broken else [])
+    assert [found.check for found in errors(DUEL.format(claim), explain=False)] == (
+        ["broken-claim"] if broken else []
+    )
 
 
 @pytest.mark.parametrize(
@@ -146,7 +152,9 @@ def test_an_endless_mean_is_beyond_any_number(claim, broken):
     ],
 )
 def test_hopeless_excuses_only_the_dead_end_that_it_causes(step, is_dead):
-    assert [found.check for found in errors(FORGE.format(step), explain=False)] == (["dead-end"] if is_dead else [])
+    assert [found.check for found in errors(FORGE.format(step), explain=False)] == (
+        ["dead-end"] if is_dead else []
+    )
 
 
 def test_a_claim_that_was_only_sampled_is_unknown():
@@ -162,7 +170,9 @@ def test_a_rule_that_cannot_be_checked_is_a_warning():
 
 
 def test_a_fault_in_one_result_hides_none_in_another():
-    found = errors("input n: 1..99999 = 1\nquestion ask(n):\n    show a = 1 / max(0, 500 - n)\n    show b = 1 / (n - 777)")
+    found = errors(
+        "input n: 1..99999 = 1\nquestion ask(n):\n    show a = 1 / max(0, 500 - n)\n    show b = 1 / (n - 777)"
+    )
     assert [finding.witness for finding in found] == [{"n": 500}, {"n": 777}]
 
 
@@ -184,7 +194,12 @@ def test_one_case_of_each_class_gives_every_answer_that_any_case_does(seed):
     subject, engine = context.subject(book._model.rules["main"]), context.engine()
 
     def answers(points):
-        return {Record(*zip(*sorted(engine.run(subject.routine, point).weights.items()), strict=True)) for point in points}
+        return {
+            Record(*zip(*sorted(engine.run(subject.routine, point).weights.items()), strict=True))
+            for point in points
+        }
 
-    every = [dict(zip("abc", case, strict=True)) for case in itertools.product(range(4), range(-1, 3), range(1, 4))]
+    every = [
+        dict(zip("abc", case, strict=True)) for case in itertools.product(range(4), range(-1, 3), range(1, 4))
+    ]
     assert answers(representatives(engine, subject.routine, subject.parameters, 100)) == answers(every)

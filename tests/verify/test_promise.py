@@ -44,7 +44,10 @@ SAMPLES = [
     ("", "pool(12d6)[12 + bad]"),
     ("", "count((1 - 2 * bad) of 3)"),
     ("", "count((1 + bad / 2) of 3)"),
-    ("rule hand(size):\n    pile = [1, 2]\n    cards = draw size from pile\n    sum(cards)\n", "hand(2 + bad)"),
+    (
+        "rule hand(size):\n    pile = [1, 2]\n    cards = draw size from pile\n    sum(cards)\n",
+        "hand(2 + bad)",
+    ),
     ("rule hand(size):\n    pile = [1, 2]\n    cards = draw size from pile\n    sum(cards)\n", "hand(-bad)"),
     ("rule left(card):\n    pile = [1, 2]\n    take card from pile\n    sum(pile)\n", "left(2 + bad)"),
     ("rule pick(x):\n    cases:\n        x == 0: 1\n", "pick(bad)"),
@@ -55,8 +58,20 @@ SAMPLES = [
     (TABLE.format("3 | "), "costs[2 + bad].cost + 1"),
     (WALK, "run = walk()\n    show it = run.x after 1 - 2 * bad"),
     (GAME.format("choose"), "run = game(1)\n    if bad == 1:\n        show it = ever run.ended"),
-    (GAME.format("choose"), "run = game(1 + bad)\n    aim for least mean(wait until run.ended)\n    show it = ever run.ended"),
-    (GAME.format("opponent chooses"), "run = game(1 - bad)\n    aim for least mean(run.x at end)\n    show it = mean(run.x at end)"),
+    (
+        GAME.format("choose"),
+        "run = game(1 + bad)\n    aim for least mean(wait until run.ended)\n    show it = ever run.ended",
+    ),
+    (
+        GAME.format("opponent chooses"),
+        "run = game(1 - bad)\n    aim for least mean(run.x at end)\n    show it = mean(run.x at end)",
+    ),
+    (
+        GAME.format("choose k in 0..1, hidden from opponent\n        opponent chooses").replace(
+            "+= m", "= min(2, x + m * (1 + k))"
+        ),
+        "run = game(1 - bad)\n    aim for least mean(wait until run.ended)\n    show it = plan of run",
+    ),
 ]
 
 
@@ -70,7 +85,9 @@ def raises_in_source():
     """Each place where the engine makes a fault: its file and lines."""
     root = Path(odds.__file__).parent
     for file in (file for package in ENGINE for file in (root / package).rglob("*.py")):
-        functions = (node for node in ast.walk(ast.parse(file.read_text("utf-8"))) if isinstance(node, ast.FunctionDef))
+        functions = (
+            node for node in ast.walk(ast.parse(file.read_text("utf-8"))) if isinstance(node, ast.FunctionDef)
+        )
         for function in (function for function in functions if function.name not in NOT_ITS_OWN):
             for call in ast.walk(function):
                 if isinstance(call, ast.Call) and getattr(call.func, "id", "") in FAULTS:
@@ -92,7 +109,11 @@ def test_every_fault_that_the_engine_can_raise_has_a_sample(monkeypatch):
         book = book_of(*sample)
         with pytest.raises(odds.RulebookError):
             book.ask("ask", n=777)
-    missed = [f"{file}:{lines[0]}" for file, lines in raises_in_source() if not any((file, at) in made for at in lines)]
+    missed = [
+        f"{file}:{lines[0]}"
+        for file, lines in raises_in_source()
+        if not any((file, at) in made for at in lines)
+    ]
     assert not missed, "add a sample for each, and a site in verify/evidence/sites.py if it is not found"
 
 

@@ -221,7 +221,9 @@ class Safe(Obligation[Met]):
         """A process is checked for any number of steps. An input that counts them must let the question get that far."""
         counts = (node.steps for node in self.subject.nodes if isinstance(node, ir.Query))
         names = {count.name for count in counts if isinstance(count, ir.Var)}
-        counting = (given for given in self.parameters if given.name in names and steps in (given.values or ()))
+        counting = (
+            given for given in self.parameters if given.name in names and steps in (given.values or ())
+        )
         longer: Point = {given.name: steps for given in counting if number(witness[given.name] or 0) < steps}
         return longer if longer and evidence_at(self, witness | longer) else {}
 

@@ -29,7 +29,7 @@ from odds.limits import Meter
 from odds.sampling.steering import Steered, Step
 from verify.evidence.grids import Point, split
 from verify.evidence.replay import Incomplete, Replay
-from verify.evidence.sites import sites_in
+from verify.evidence.sites import can_stall, sites_in
 
 _SITUATIONS = 20_000
 _PLAYS = 60
@@ -143,7 +143,9 @@ class Audit:
             return isinstance(look, ir.Highest | ir.Lowest) or not (choices or isinstance(look, ir.PlanOf))
         if choices and query.run.origin and not query.run.origin.run.aim:
             return False
-        return isinstance(aim.look, ir.Ever | ir.Wait) or not any(choice.against for choice in choices)
+        return not (
+            can_stall(aim.look, bool(query.run.process.secrets)) and any(op.against for op in choices)
+        )
 
     def examine(self, point: Point, site: Site) -> Met | None:
         heard = self._remembered(self._examined, point, site, self._follow)

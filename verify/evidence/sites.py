@@ -50,6 +50,7 @@ class _Facts:
         applied = [node for node in nodes if isinstance(node, ir.Apply)]
         choices = [node for node in nodes if isinstance(node, ir.Choose)]
         named = {node.operands[0] for node in applied if node.operator == "lookup"}
+        self.hides = any(isinstance(node, ir.Start) and node.process.secrets for node in nodes)
         self.uses_blanks = any(node.operator == "filled" for node in applied)
         self.passes_tables = any(_is_table(node) and node not in named for node in nodes)
         self.chooses, self.has_opponent = bool(choices), any(choice.against for choice in choices)
@@ -106,8 +107,13 @@ def _checks(node: ir.Node, facts: _Facts, in_process: bool) -> Iterator[str]:
                 yield "out-of-range"
             if in_process or isinstance(node, ir.PlanOf) or (facts.chooses and not node.aim):
                 yield "gap"
-            if node.aim and facts.has_opponent and not isinstance(node, ir.Ever | ir.Wait):
+            if node.aim and facts.has_opponent and can_stall(node, facts.hides):
                 yield "dead-end"
+
+
+def can_stall(aim: ir.Query, hides: bool) -> bool:
+    """Whether an opponent who keeps a game from ending leaves this aim without a best plan."""
+    return not isinstance(aim, ir.Ever if hides else ir.Ever | ir.Wait)
 
 
 def is_total(term: ir.Apply) -> bool:
