@@ -21,7 +21,14 @@ NOT_ITS_OWN = {
     "_claimed": "stops no question",
 }
 WALK = "process walk:\n    state x = 0\n    each turn: x = min(3, x + d2)\n    until x == 3\n"
-GAME = "process game(most):\n    state x = 0\n    each turn:\n        {} m in 0..1 where m >= most\n        x += m\n    until x == 2\n"
+GAME = """
+process game(most):
+    state x = 0
+    each turn:
+        {} m in 0..1 where m >= most
+        x += m
+    until x == 2
+"""
 TABLE = "| Key | Cost |\n|---|---|\n| 1-2 | 5 |\n| {} |\n\n```odds\ntable costs\n"
 SAMPLES = [
     ("", "6 / (1 - bad)"),

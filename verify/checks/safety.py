@@ -218,7 +218,7 @@ class Safe(Obligation[Met]):
         return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
 
     def _long_enough(self, witness: Point, steps: int) -> Point:
-        """A process is checked for any number of steps. An input that counts them must let the question get that far."""
+        """A process is checked for any number of steps, so an input that counts them may have to be raised."""
         counts = (node.steps for node in self.subject.nodes if isinstance(node, ir.Query))
         names = {count.name for count in counts if isinstance(count, ir.Var)}
         counting = (
