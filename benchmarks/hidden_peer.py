@@ -30,10 +30,8 @@ def liars_dice(sides: int) -> float:
 def _morra(fingers: int) -> float:
     hands = range(1, fingers + 1)
     won = [[(a + b) * (1 if (a + b) % 2 else -1) for b in hands] for a in hands]
-    rows = "\n".join(" ".join(f"{won[a - 1][b - 1]} {-won[a - 1][b - 1]}" for a in hands) for b in hands)
-    return value(
-        pyspiel.load_nfg_game(f'NFG 1 R "Morra"\n{{ "Odd" "Even" }} {{ {fingers} {fingers} }}\n\n{rows}')
-    )
+    lost = [[-payoff for payoff in row] for row in won]
+    return value(pyspiel.create_matrix_game(won, lost))
 
 
 def _cases() -> Iterator[tuple[str, str, dict[str, int], float]]:

@@ -150,7 +150,7 @@ class Narrator(Sampler):
         try:
             super().observe(op, env)
         except Rejected as rejected:
-            if self._depth:
+            if self._depth or self._now:
                 raise
             self._unmet = rejected
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from typing import NamedTuple, cast
 
@@ -17,6 +18,12 @@ from odds.exact.hidden.world import Move, Recall, World
 _SMALL = 100
 """Rows of a linear program that is solved sooner than HiGHS is imported."""
 _MOST_WITHOUT_HIGHS = 700
+
+
+@cache
+def _has_highs() -> bool:
+    """It has no wheel for a published site."""
+    return find_spec("highspy") is not None
 
 
 class InformationSet(NamedTuple):
@@ -74,6 +81,11 @@ class Subgame:
         self._meter.limits.enforce(
             "states", sum(self._sizes), "what the players may know has", self._world.place
         )
+        if len(self.sets[0]) + self._sizes[1] > _MOST_WITHOUT_HIGHS and not _has_highs():
+            help = "a browser cannot run HiGHS: try smaller inputs, or ask with `odds` on your own machine"
+            raise OverBudget(
+                "this game has too many situations to solve without HiGHS", self._world.place, help
+            )
         found = InformationSet(played[player], range(first, self._sizes[player]), set())
         return self.sets[player].setdefault(history, found)
 
@@ -110,16 +122,10 @@ class Subgame:
 
     def _optimum(self, program: simplex.Program, payoffs: Mapping[tuple[int, int], fmpq]) -> simplex.Vertex:
         meter = self._meter
-        if program.rows > _SMALL and find_spec("highspy"):
+        if program.rows > _SMALL and _has_highs():
             basis = simplex.suggested_basis(program, meter)
             if found := basis and simplex.vertex(program, basis, meter):
                 return found
-        elif program.rows > _MOST_WITHOUT_HIGHS:
-            raise OverBudget(
-                f"this game has {sum(self._sizes):,} sequences of choices, too many to solve without HiGHS",
-                self._world.place,
-                "a browser cannot run HiGHS: try smaller inputs, or ask with `odds` on your own machine",
-            )
         start = simplex.vertex(program, self._basis, meter) if self._basis else None
         if not start or any(value < 0 for at, value in start.values.items() if at >= program.free):
             start = cast(simplex.Vertex, simplex.vertex(program, self._pure_basis(program, payoffs), meter))
