@@ -9,13 +9,18 @@ from typing import NamedTuple
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
-from odds.answers.plans import Plan
-from odds.answers.results import Answer, Chance, Fact, NoResult, Note, Number, Wait, difference
-from odds.answers.wording import counted, decimal, percent
+from odds.answers.results import (
+    Answer,
+    Fact,
+    NoResult,
+    Note,
+    difference,
+    differing_parts,
+)
+from odds.answers.wording import counted
 from odds.core import ir, questions
 from odds.core.analysis import walk_calls
 from odds.core.subjects import as_question
-from odds.dice.bounds import gap
 from odds.errors import OddsError, OverBudget
 from odds.language import declarations as d
 from odds.language.values import Value, in_words
@@ -250,19 +255,10 @@ def _figure(answer: Answer, other: Answer, name: str) -> tuple[str, str]:
     result, rival = answer.results.get(name), other.results.get(name)
     if answer.refused:
         return "left open" if isinstance(answer.refused, Note) else "forbidden", ""
-    if isinstance(result, Chance | Number):
-        return (percent if isinstance(result, Chance) else decimal)(result.figure), ""
-    if isinstance(result, Wait):
-        if result.mean is None:
-            return f"{percent(result.chance)} ever", ""
-        return decimal(result.mean), f" {result.unit} on average"
-    if isinstance(result, Distribution) and len(result):
-        if result.mean is not None and result.mean != getattr(rival, "mean", None):
-            return decimal(result.mean), " on average"
-        ours, theirs = dict(result.items()), dict(rival.items()) if isinstance(rival, Distribution) else {}
-        never = Fraction(0)
-        value = max(sorted(ours | theirs), key=lambda v: gap(ours.get(v, never), theirs.get(v, never)))
-        return f"{result.name_of(value)} {percent(ours.get(value, never))}", " of the time"
-    if isinstance(result, Plan) and result.rows:
-        return result.rows[0].text, ""
-    return result.text if isinstance(result, Fact) else "without a value", ""
+    if result is None or not result.cell:
+        return "without a value", ""
+    if isinstance(result, Distribution) and isinstance(rival, Distribution) and result.figure == rival.figure:
+        for ours, _ in differing_parts(result, rival):
+            return f"{ours.label} {ours.text}", " of the time"
+    is_mean = result.figure is not None and result.cell_unit.startswith("mean")
+    return result.cell, f"{result.cell_unit.removeprefix('mean')} on average" if is_mean else ""
