@@ -106,8 +106,9 @@ class Report:
         ratio, first = (
             None if None in some else geometric_mean(filter(None, some)) for some in (ratios, firsts)
         )
-        verdict = self.verdict("The geometric mean", ratio, 1)
-        yield ["Geometric mean", "", "", "", _ratio(ratio), f"faster: {verdict}", "", _ratio(first)]
+        target, words = (1 / 3, "3x faster") if workloads[0].phase == "first" else (1, "faster")
+        verdict = self.verdict("The geometric mean", ratio, target)
+        yield ["Geometric mean", "", "", "", _ratio(ratio), f"{words}: {verdict}", "", _ratio(first)]
 
     @cached_property
     def unit(self) -> Timing:

@@ -177,6 +177,7 @@ def icepool_pool(watch: Stopwatch, book: str, question: str, **inputs: int) -> l
 
     with watch.timing("solve"):
         found = getattr(pool_peers, question)(**inputs)
+    watch.seconds["first"] = watch.seconds["solve"]  # it has nothing to compile
     return found if isinstance(found, list) else [found]
 
 

@@ -42,9 +42,15 @@ def _pool(book: str, question: str, **inputs: int) -> Workload:
 
 _DICE = {"straight": 20, "best_set": 20, "cancel": 15, "pairs": 15, "top_two": 40, "third_best": 12}
 _DICE |= {"widest_set": 30, "criticals": 30, "unbeaten": 30, "middle": 40, "singles": 30, "raises": 20}
+_REWORKED = {"stress": 15, "noir": 15, "outgunned": 14, "l5r": 20, "reroll": 40, "colours": 10}
+_REWORKED |= {"danger": 15, "shields": 10, "shared": 8, "willpower": 15, "sevens": 30, "aces": 6}
 _CARDS, _MIXED, _SYMBOLS = (f"examples/{name}.md" for name in ("cards", "mixed-pool", "symbol-dice"))
 POOLS = {
     "Pools": tuple(_pool("benchmarks/pools.md", question, n=n) for question, n in _DICE.items()),
+    "Pools taken apart, joined and rolled again, from the first ask": tuple(
+        _pool("benchmarks/pools.md", question, n=n)._replace(phase="first")
+        for question, n in _REWORKED.items()
+    ),
     "Cards and special dice": (
         _pool(_CARDS, "lands", deck=60, lands=24, hand=7),
         _pool(_CARDS, "lands", deck=250, lands=100, hand=70),
@@ -55,7 +61,7 @@ POOLS = {
         *(_pool(_SYMBOLS, "check", ability=2 * n, proficiency=n, difficulty=2 * n) for n in (1, 10)),
     ),
 }
-"""Each of these tables is also to be faster than icepool in the geometric mean."""
+"""Each of these tables is also to be faster than icepool in the geometric mean; from the first ask, 3 times as fast."""
 
 
 WORKLOADS = (
