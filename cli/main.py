@@ -11,6 +11,7 @@ import sys
 import threading
 from importlib import import_module
 from pathlib import Path
+from types import FunctionType
 
 import click
 
@@ -159,6 +160,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    code = run(sys.argv[1:])
+    # Python maps and unmaps memory on each call that crosses the end of a block of its stack, which can double the
+    # time of a hot loop. A large frame here makes the block large.
+    roomy = FunctionType(run.__code__.replace(co_stacksize=40_000), run.__globals__)
+    code = roomy(sys.argv[1:])
     gc.freeze()  # or Python would look through them all once more as it exits
     sys.exit(code)

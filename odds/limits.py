@@ -36,6 +36,8 @@ class Limits:
     """z3 resource units for one query."""
     exact: bool = False
     """Whether to refuse where the fraction is past these budgets, and not give proved bounds."""
+    hurried: bool = False
+    """Whether to give proved bounds for a large chain even within them, as a screen does."""
 
     def enforce(self, name: str, amount: int, what: str, place: Place | None = None) -> None:
         """Refuse when `amount` is past the named limit. `what` starts the message: "this roll has"."""

@@ -150,5 +150,6 @@ def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
 
 def _answer(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> None:
     ours = {one.name: given[one.name] for one in fields(answering.Options)}
-    given["limits"] = replace(given["limits"], exact=given["exact"])
+    on_screen = not (given["as_json"] or given["as_csv"] or given["formula"])
+    given["limits"] = replace(given["limits"], exact=given["exact"], hurried=on_screen)
     answering.run(book, question, request_from(question, given), answering.Options(**ours))

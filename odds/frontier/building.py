@@ -89,7 +89,7 @@ class Builder:
                 count = 1 + int(_MOVES_AT_ONCE / self._fan_out[site])
                 self._expand(site, members[:count])
                 members = members[count:]
-            self._check_depth(rounds, steps, patient)
+            self._check_depth(rounds, steps, patient or (horizon or _DEEP**2) < 3 * _DEEP)
         graph, start = self._graph(start)
         loops = {n: op for n in self._indexes if (op := self.flow.sites[n].loop)}
         if loops and (endless := ~graph.reaching(self.sites == END)).any():

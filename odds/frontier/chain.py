@@ -176,6 +176,14 @@ class Chain:
     def goals(self) -> Array:
         return self._where(self._holds) & self.alive
 
+    @property
+    def unexplored(self) -> Array:
+        """The states that are followed no further only because the steps have run out."""
+        unexplored = self.between & ~self.ended
+        for block in self.graph.blocks:
+            unexplored[block.states] = False
+        return unexplored
+
     @cached_property
     def first_gains(self) -> Array:
         """The code of what the reward starts at, for each state of the start."""
@@ -220,7 +228,7 @@ class Chain:
     def gains(self, sign: int = 1) -> Interval:
         """The mean reward of each row."""
         graph = self.graph
-        amounts = means(self.amounts(), sign)
+        amounts = means(self.amounts, sign)
         gains = Interval(np.zeros(graph.rows), np.zeros(graph.rows))
         for block in graph.backwards():
             codes, chances = cast(Array, block.gains), block.chances
@@ -230,6 +238,7 @@ class Chain:
                 side[block.rows] = block.per_row(np.add, amount * chances + outward * slack)
         return gains
 
+    @cached_property
     def amounts(self) -> list[Value]:
         """The value of each code of a gain. The dictionary may hold others too, which count as 0."""
         dictionary = self.scope.dictionaries[cast(str, self.reward)]

@@ -14,7 +14,7 @@ from odds.core.analysis import NONE, definitions, is_straight, operations, walk_
 from odds.core.faults import EndlessMean, NoValue
 from odds.dice.bounds import Figure, ends
 from odds.dice.pmf import Pmf, certain, lost
-from odds.dice.unbounded import Sealed, Undecided, unseal
+from odds.dice.unbounded import Sealed, Tail, Undecided, unseal
 from odds.errors import OverBudget
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
@@ -29,7 +29,7 @@ from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Dictionary, F
 from odds.frontier.figures import Arrival
 from odds.frontier.flow import END, Flow
 from odds.frontier.games import BoundedGame
-from odds.frontier.pushing import Flock, Pusher
+from odds.frontier.pushing import Pusher, Spread
 from odds.frontier.splitting import RESULT
 from odds.frontier.tables import Scope
 from odds.language.values import Record, Value
@@ -85,16 +85,17 @@ class BoundedEngine(Engine):
         raise Undecided  # the rest is only worked out in fractions
 
     def is_past_fractions(self, query: Query, spent: int) -> bool:
-        """Whether the exact engine, which has `spent` so much on the query, cannot finish it. The chain is kept."""
+        """Whether the exact engine, having `spent` so much, cannot finish the query in time. The chain is kept."""
         exact = cast(Engine, self.exact_engine)
         if query.run.process.secrets:
             return False
+        limits = exact.meter.limits
         if query.run.aim and ("played", query.run.aim) not in exact.processes:
             query = query.run.aim
         if ("played", query) in self.processes:
             return True
         steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
-        read, limits, refusal = states_read(query), exact.meter.limits, OverBudget("")
+        read, refusal = states_read(query), OverBudget("")
         if sum(len(stepper.frames) for stepper in steppers) < _MANY_STATES and spent < limits.work // 4:
             return False  # the work so far has gone on the rules themselves, which cost as much either way
         for stepper in steppers:
@@ -117,7 +118,7 @@ class BoundedEngine(Engine):
         # What the rules cost the first time that they meet some values is not spent again on every state.
         projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
         least = _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves
-        return states > limits.states or least > limits.work or projected > 2 * limits.work
+        return limits.hurried or states > limits.states or least > limits.work or projected > 2 * limits.work
 
     @cached_property
     def _unforeseen(self) -> set[Query]:
@@ -174,9 +175,9 @@ class BoundedEngine(Engine):
             raise queries.never_ending(chain.why_not(end.hopeless), look)
         if look.mean:
             return answered(look, end.mean_of_subject())
-        flock, has_all = end.flock()
-        mean = end.mean_of_subject() if not has_all and isinstance(look.subject, ir.Var) else None
-        return figures.observed(chain, flock, has_all, mean)
+        is_lone = chain.reward and isinstance(look.subject, ir.Var)
+        rest = Tail(None, narrowed=ends(end.mean_of_subject())) if is_lone else None
+        return figures.observed(chain, end.arrivals(), rest)
 
     def _reachable(self, query: Query, stretch: int) -> list[Value]:
         chain = self.chain(query, Wanted(False, free=True, stretch=stretch))
@@ -201,8 +202,8 @@ class BoundedEngine(Engine):
             before = self.chain(origin, Wanted(True, also=kept))
             if not before.goals.any():
                 raise NoValue("it never gets there: " + before.why_not(before.alive), origin.look.place)
-            (states, _, chances), _ = (arrival := Arrival(before, before.goals)).flock()
-            chances = chances * ((1 - 4 * ROUNDING) / float(ends(arrival.chance)[1]))
+            states, chances, _ = (arrival := Arrival(before, before.goals)).arrivals()
+            chances = chances[:, 0] * ((1 - 4 * ROUNDING) / float(ends(arrival.chance)[1]))
         frames = before.frames(states)
         opening = {name: frames[name] for name in kept} | scope.encoded(
             sorted(process.totals), [(0,) * len(process.totals)] * len(states)
@@ -229,15 +230,11 @@ class BoundedEngine(Engine):
         builder = Builder(flow, None, lambda frames: np.ones(len(frames[ORIGIN]), bool), "this loop", place)
         graph, start = builder.built(flow.entry, started({}, 1), None)
         is_result = builder.sites == END
-        flock, _ = next(
-            Pusher(graph, is_result, is_result, None, False).steps(
-                Flock(start, np.zeros(1, np.int64), np.ones(1))
-            )
-        )
+        found, _ = next(Pusher(graph, is_result, is_result).steps(Spread(start, np.ones((1, 1)))))
         dictionary = flow.scope.dictionaries[RESULT]
-        codes = builder.frames(END, builder.members.take(flock.states))[RESULT]
+        codes = builder.frames(END, builder.members.take(found.states))[RESULT]
         return figures.listing(
-            codes, dictionary.decoded(np.arange(len(dictionary.values))), flock.chances, True
+            codes, dictionary.decoded(np.arange(len(dictionary.values))), found.chances[:, 0]
         )
 
 

@@ -20,17 +20,17 @@ from odds.errors import OverBudget
 from odds.frontier.chain import Chain, means
 from odds.frontier.columns import ROUNDING, Array
 from odds.frontier.iteration import Equations, Interval
-from odds.frontier.pushing import Flock, Pusher, merged
+from odds.frontier.pushing import Pusher, Spread, gathered
 from odds.language.values import Rational, Value, is_rational, whole
 
 _BITS = 128
 _LITTLE = 1e-10
 """A chain that may go on for ever is followed until so little is left."""
-_LARGEST_GAIN = 10**6
+_LARGEST_GAIN, _FEW_PARTS = 10**4, 30
 
 
 class Unpackable(Exception):
-    """The reward is not a small whole number, so it must be held in the state."""
+    """The reward is not a small whole number, or its whole range is needed, so it must be held in the state."""
 
 
 class Arrival:
@@ -77,7 +77,7 @@ class Arrival:
         if not chain.reward:
             return self._mean(chain.weighed(final_means(chain, self.targets)), None)
         first = chain.weighed(
-            Interval(*(side.take(chain.first_gains) for side in means(chain.amounts()))), chain.start.states
+            Interval(*(side.take(chain.first_gains) for side in means(chain.amounts))), chain.start.states
         )
         opening = chain.start._replace(states=np.arange(len(chain.start.states))).mean(first)
         return self._mean(None, chain.gains()) + opening / chain.likelihood
@@ -98,9 +98,9 @@ class Arrival:
         meter, arrived, missed = chain.graph.meter, 0.0, 0.0
         stop_at = meter.spent + meter.left // 2
         for stopped, going in _steps(chain, self.targets | ~self.hopeful) if most else ():
-            is_goal, chances = self.targets.take(stopped.states), _weighed(chain, stopped)
+            is_goal, chances = self.targets.take(stopped.states), _weighed(chain, stopped).chances
             arrived, missed = _summed(chances[is_goal], arrived), _summed(chances[~is_goal], missed)
-            points.append((arrived, min(1 - _summed(_weighed(chain, going), missed) + ROUNDING, 1)))
+            points.append((arrived, min(1 - _summed(_weighed(chain, going).chances, missed) + ROUNDING, 1)))
             is_drawn = arrived >= max([least * Fraction(19, 20), *wanted])
             if (
                 is_drawn
@@ -123,26 +123,16 @@ class Arrival:
         curve.points = [(step, between(*points[step])) for step in sorted(marked) if points]
         return curve
 
-    def flock(self) -> tuple[Flock, bool]:
-        """Where it arrives; and whether that has the least and the most that can be earned on the way."""
-        chain, parts = self.chain, []
-        pusher = _pusher(chain, self.targets | ~self.hopeful, prunes=True)
-        for stopped, going in _steps(chain, None, pusher):
-            parts = [merged([*parts, stopped])] if len(parts) > 30 else [*parts, stopped]
-            if _weighed(chain, going).sum() < _LITTLE * float(self.chance) and (
-                chain.reward is None or len(parts) > 20
-            ):
+    def arrivals(self) -> Spread:
+        """Where it arrives. Without a reward, that has every target, however unlikely."""
+        chain, targets = self.chain, np.flatnonzero(self.targets)
+        parts = [] if chain.reward else [Spread(targets, np.zeros((len(targets), 1)))]
+        for stopped, going in _steps(chain, self.targets | ~self.hopeful):
+            parts = [gathered([*parts, stopped])] if len(parts) > _FEW_PARTS else [*parts, stopped]
+            if _weighed(chain, going).chances.sum() < _LITTLE * float(self.chance):
                 break
-            if not len(going.states):
-                break
-        if not chain.reward:  # those that it has not come to yet are possible too
-            rest = np.flatnonzero(self.targets)
-            parts.append(Flock(rest, np.zeros(len(rest), np.int64), np.zeros(len(rest))))
-        flock = merged(parts)
-        has_all = not chain.reward or (pusher.has_all and not len(going.states))
-        return flock.where(self.targets.take(flock.states))._replace(
-            chances=_weighed(chain, flock)[self.targets.take(flock.states)]
-        ), has_all
+        arrived = gathered(parts)
+        return _weighed(chain, arrived.where(self.targets[arrived.states]))
 
 
 def final_means(chain: Chain, states: Array, sign: int = 1) -> Interval:
@@ -159,78 +149,99 @@ def final_means(chain: Chain, states: Array, sign: int = 1) -> Interval:
 
 def after(chain: Chain, steps: int) -> Pmf[Value]:
     """The subject after so many steps. That of `ever` stays as soon as it holds."""
-    subject, is_ever = chain.query.look.subject, isinstance(chain.query.look, ir.Ever)
-    pusher = _pusher(chain, ~chain.alive | (chain.goals if is_ever else False), isinstance(subject, ir.Var))
-    parts = []
-    for stopped, going in islice(_steps(chain, None, pusher), steps + 1):
-        parts = [merged([*parts, stopped])] if len(parts) > 30 else [*parts, stopped]
+    look = chain.query.look
+    pusher = _pusher(chain, ~chain.alive | (chain.goals if isinstance(look, ir.Ever) else False))
+    span, excess, parts = None, 0.0, list[Spread]()
+    if chain.reward and isinstance(look.subject, ir.Var):
+        if not (gains := pusher.gains_of_a_step()):
+            raise Unpackable
+        firsts = _amounts(chain)[chain.first_gains]
+        span = int(firsts.min()) + steps * gains[0], int(firsts.max()) + steps * gains[1]
+        excess = 0 if chain.given else pusher.forget_far_states(steps, chain.unexplored)
+    for stopped, going in islice(pusher.steps(_opening(chain)), steps + 1):
+        parts = [gathered([*parts, stopped])] if len(parts) > _FEW_PARTS else [*parts, stopped]
         if not len(going.states):
             break
-    flock = merged([*parts, going])
-    flock = flock.where(chain.alive.take(flock.states))
-    return observed(chain, flock._replace(chances=_weighed(chain, flock)), pusher.has_all)
+    found = gathered([*parts, going])
+    return observed(
+        chain, _weighed(chain, found.where(chain.alive[found.states])), span and Tail(*span), excess
+    )
 
 
-def observed(chain: Chain, flock: Flock, has_all: bool, mean: Figure | None = None) -> Pmf[Value]:
-    frames = chain.frames(flock.states)
-    if chain.reward:
-        totals, positions = np.unique(flock.totals, return_inverse=True)
-        frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(totals.tolist()).take(positions)
-    return listing(*chain.seen(frames), flock.chances, has_all, mean)
+def observed(chain: Chain, found: Spread, rest: Tail | None = None, excess: float = 0) -> Pmf[Value]:
+    """The subject. With a reward, `rest` is what is known of the totals that have been dropped."""
+    if not chain.reward:
+        return listing(*chain.seen(chain.frames(found.states)), found.chances[:, 0])
+    totals = list(range(found.least, found.least + found.chances.shape[1]))
+    if rest:
+        sums = found.chances.sum(0) * (1 - (len(found.states) + 2) * ROUNDING) - excess
+        return listing(np.flatnonzero(sums > 0), [*totals], sums[sums > 0], rest)
+    rows, columns = np.nonzero(found.chances)
+    frames = chain.frames(found.states[rows])
+    frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(totals)[columns]
+    codes, values = chain.seen(frames)
+    if any(map(is_rational, values)):
+        raise Unpackable
+    return listing(codes, values, found.chances[rows, columns], Tail(None))
 
 
-def listing(
-    codes: Array, values: list[Value], chances: Array, has_all: bool, mean: Figure | None = None
-) -> Pmf[Value]:
-    """The least chance of each value. What is left over lies between the least and the greatest, if it `has_all`."""
+def listing(codes: Array, values: list[Value], chances: Array, rest: Tail | None = None) -> Pmf[Value]:
+    """The least chance of each value. What is left over lies among them, unless `rest` says otherwise.
+
+    `rest.narrowed` bounds the mean of the whole.
+    """
     counts = np.bincount(codes)
     sums = np.bincount(codes, chances) * (1 - (counts + 2) * ROUNDING)
     found = {seal(values[code]): int(ldexp(sums[code], _BITS)) for code in np.flatnonzero(counts)}
-    if has_all and len(found) == 1:
+    if (not rest and len(found) == 1) or (rest and rest.low is not None and rest.low == rest.high):
         return certain(*found)
     weights = {value: weight for value, weight in found.items() if weight}
-    left = 2**_BITS - sum(weights.values())
-    numbers = cast("dict[Rational, int]", found)
-    if not all(map(is_rational, found)):
-        pass
-    elif has_all:
-        weights[Tail(min(numbers), max(numbers))] = left
-    elif mean is not None:
+    left, numbers = 2**_BITS - sum(weights.values()), cast("dict[Rational, int]", found)
+    if rest and rest.narrowed:
         listed = sum(value * weight for value, weight in numbers.items())
-        low, high = (whole((end * 2**_BITS - listed) / left) for end in ends(mean))
+        low, high = (whole(Fraction(cast(Rational, end) * 2**_BITS - listed, left)) for end in rest.narrowed)
         weights[Tail(None, narrowed=(low, high))] = left
+    elif all(map(is_rational, found)):
+        weights[rest or Tail(min(numbers), max(numbers))] = left
     return Pmf(weights, 2**_BITS)
 
 
-def _pusher(chain: Chain, stopped: Array, prunes: bool) -> Pusher:
-    amounts = chain.amounts() if chain.reward else []
-    if any(type(amount) is not int or abs(amount) > _LARGEST_GAIN for amount in amounts):
+def _amounts(chain: Chain) -> Array:
+    if any(type(amount) is not int or abs(amount) > _LARGEST_GAIN for amount in chain.amounts):
         raise Unpackable
-    return Pusher(
-        chain.graph, chain.between, stopped, np.array(amounts, np.int64) if chain.reward else None, prunes
-    )
+    return np.array(chain.amounts, np.int32)
 
 
-def _steps(
-    chain: Chain, stopped: Array | None, pusher: Pusher | None = None
-) -> Iterator[tuple[Flock, Flock]]:
-    pusher = pusher or _pusher(chain, cast(Array, stopped), prunes=True)
-    states, chances = chain.start
-    totals = (
-        np.zeros(len(states), np.int64) if pusher.amounts is None else pusher.amounts.take(chain.first_gains)
-    )
-    return pusher.steps(merged([Flock(states, totals, chances)]))
+def _pusher(chain: Chain, stopped: Array) -> Pusher:
+    return Pusher(chain.graph, chain.between, stopped, _amounts(chain) if chain.reward else None)
 
 
-def _weighed(chain: Chain, flock: Flock) -> Array:
+def _opening(chain: Chain) -> Spread:
+    states, rows = np.unique(chain.start.states, return_inverse=True)
+    totals = _amounts(chain)[chain.first_gains] if chain.reward else np.zeros(len(rows), np.intp)
+    chances = np.zeros((len(states), np.ptp(totals) + 1))
+    np.add.at(chances, (rows, totals - totals.min()), chain.start.chances * (1 - (len(rows) + 2) * ROUNDING))
+    return Spread(states, chances, int(totals.min()))
+
+
+def _steps(chain: Chain, stopped: Array) -> Iterator[tuple[Spread, Spread]]:
+    return _pusher(chain, stopped).steps(_opening(chain))
+
+
+def _weighed(chain: Chain, found: Spread) -> Spread:
     """The least chances, given the condition."""
     if not chain.likelihoods:
-        return flock.chances
+        return found
     share = (1 - 4 * ROUNDING) / float(ends(chain.likelihood)[1])
-    if share > 1e200:
-        raise OverBudget("the condition is too unlikely for the digits to be proved")
-    weighed: Array = flock.chances * chain.likelihoods.low.take(flock.states) * share
-    return weighed
+    if share > (
+        1e4 if chain.reward else 1e200
+    ):  # what was dropped as unlikely may not be, given the condition
+        raise (
+            Unpackable
+            if chain.reward
+            else OverBudget("the condition is too unlikely for digits to be proved")
+        )
+    return found._replace(chances=found.chances * (chain.likelihoods.low[found.states, None] * share))
 
 
 def _summed(chances: Array, before: float) -> float:
