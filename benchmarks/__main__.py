@@ -18,10 +18,11 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import geometric_mean
 
-from benchmarks.changes import arguments_of
+from benchmarks.changes import arguments_of, verified_again
 from benchmarks.measuring import FORBIDDEN, ROOT, UNIT, Bench, Timing
 from benchmarks.workloads import (
     COMMANDS,
+    EDITED,
     ENDLESS,
     LARGE_CHAIN,
     MEGABYTES,
@@ -29,6 +30,7 @@ from benchmarks.workloads import (
     RANDOM_INPUTS,
     RANDOM_SHARE,
     RANDOM_UNITS,
+    UNCHANGED,
     WORKLOADS,
     Workload,
 )
@@ -116,8 +118,12 @@ class Report:
 
     def processes(self) -> Iterator[Row]:
         for command in self.commands:
-            with arguments_of(command) as arguments:
-                (ours, unit), target = self.bench.beside_the_unit("-m", "cli", *arguments), COMMANDS[command]
+            target = COMMANDS[command]
+            if command in (UNCHANGED, EDITED):
+                ours, unit = verified_again(self.bench, edits=command == EDITED)
+            else:
+                with arguments_of(command) as arguments:
+                    ours, unit = self.bench.beside_the_unit("-m", "cli", *arguments)
             name = "Refusing a state that grows for ever" if command == ENDLESS else f"`odds {command}`"
             if not ours.absent and ours.over_budget != (command == ENDLESS):
                 ours = Timing(absent="over budget" if ours.over_budget else "not refused")

@@ -82,20 +82,23 @@ WORKLOADS = (
 
 ENDLESS = "--book benchmarks/endless.md drift"
 """It is to be refused."""
+UNCHANGED, EDITED = "verify AGAIN", "verify AFTER-AN-EDIT-TO-CARRY"
 COMMANDS = {
     "research": 1.5,
     "corruption --stage 3": 3,
     "research --seek int --want gain>=50%": 3,
     "research --levers": 3,
     estimating.COMMAND: estimating.TARGET,
-    "diff mages-in-black CHANGED": 15,
-    "diff sancturi CHANGED": 15,
+    "diff --no-cache mages-in-black CHANGED": 15,
+    "diff --no-cache sancturi CHANGED": 15,
     "carry --crystals 20 --dark 3 --days 60 --recovery 2": 3,
     "carry --crystals 20 --dark 3 --days 90 --recovery 2": 6,
     "plan --int 70 --art 1 --to 12 --crystals 120": 4,
     "--book examples/pig-duel.md duel --goal 20": 20,
     ENDLESS: 20,
-    "verify": 15,
+    "verify --no-cache": 15,
+    UNCHANGED: 2,
+    EDITED: 4,
     "verify --no-cache 5000-ROWS-WITH-A-MODIFIER": 15,
     "verify --no-cache 5000-RANKED-ROWS": 15,
 }
