@@ -41,7 +41,8 @@ def prepare() -> None:
         importlib.import_module(module)
     questions = [(book, name) for book in _source().books() for name in book.questions]
     for book, name in questions[:_REHEARSED]:
-        with suppress(odds.OddsError):
+        # A question past this budget asks for numpy, whose compiled code an image cannot hold.
+        with suppress(odds.OddsError, ModuleNotFoundError):
             book.ask(name, limits=_BRIEFLY)
     for address in WORKBENCH, f"{EDITOR}?want=marks":
         views.page(_source(), Request(address), lambda frame: None)

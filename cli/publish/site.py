@@ -53,8 +53,6 @@ def build(source: Fixed, runtime: Runtime, say: Callable[[str], None]) -> Files:
         "edition": edition,
         "first": packs.FIRST,
         "rehearsed": list(packs.ON_DEMAND),
-        # Few games need numpy, and it would more than double what is fetched after the first answer.
-        "offline": [name for name in packed if name != "numpy"],
         "packs": {name: {"file": named[name], "size": len(data)} for name, data in packed.items()},
         "image": f"-/engine/image-{packs.digest(static.encode(), *packed.values())}",
     }

@@ -54,7 +54,7 @@ def test_an_edit_changes_a_value_where_it_stands_and_keeps_the_rest(before, afte
 def test_a_bad_value_is_pointed_out_by_its_field():
     page, _ = edited("cool = 30", character__int="12,5")
     assert "must be a whole number" in part(page, r'id="problem-character.int">(.*?)</p>')
-    assert "no question uses it" in words(page.html) and value_of(page, "character.cool") == "30"
+    assert "The sheet has a mistake" in words(page.html) and value_of(page, "character.cool") == "30"
 
 
 def test_a_sheet_that_is_not_toml_is_left_as_it_is():

@@ -130,13 +130,13 @@ async function start() {
 // Fetches what could wait, so that the site works offline, and saves an image that is ready for any question.
 async function prepare() {
   for (const name of site.rehearsed) await install(name);
-  await fetched(site.offline);
+  await fetched(Object.keys(site.packs));
   python.runPython("browser.prepare()");
   await save(true);
 }
 
 async function isWhole() {
-  return (await Promise.all(site.offline.map((name) => kept(site.packs[name].file)))).every(Boolean);
+  return (await Promise.all(Object.values(site.packs).map(({ file }) => kept(file)))).every(Boolean);
 }
 
 async function respond(request) {
