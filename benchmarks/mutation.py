@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import odds
 import verify
-from benchmarks.planting import Mutant, mutants
+from benchmarks.planting import mutants
 from odds.answers.asking import Asker
 from odds.answers.options import readings_of
 from odds.core import ir
@@ -26,12 +26,12 @@ from odds.core.faults import Fault
 from odds.core.lowering import Program
 from odds.core.subjects import routines_of
 from odds.language import declarations as d
-from odds.language.loader import build_model
-from odds.language.markdown import read_markdown
 from verify.evidence import grids
 from verify.ledger.context import Context
+from verify.mends import planting
+from verify.mends.planting import Mutant
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+ROOT = Path(__file__).parent.parent
 KINDS = ("changed number", "flipped comparison", "dropped row", "dropped case")
 HOLES = ("gap", "overlap", "dead-end")
 GRID, WORK = 30, 1_000_000
@@ -67,17 +67,7 @@ def known(book: str) -> Counter[str]:
 
 def planted(book: str, mutant: Mutant) -> d.Model | None:
     """None if the rulebook can no longer be read, which tests the parser rather than the verifier."""
-    documents = []
-    for document in original(book).documents:
-        if document.file == mutant.place.file:
-            lines, start = list(document.lines), mutant.place.line - 1
-            lines[start : start + mutant.lines] = mutant.replacement
-            document = read_markdown("\n".join(lines), document.file)
-        documents.append(document)
-    try:
-        return build_model(original(book).name, documents, odds.Limits())
-    except odds.OddsError:
-        return None
+    return planting.planted(original(book), mutant, odds.Limits())
 
 
 def routines(model: d.Model) -> dict[str, d.Routine]:
@@ -172,16 +162,23 @@ def main() -> int:
     parser.add_argument(
         "--each", type=int, default=25, help="faults of each kind, in each group of rulebooks"
     )
+    parser.add_argument("--root", type=Path, default=ROOT, help="the checkout whose rulebooks are changed")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    draws, examples = random.Random(options.seed), sorted(map(str, EXAMPLES.glob("*.md")))
-    work = [one for books in (examples, odds.bundled()) for one in chosen(books, options.each, draws)]
+    draws, groups = random.Random(options.seed), ("examples/*.md", "odds/rulebooks/[a-z]*")
+    shelves = [sorted(map(str, options.root.glob(group))) for group in groups]
+    work = [one for books in shelves for one in chosen(books, options.each, draws)]
     outcomes = []
     with ProcessPoolExecutor(options.jobs) as pool:
         for outcome in pool.map(judged, *zip(*work, strict=True)):
             verdict = "MISSED" if outcome.missed else ", ".join(sorted(outcome.new)) or "escaped"
-            print(f"{verdict}: {outcome.mutant}", file=sys.stderr, flush=True)
+            kind, place, replacement, *_ = outcome.mutant
+            print(
+                f"{verdict}: {place}: {kind}: {' '.join(replacement or [place.source]).strip()}",
+                file=sys.stderr,
+                flush=True,
+            )
             outcomes.append(outcome)
     print("\n".join(summary(outcomes)))
     return any(outcome.missed for outcome in outcomes)

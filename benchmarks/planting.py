@@ -1,38 +1,15 @@
-"""Single faults, planted mechanically in a rulebook's text."""
+"""The changes that `odds verify --coverage` makes, and coarser ones: opposite signs, and dropped rows and cases."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
-from odds.errors import Place
 from odds.language import declarations as d
-from odds.language import syntax as s
-from odds.language.sites import arms, comparisons
+from odds.language.sites import arms
 from verify.ledger.context import Context
-from verify.mends.numbers import Written, numbers_in, on_line
-
-_FLIPS = {
-    "<": ("<=", ">="),
-    "<=": ("<", ">"),
-    ">": (">=", "<="),
-    ">=": (">", "<"),
-    "==": ("!=",),
-    "!=": ("==",),
-}
-
-
-class Mutant(NamedTuple):
-    kind: str
-    place: Place
-    replacement: tuple[str, ...]
-    lines: int = 1
-    """How many lines, from the place on, the replacement stands for."""
-
-    def __str__(self) -> str:
-        return f"{self.place}: {self.kind}: {' '.join(self.replacement or [self.place.source]).strip()}"
+from verify.mends.numbers import numbers_in, on_line
+from verify.mends.planting import Mutant, nudged, steps_in
 
 
 def mutants(context: Context) -> Iterator[Mutant]:
@@ -43,27 +20,13 @@ def mutants(context: Context) -> Iterator[Mutant]:
             yield Mutant("dropped row", row.place, ())
         ends = (on_line(row.place, 0, row.place.column - 1 + row.place.width) for row in table.rows)
         for number in [*numbers_in(context, table), *(number for key in ends for number in key)]:
-            yield from _nudged(number)
+            yield from nudged(number)
     for routine in (*model.rules.values(), *model.processes.values(), *model.questions.values()):
-        claimed = {node.place.line for claim in getattr(routine, "claims", ()) for node in s.walk(claim)}
-        planted = [
-            *(mutant for number in numbers_in(context, routine) for mutant in _nudged(number)),
-            *_rewritten(model, routine),
-        ]
-        yield from (mutant for mutant in planted if mutant.place.line not in claimed)
+        yield from steps_in(context, routine, opposites=True)
+        yield from _dropped_cases(model, routine)
 
 
-def _nudged(number: Written) -> Iterator[Mutant]:
-    for value in (number.value + 1, number.value - 1)[: 2 if number.value else 1]:
-        yield Mutant("changed number", number.place, (number.line_with(value),))
-
-
-def _rewritten(model: d.Model, routine: d.Routine) -> Iterator[Mutant]:
-    for name, place, left in comparisons(routine):
-        sign = re.compile(re.escape(name)).search(place.source, left.column - 1 + left.width)
-        for other in _FLIPS[name] if sign and left.line == place.line else ():
-            line = place.source[: sign.start()] + other + place.source[sign.end() :]
-            yield Mutant("flipped comparison", place, (line,))
+def _dropped_cases(model: d.Model, routine: d.Routine) -> Iterator[Mutant]:
     lines = next(one.lines for one in model.documents if one.file == routine.place.file)
     for place in arms(routine):
         depth = _indent(place.source)

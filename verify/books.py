@@ -35,6 +35,7 @@ class Verifier:
     processes: int = 1
     explain: bool = True
     suggest: bool = False
+    coverage: bool = False
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
         return results_of(jobs, self.cache, self.processes, self.progress)
@@ -43,7 +44,9 @@ class Verifier:
         self, name: str, home: Path | None, documents: Sequence[Document], readings: Readings | None
     ) -> str:
         texts = [(document.file, document.lines) for document in documents]
-        return key_of(name, home, texts, dict(readings or {}), self.limits, self.explain, self.suggest)
+        return key_of(
+            name, home, texts, dict(readings or {}), self.limits, self.explain, self.suggest, self.coverage
+        )
 
     def reports(self, books: Sequence[tuple[odds.Rulebook, Readings | None]]) -> list[Report]:
         keys = [self.key(book._model.name, book._path, book.documents, readings) for book, readings in books]
@@ -60,6 +63,13 @@ class Verifier:
 
         verifications = [Verification(book, readings, self.limits) for book, readings in books]
         reports = reports_of(verifications, self.run, self.explain)
+        if self.coverage:
+            from verify.mends.coverage import loose_in
+
+            reports = [
+                replace(report, loose=loose_in(verification, self.cache, self.run))
+                for verification, report in zip(verifications, reports, strict=True)
+            ]
         if not self.suggest:
             return reports
         from verify.mends.suggestions import with_suggestions
@@ -93,13 +103,15 @@ def check(
     progress: Progress | None = None,
     cache: bool = False,
     explain: bool = True,
+    coverage: bool = False,
 ) -> Report:
     """Run every check on a rulebook. `suggest` looks for a change to one number that mends each finding.
 
+    With `coverage`, the report lists the numbers and comparisons that are `loose`.
     With `cache`, verdicts are kept in the user's cache folder, so that verifying again costs what has changed.
     Without `explain`, findings lack their extents and the readings and assumptions that they rest on.
     """
-    verifier = Verifier(limits or rulebook._limits, Cache(cache), progress, 1, explain, suggest)
+    verifier = Verifier(limits or rulebook._limits, Cache(cache), progress, 1, explain, suggest, coverage)
     return verifier.reports([(rulebook, readings)])[0]
 
 
@@ -113,13 +125,21 @@ def check_paths(
     without: Iterable[str | os.PathLike[str]] = (),
     processes: int = 1,
     cache: bool = False,
+    coverage: bool = False,
 ) -> Report:
     """Check Markdown files, folders and bundled rulebooks by name; with none, all the bundled rulebooks.
 
     What cannot be read is listed in the report's `unreadable`, and the rest is still checked.
     The files in `without` are passed over where a folder holds them. The work is shared among `processes`.
     """
-    verifier = Verifier(limits := limits or odds.Limits(), Cache(cache), progress, processes, suggest=suggest)
+    verifier = Verifier(
+        limits := limits or odds.Limits(),
+        Cache(cache),
+        progress,
+        processes,
+        suggest=suggest,
+        coverage=coverage,
+    )
     left_out = {os.path.realpath(file) for file in without}
     unreadable, plain, found = list[Remark](), list[Document](), list[Report | odds.Rulebook]()
     for name, home, documents in _groups(

@@ -14,12 +14,14 @@ from odds.language import declarations as d
 from odds.language.markdown import Document
 from odds.language.values import in_words, name_key
 from verify.checks import KINDS, figures
+from verify.checks import prose as prose_against_rules
 from verify.findings import Finding, Remark, Report, merged
 from verify.ledger import premises
 from verify.ledger.cache import key_of
 from verify.ledger.context import Context
 from verify.ledger.ledger import Ledger
 from verify.ledger.linting import counted, prose_job
+from verify.ledger.obligation import Kind
 from verify.ledger.parallel import Job
 
 Run = Callable[[Sequence[Job]], list[Any]]
@@ -28,15 +30,21 @@ Run = Callable[[Sequence[Job]], list[Any]]
 
 class Verification:
     def __init__(
-        self, book: odds.Rulebook, readings: Mapping[str, object] | None, limits: odds.Limits
+        self,
+        book: odds.Rulebook,
+        readings: Mapping[str, object] | None,
+        limits: odds.Limits,
+        kinds: Sequence[Kind] = KINDS,
     ) -> None:
         model, settled = book._model, {name_key(name) for name in readings or ()}
         self.book = odds.Rulebook(model, limits, book._path)
         self.context = Context(model, readings_of(model, readings), limits, settled)
-        self.ledger = Ledger(self.context, KINDS)
+        self.ledger = Ledger(self.context, kinds)
 
     def prose(self) -> Iterator[Job]:
         model, limits = self.context.model, self.context.limits
+        texts = [(document.file, document.lines) for document in model.documents]
+        yield Job(key_of("prose", model.title, texts), partial(prose_against_rules.check, model), model.name)
         for document in model.documents:
             declared = {table.line for table in model.tables.values() if table.place.file == document.file}
             yield prose_job(document, limits, declared)

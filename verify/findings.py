@@ -40,6 +40,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "no-effect": ("warning", "An input, a setting or a ruling changes nothing"),
     "endless-gain": ("warning", "A cycle of choices raises something good, round after round and at no cost"),
     "dominated-row": ("warning", "Another row of a table matches or beats this one in every ranked column"),
+    "prose-mismatch": ("warning", "The prose and the block beside it give different dice or numbers"),
     "undefined": ("warning", "The rules rely on a term that they never define"),
     "ambiguity": ("note", "The readings of a ruling give different answers"),
     "near-duplicate": ("note", "A name is not in the table it refers to, or two rows say the same"),
@@ -207,6 +208,17 @@ class Remark:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Loose:
+    """A number or comparison that could change by one step with nothing noticing."""
+
+    place: Place
+    subject: str
+    change: str
+    pin: str | None
+    """An example or a marked figure that would notice. None if no case was found in which the change matters."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Report:
     findings: tuple[Finding, ...] = ()
     proved: tuple[Proof, ...] = ()
@@ -228,6 +240,8 @@ class Report:
     """How many obligations got each verdict."""
     held: tuple[str, ...] = ()
     """The rulings and settings that were checked at one value only: they were set, or have no range."""
+    loose: tuple[Loose, ...] | None = None
+    """None unless coverage was asked for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -261,7 +275,9 @@ def merged(reports: Sequence[Report]) -> Report:
         "checked",
         "held",
     )
+    covered = [report.loose for report in reports if report.loose is not None]
     return Report(
+        loose=tuple(loose for own in covered for loose in own) if covered else None,
         **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},
         obligations=dict(sum((Counter(report.obligations) for report in reports), Counter[str]())),
         files=sum(report.files for report in reports),

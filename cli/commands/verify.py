@@ -30,6 +30,7 @@ class _Options(TypedDict):
     accept_unknown: tuple[str, ...]
     fail_on: baseline.FailOn
     suggest: bool
+    coverage: bool
     verbose: bool
     no_cache: bool
 
@@ -56,6 +57,7 @@ class _Options(TypedDict):
 @click.option(
     "--suggest", is_flag=True, help="Look for the smallest change to one number that mends each finding."
 )
+@click.option("--coverage", is_flag=True, help="List the numbers and comparisons that no example pins.")
 @click.option("--verbose", is_flag=True, help="List every proof with its ranges.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier verdicts.")
 @click.pass_context
@@ -97,6 +99,7 @@ def command(
                 suggest=suggest,
                 progress=tell,
                 cache=cache,
+                coverage=given["coverage"],
             )
         else:
             paths = (Path(book),) if book else paths
@@ -109,6 +112,7 @@ def command(
                 without=earlier,
                 processes=os.cpu_count() or 1,
                 cache=cache,
+                coverage=given["coverage"],
             )
     if target:
         check_writable(target, earlier_output=bool(earlier))  # before the baseline changes

@@ -91,3 +91,7 @@ def comparisons(declared: d.Declaration) -> Iterator[tuple[str, Place, Place]]:
 def arms(declared: d.Declaration) -> Iterator[Place]:
     """Where each case stands."""
     return (node.place for node in s.walk(declared) if isinstance(node, s.Arm))
+
+
+def lines_of(declared: d.Declaration) -> set[int]:
+    return {node.place.line for node in s.walk(declared)}

@@ -1,11 +1,11 @@
 """Prose against rule."""
 
 import pytest
-from support import markdown
+from support import markdown, run_odds
 
 from odds.language.markdown import read_markdown
 from verify.prose.drift import drifts
-from verify.prose.pairing import mismatches, passages
+from verify.prose.pairing import mismatches_in, passages
 
 
 def document(prose, rule):
@@ -13,7 +13,7 @@ def document(prose, rule):
 
 
 def found(prose, rule):
-    pairs = (pair for block in passages(document(prose, rule)) for pair in mismatches(block, []))
+    pairs = mismatches_in(passages([document(prose, rule)]))
     return [(pair.prose.place.text, pair.rule.place.text) for pair in pairs]
 
 
@@ -91,3 +91,18 @@ def test_a_change_to_one_side_alone_needs_no_guess(prose, rule, expected):
     assert [
         (was.place.text, pair.rule.place.text, pair.prose.place.text) for pair, was, _ in moved
     ] == expected
+
+
+@pytest.mark.parametrize("form", ["text", "markdown"])
+@pytest.mark.parametrize(
+    ("prose", "rule", "said"),
+    [
+        (PROSE.replace("15", "16"), RULE, "“15” became “16”, but the rule still has"),
+        (PROSE, RULE.replace("15", "18"), "but the prose still says “15”"),
+    ],
+)
+def test_a_diff_says_so_once(prose, rule, said, form, tmp_path):
+    for name, version in {"old.md": (PROSE, RULE), "new.md": (prose, rule)}.items():
+        (tmp_path / name).write_text("\n".join(document(*version).lines))
+    ran = run_odds("diff", tmp_path / "old.md", tmp_path / "new.md", "--format", form)
+    assert said in " ".join(ran.out.split()) and "1 new finding" in ran.out

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import odds
 from verify.books import Verifier
+from verify.checks.prose import changed_on_one_side
 from verify.findings import Finding, Remark, Report
 
 
@@ -22,11 +23,16 @@ def compared(
 ) -> Findings:
     """What the two versions have in common is verified once."""
     before, after = ([document.lines for document in book.documents] for book in books)
-    return (
-        Findings([], [], [])
-        if before == after
-        else _paired(*verifier.reports(list(zip(books, readings, strict=True))))
-    )
+    if before == after:
+        return Findings([], [], [])
+    found = _paired(*verifier.reports(list(zip(books, readings, strict=True))))
+    # Where one side was seen to change, that says more than the verifier's guess at a pairing.
+    seen = list(changed_on_one_side(books[0]._model, books[1]._model))
+    told = {finding.place for finding in seen}
+    rest = [
+        finding for finding in found.new if finding.check != "prose-mismatch" or finding.place not in told
+    ]
+    return found._replace(new=[*seen, *rest])
 
 
 def _paired(before: Report, after: Report) -> Findings:

@@ -26,6 +26,11 @@ def render(view: View) -> str:
         "obligations": dict(sorted(report.obligations.items())),
         "held": sorted(set(report.held)),
     }
+    if report.loose is not None:
+        content["loose"] = [
+            {**_place(loose.place), "subject": loose.subject, "change": loose.change, "pin": loose.pin}
+            for loose in report.loose
+        ]
     return dump(content)
 
 

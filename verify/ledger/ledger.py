@@ -41,7 +41,7 @@ class Ledger:
         for kind in kinds:
             for declared in kind.declarations(context.model):
                 owed.setdefault(declared, []).append(kind)
-        self._jobs = {declared: self._job(declared, own) for declared, own in owed.items()}
+        self.jobs = {declared: self._job(declared, own) for declared, own in owed.items()}
         self._lines: dict[Identity, list[Posting]] = {}
         self._explained: list[list[Posting]] = []
 
@@ -57,13 +57,13 @@ class Ledger:
         return Job(key, lambda: entries_of(context.afresh(), declared, kinds), label, rests_on.lines)
 
     def deciding(self) -> list[Job]:
-        return list(self._jobs.values())
+        return list(self.jobs.values())
 
     def post(self, results: Iterable[Sequence[Entry]]) -> None:
         """Takes what the jobs of `deciding` gave."""
         postings = [
             Posting(declared, self._kinds[entry.kind], entry)
-            for declared, entries in zip(self._jobs, results, strict=True)
+            for declared, entries in zip(self.jobs, results, strict=True)
             for entry in entries
         ]
         order = list(self._kinds)
@@ -92,7 +92,7 @@ class Ledger:
             by_declaration.setdefault(posting.declared, []).append(posting)
         self._explained, jobs = list(by_declaration.values()), []
         for declared, postings in by_declaration.items():
-            job, wanted = self._jobs[declared], [(posting.kind, posting.entry) for posting in postings]
+            job, wanted = self.jobs[declared], [(posting.kind, posting.entry) for posting in postings]
             at = {line[:2]: position for position, line in enumerate(job.lines or ())}
             which = [
                 (entry.kind, check, at.get((place.file, place.line)), place.column, place.width, detail)

@@ -9,10 +9,23 @@ from fractions import Fraction
 from typing import Any
 
 from odds.errors import Message, Place
-from verify.findings import Contrast, Entry, Finding, Premise, Proof, Remark, Report, Reproduction, Struck
+from verify.findings import (
+    Contrast,
+    Entry,
+    Finding,
+    Loose,
+    Premise,
+    Proof,
+    Remark,
+    Report,
+    Reproduction,
+    Struck,
+)
 from verify.ledger.slices import Line
 
-_RECORDS = {kind.__name__: kind for kind in (Entry, Finding, Premise, Proof, Remark, Report, Reproduction)}
+_RECORDS = {
+    kind.__name__: kind for kind in (Entry, Finding, Loose, Premise, Proof, Remark, Report, Reproduction)
+}
 _TUPLES = {kind.__name__: kind for kind in (Contrast, Struck)}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -99,12 +99,13 @@ def _literal_setter(model: d.Model, stated: StatedNumber) -> Callable[[int], Non
     return put
 
 
-def edited(model: d.Model, limits: Limits, number: Written | None = None, value: int = 0) -> d.Model:
-    """The rulebook read afresh, with one number rewritten."""
+def edited(
+    model: d.Model, limits: Limits, place: Place | None, text: Sequence[str], lines: int = 1
+) -> d.Model:
+    """The rulebook read afresh, with the text in place of so many lines."""
     documents = list(model.documents)
     for index, document in enumerate(documents):
-        if number and document.file == number.place.file:
-            lines = list(document.lines)
-            lines[number.place.line - 1] = number.line_with(value)
-            documents[index] = read_markdown("\n".join(lines), document.file, limits)
+        if place and document.file == place.file:
+            own = [*document.lines[: place.line - 1], *text, *document.lines[place.line - 1 + lines :]]
+            documents[index] = read_markdown("\n".join(own), document.file, limits)
     return build_model(model.name, documents, limits)

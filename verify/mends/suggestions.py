@@ -92,8 +92,9 @@ class _Search:
     def _edited(self, number: Written | None = None, value: int = 0) -> Verification:
         """With a model of its own, whose numbers can be changed in place."""
         context = self._original.context
+        change = (number.place, [number.line_with(value)]) if number else (None, [])
         book = odds.Rulebook(
-            edited(context.model, context.limits, number, value), context.limits, self._original.book._path
+            edited(context.model, context.limits, *change), context.limits, self._original.book._path
         )
         return Verification(book, {name: context.readings[name] for name in context.settled}, context.limits)
 

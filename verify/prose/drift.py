@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odds.language.markdown import Document
 from verify.prose.figures import Figure
 from verify.prose.in_rules import is_meant
-from verify.prose.pairing import Mismatch, Passages, passages
+from verify.prose.pairing import Mismatch, passages
 
 
 class Drift(NamedTuple):
@@ -20,9 +20,9 @@ class Drift(NamedTuple):
 
 
 def drifts(old: Iterable[Document], new: Iterable[Document]) -> Iterator[Drift]:
-    earlier = {name: found for document in old for found in passages(document) for name in _declared(found)}
-    for now in (found for document in new for found in passages(document)):
-        if not (then := next((earlier[name] for name in _declared(now) if name in earlier), None)):
+    earlier = {name: found for found in passages(old) for name in found.declared}
+    for now in passages(new):
+        if not (then := next((earlier[name] for name in now.declared if name in earlier), None)):
             continue
         for was, rule, said in _left_behind(then.rules, now.rules, then.prose, now.prose):
             if not rule.aside and not is_meant(rule.place):
@@ -30,16 +30,6 @@ def drifts(old: Iterable[Document], new: Iterable[Document]) -> Iterator[Drift]:
         for was, said, rule in _left_behind(then.prose, now.prose, then.rules, now.rules):
             if not rule.aside and not is_meant(rule.place):
                 yield Drift(Mismatch(rule, said), was, in_rule=False)
-
-
-def _declared(found: Passages) -> list[str]:
-    """A block is known again by any declaration that it still has."""
-    openings = (
-        line.lower().replace("(", " ").replace(":", " ").split()
-        for line in found.block.text.splitlines()
-        if line[:1].isalpha()
-    )
-    return [" ".join(words[:2]) for words in openings if words[0] != "cites"]
 
 
 def _left_behind(

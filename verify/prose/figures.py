@@ -12,6 +12,11 @@ from verify.prose.english import FILLERS
 
 Role = Literal["dice", "threshold", "added", "factor", "amount"]
 
+_LEADING = re.compile(
+    r"([<>=!]=|[<>≤≥]|\b(over|under|above|below|at least|at most|\w+ than)) ?$", re.IGNORECASE
+)
+_TRAILING = re.compile(r"\+(?!\w| \w*\d)| or (more|less|higher|lower|better|under|over)\b")
+
 
 @dataclass(frozen=True, slots=True)
 class Figure:
@@ -29,6 +34,14 @@ class Figure:
     """Of the words nearby."""
     aside: bool = False
     """Whether it can only bear another figure out, and never be at fault: a range's end, or part of an example."""
+
+    @property
+    def quote(self) -> str:
+        """As written, with the sign or the words of its comparison."""
+        source, start = self.place.source, self.place.column - 1
+        before = _LEADING.search(source[max(0, start - 20) : start])
+        after = _TRAILING.match(source, start + self.place.width)
+        return (before[0] if before else "") + self.place.text + (after[0] if after else "")
 
     def agrees_with(self, other: Figure) -> bool:
         if "dice" in (self.role, other.role):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -30,13 +31,22 @@ class Passages(NamedTuple):
     other_prose: list[Figure]
     """In the other paragraphs and the tables under its heading."""
 
+    @property
+    def declared(self) -> list[str]:
+        """The first two words of each declaration, such as `rule hits`."""
+        return [" ".join(words) for words in re.findall(r"(?m)^(\w+) +(\w+)", self.block.text.lower())]
+
 
 class Mismatch(NamedTuple):
     rule: Figure
     prose: Figure
 
 
-def passages(document: Document) -> Iterator[Passages]:
+def passages(documents: Iterable[Document]) -> list[Passages]:
+    return [found for document in documents for found in _passages(document)]
+
+
+def _passages(document: Document) -> Iterator[Passages]:
     """A block restates the paragraphs since the block before it; or, if there are none, those after it."""
     sections: dict[int, tuple[list[Passage], list[Passage], list[Passage]]] = {}
     cells = [Passage(row.line, " | ".join(row.cells)) for grid in document.grids for row in grid.rows]
@@ -63,7 +73,15 @@ def _some(figures: Iterator[Figure]) -> list[Figure]:
     return list(islice(figures, _MOST_FIGURES + 1))
 
 
-def mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
+def mismatches_in(every: list[Passages]) -> Iterator[Mismatch]:
+    declaring = {name.partition(" ")[2]: found for found in every for name in found.declared}
+    for found in every:
+        names = declaring.keys() & re.findall(r"\w+", found.block.text.lower())
+        used = {declaring[name].block: declaring[name].rules for name in names}
+        yield from _mismatches(found, [*chain(*used.values())])
+
+
+def _mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
     """`used` are the figures of the rules and settings that the block uses."""
     if max(len(found.rules), len(found.prose)) > _MOST_FIGURES:
         return
