@@ -37,7 +37,17 @@ from benchmarks.workloads import (
 
 PAGE = ROOT / "docs" / "performance.md"
 _FIGURES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
-_PACKAGES = ("arcane-odds", "icepool", "dyce", "stormpy", "python-flint", "networkx", "sympy")
+_PACKAGES = (
+    "arcane-odds",
+    "icepool",
+    "dyce",
+    "stormpy",
+    "open_spiel",
+    "highspy",
+    "python-flint",
+    "networkx",
+    "sympy",
+)
 Row = list[str]
 
 

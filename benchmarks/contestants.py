@@ -181,9 +181,25 @@ def icepool_pool(watch: Stopwatch, book: str, question: str, **inputs: int) -> l
     return found if isinstance(found, list) else [found]
 
 
+def odds_bluff(watch: Stopwatch, sides: int) -> Fraction:
+    import odds
+
+    with watch.timing("solve"):
+        book = odds.load(HERE.parent / "examples/liars-dice.md")
+        return book.ask("round", sides=sides, only="first_wins")["first_wins"].exact
+
+
+def openspiel_bluff(watch: Stopwatch, sides: int) -> Fraction:
+    from benchmarks import hidden_peer
+
+    with watch.timing("solve"):
+        return Fraction(hidden_peer.liars_dice(sides)).limit_denominator(1000)  # it gives a float
+
+
 WARM_UPS: dict[str, dict[str, int]] = {
     "dice": {"count": 3, "sides": 2, "keep": 2},
     "risk": {"armies": 1},
+    "bluff": {"sides": 3},
     "corruption": {"wil": 1, "cha": 1, "energy": 1, "casts_per_day": 2, "rests": 2},
 }
 

@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 UNIT = "-c", "import sympy"
-MODULES = {"odds": "odds", "icepool": "icepool", "dyce": "dyce", "storm": "stormpy"}
+MODULES = {"odds": "odds", "icepool": "icepool", "dyce": "dyce", "storm": "stormpy", "openspiel": "pyspiel"}
 FORBIDDEN = "forbidden by the rules"
 _PATIENCE = 3
 """Work that has a target is given this many times the cap, so that its ratio is measured."""

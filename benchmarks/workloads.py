@@ -76,10 +76,18 @@ WORKLOADS = (
         ({"armies": 30}, {"armies": 300}),
         1 / 20,
     ),
+    Workload(
+        "bluff",
+        ("openspiel",),
+        ("Liar's dice, 5 sides", "Liar's dice, 6 sides"),
+        ({"sides": 5}, {"sides": 6}),
+        1 / 2,
+    ),
     _corruption("Corruption without cycles", (15, 15, 1, 3, 0), (15, 15, 1, 12, 0)),
     _corruption("Corruption with cycles", (1, 1, 3, 1, 2), (1, 1, 1, 4, 2)),
 )
 
+_BOXES = ("yahtzee", "full_house", "large_straight", "four_of_a_kind", "chance")
 ENDLESS = "--book benchmarks/endless.md drift"
 """It is to be refused."""
 UNCHANGED, EDITED = "verify AGAIN", "verify AFTER-AN-EDIT-TO-CARRY"
@@ -95,6 +103,9 @@ COMMANDS = {
     "carry --crystals 20 --dark 3 --days 90 --recovery 2": 6,
     "plan --int 70 --art 1 --to 12 --crystals 120": 4,
     "--book examples/pig-duel.md duel --goal 20": 20,
+    "--book examples/liars-dice.md round --sides 6": 40,
+    "--book examples/blackjack.md hand --decks 1 --up 10 --first 10 --second 6": 5,
+    **{f"--book examples/yahtzee.md turn --box {box}": 5 for box in _BOXES},
     ENDLESS: 20,
     "verify --no-cache": 15,
     UNCHANGED: 2,
