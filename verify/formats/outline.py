@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from odds.answers.wording import counted
-from verify.findings import Finding, Proof, Remark
+from verify.findings import Finding, Loose, Proof, Remark
 from verify.formats.document import Card, Document, Item, Section, line_of
 from verify.formats.view import SEVERITIES, View, by_place, headline, is_guess, particulars, quoted
 
@@ -61,6 +61,7 @@ class _Outline:
             ),
             Section("Proved", self._proved(), folded=len(report.proved) > _MOST_PROOFS),
             Section("Searched on a grid, not proved", list(map(_proof, by_place(report.bounded)))),
+            Section("Loose: nothing would notice this change", _loose(report.loose)),
             Section("No formal rule", _informal(report.informal), folded=True),
             Section("Skipped", _remarks(report.skipped)),
             Section("Could not be read", _remarks(report.unreadable)),
@@ -208,6 +209,23 @@ def _proof(proof: Proof, placed: bool = True) -> Item:
 
 def _remarks(remarks: Iterable[Remark]) -> list[Item]:
     return [Item(remark.message, line_of(remark.place)) for remark in by_place(remarks)]
+
+
+def _loose(changes: Sequence[Loose] | None) -> list[Item]:
+    if changes is not None and not changes:
+        return [Item("none: something notices a step in each number and comparison")]
+    return [
+        Item(
+            f"{loose.change}, in `{' '.join(loose.place.source.split())}`",
+            str(loose.place),
+            notes=[
+                f"pin it with `{loose.pin}`"
+                if loose.pin
+                else "no case was found in which it changes a result"
+            ],
+        )
+        for loose in changes or ()
+    ]
 
 
 def _informal(remarks: Sequence[Remark]) -> list[Item]:
