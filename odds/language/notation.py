@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 
 from odds.language.builtins import BY_DIGITS
@@ -66,6 +66,7 @@ def dice_in_heading(heading: str) -> re.Match[str] | None:
     return found
 
 
+@lru_cache(maxsize=1024)
 def tidy(dice: str) -> str:
     """One spelling for rolls that differ only in case, spaces or the look of a sign."""
     parts = re.finditer(rf"(?P<dice>{_dice()})|(?P<sign>{_OPERATOR})|\d+", dice.replace(" ", ""), _FLAGS)

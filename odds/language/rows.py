@@ -31,6 +31,7 @@ _HIDE = {code: 0x10FF00 + code for code in range(0x21, 0x7F) if not chr(code).is
 _SHOW = {hidden: code for code, hidden in _HIDE.items()}
 
 
+@lru_cache(maxsize=1024)
 def plain_cell(text: str) -> str:
     """A cell's text as a reader sees it, without emphasis, links, tags or footnote marks."""
     if _MARKUP.search(text):

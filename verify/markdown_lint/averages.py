@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -14,7 +14,7 @@ from odds.language.notation import roll_pattern, tidy
 from odds.language.rows import plain_cell
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
-from verify.markdown_lint.context import book, subject, texts
+from verify.markdown_lint.context import Text, book, subject
 from verify.markdown_lint.dice import average, roll_ends, rolling
 from verify.markdown_lint.languages import DAMAGE, HEALTH, HIT, LEVEL, with_d
 
@@ -70,9 +70,11 @@ class _Printed:
         return Fraction(self.number.replace(",", ""))
 
 
-def check_averages(document: Document, limits: Limits) -> Iterator[Finding | Proof | Remark]:
+def check_averages(
+    document: Document, texts: Sequence[Text], limits: Limits
+) -> Iterator[Finding | Proof | Remark]:
     sound: dict[str, list[_Printed]] = {}
-    for printed in (*_in_brackets(document), *_in_columns(document), *_in_statblocks(document)):
+    for printed in (*_in_brackets(document, texts), *_in_columns(document), *_in_statblocks(document)):
         mean, name = average(printed.dice, limits), subject(document, printed.place.line)
         if isinstance(mean, str):
             if printed.certain:
@@ -152,9 +154,9 @@ def _number(text: str) -> int | str:
     return text if "." in text else int(text.replace(",", ""))
 
 
-def _in_brackets(document: Document) -> Iterator[_Printed]:
+def _in_brackets(document: Document, texts: Sequence[Text]) -> Iterator[_Printed]:
     cursors: dict[int, int] = {}
-    for line, text, labels in texts(document):
+    for line, text, labels in texts:
         if "(" not in text:
             continue
         matches = [(match.start(), match) for match in _NUMBER_FIRST.finditer(text)]

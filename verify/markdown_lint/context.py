@@ -20,7 +20,7 @@ from verify.markdown_lint.languages import TO_ROLL, with_d
 _LONGEST_SUBJECT = 300
 _NEARBY = 1_500
 _LONGEST_CAPTION = 60
-_HAS_DICE = re.compile(r"[dwtnkкдDWTNKКД][\d%]|[dD][fF]\b")
+_HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
 _ROLL_ON = re.compile(r"\broll\w*\b.{0,80}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
@@ -31,6 +31,10 @@ _AMOUNT_AFTER = re.compile(
 _ADDS = re.compile(
     r"\)? ?[-+−–] ?\w|.{0,40}\b(?:plus|minus|add(?:s|ing)?|subtract\w*|modifie\w+)\b", re.IGNORECASE
 )
+
+
+Text = tuple[int, str, tuple[str, ...]]
+"""A line, what is written there, and for a cell the titles of its column and row."""
 
 
 class Cue(NamedTuple):
@@ -96,7 +100,7 @@ def cue_at(document: Document, line: int) -> Cue:
 def cue_in(text: str, is_title: bool = False) -> Cue:
     """From the last sentence of a text, or else the last two."""
     sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
-    words = " ".join(sentences[-1:] if roll_pattern().search(sentences[-1]) else sentences[-2:])
+    words = " ".join(sentences[-1:] if _HAS_DICE.search(sentences[-1]) else sentences[-2:])
     dice, says_roll = named_in(words), bool(_ROLL_ON.search(words))
     if not (dice and (found := roll_pattern().search(words))):
         return Cue(None, False, says_roll, words)
@@ -112,13 +116,15 @@ def cue_in(text: str, is_title: bool = False) -> Cue:
 
 def named_in(text: str) -> Heading | None:
     """The dice, if a text names just one roll."""
+    if not _HAS_DICE.search(text):
+        return None
     named = filter(None, (read_heading(found[0]) for found in roll_pattern().finditer(with_d(text))))
     rolls = {heading.identity: heading for heading in named}
     return rolls.popitem()[1] if len(rolls) == 1 else None
 
 
-def texts(document: Document) -> Iterator[tuple[int, str, tuple[str, ...]]]:
-    """Each paragraph, line of a stat block and cell that may hold dice: its line, its text, and a cell's two titles."""
+def texts(document: Document) -> Iterator[Text]:
+    """Each paragraph, line of a stat block and cell that may hold dice."""
     passages = [(paragraph.line, paragraph.text) for paragraph in document.paragraphs]
     passages += (
         field for block in document.statblocks for field in enumerate(block.text.split("\n"), block.line)

@@ -66,7 +66,11 @@ class Heading:
 def read_heading(text: str) -> Heading | None:
     text = with_d(text[: _LONGEST_HEADING + 1]).lower()
     text = re.sub(r"^([1-4])[dw]$", r"\1d6", text)  # some games write 2D for 2d6
-    if len(text) > _LONGEST_HEADING or not (found := dice_in_heading(text)):
+    if (
+        len(text) > _LONGEST_HEADING
+        or not re.search(r"d[\d%f{]", text)
+        or not (found := dice_in_heading(text))
+    ):
         return None
     before, after = text[: found.start()], text[found.end() :]
     words = roll_pattern().sub(" ", before) + roll_pattern().sub(" ", after)

@@ -125,6 +125,8 @@ def is_percentile(keys: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def read_key(key: str, ten_as_zero: bool = False) -> tuple[Stretch, ...] | None:
+    if not any(map(str.isdigit, key[: _LONGEST_SLIP * 2])):
+        return None
     text = _ASIDE.sub("", key)
     if ten_as_zero:
         text = re.sub(r"(?<=[1-9][-–—])0$", "10", text)

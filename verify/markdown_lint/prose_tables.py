@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from odds.language.markdown import Document
 from odds.language.rows import plain_cell
-from verify.markdown_lint.context import Cue, cue_at, cue_in, texts
+from verify.markdown_lint.context import Cue, Text, cue_at, cue_in, named_in
 from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
+_NUMBERED = re.compile(r"[-+*> \t]*\d")
 _MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
 _IN_SENTENCE = re.compile(
     rf"(?:^|[,;.:(!]|\b(?:or|and)) ?({WRITTEN_KEY})( ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]|[\x22”]))"
@@ -26,14 +27,14 @@ _STEP = re.compile(
 _OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how to)\b", re.IGNORECASE)
 
 
-def prose_tables(document: Document) -> Iterator[Column]:
+def prose_tables(document: Document, texts: Sequence[Text]) -> Iterator[Column]:
     for rows, lead in _lists(document):
         if len(rows) > 1:
             cue = cue_in(lead) if lead else cue_at(document, rows[0].line)
             orders = sum(bool(_STEP.match(row.text)) for row in rows)
             if cue.says_roll and orders * 2 <= len(rows) and not _OF_STEPS.search(cue.words):
                 yield _column(cue, rows)
-    for line, text, _ in texts(document):
+    for line, text, _ in texts:
         if _MAY_HAVE_ROWS.search(text) and not _has_keyed_line(text):
             yield from _in_sentence(line, text)
 
@@ -52,6 +53,12 @@ def _lists(document: Document) -> list[tuple[list[Row], str]]:
     # By the width of its margin, each list that may go on, and whether other text has come since its last row.
     open_lists: dict[int, tuple[list[Row], bool]] = {}
     for paragraph in document.paragraphs:
+        if not (
+            open_lists
+            or _MAY_LEAD.search(paragraph.text)
+            or _NUMBERED.match(document.lines[paragraph.line - 1])
+        ):
+            continue
         prefix = _MARGIN.match(document.lines[paragraph.line - 1])
         assert prefix
         number, margin = prefix[1], prefix.start(1) + 2 if prefix[1] else prefix.end()
@@ -99,7 +106,8 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
     runs: list[tuple[Cue, list[Row], list[re.Match[str]]]] = []
     for found in _IN_SENTENCE.finditer(words):
         row = Row(line, found[1], read_key(found[1]), (text,))
-        if found[0][0] in ",.:(!" and (cue := cue_in(words[done : found.start(1)][-200:])).is_sure:
+        lead = words[done : found.start(1)][-200:]
+        if found[0][0] in ",.:(!" and named_in(lead) and (cue := cue_in(lead)).is_sure:
             runs.append((cue, [], []))
         elif not (runs and _goes_on(runs[-1][1][-1], runs[-1][2][0], row, found)):
             continue

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Unpack
 
@@ -15,15 +15,17 @@ from odds.limits import Limits
 from verify.findings import Finding, Particulars, Proof, Remark, Struck
 from verify.markdown_lint.chances import Checked, Odds, check_chances
 from verify.markdown_lint.columns import find_columns
-from verify.markdown_lint.context import book, subject
+from verify.markdown_lint.context import Text, book, subject
 from verify.markdown_lint.dice import Heading, roll_for_keys, rolling
 from verify.markdown_lint.fitting import Fit, fit_column
 from verify.markdown_lint.keys import Column, Row
 from verify.markdown_lint.prose_tables import prose_tables
 
 
-def check_tables(document: Document, limits: Limits) -> Iterator[Finding | Proof | Remark]:
-    for column in (*find_columns(document), *prose_tables(document)):
+def check_tables(
+    document: Document, texts: Sequence[Text], limits: Limits
+) -> Iterator[Finding | Proof | Remark]:
+    for column in (*find_columns(document), *prose_tables(document, texts)):
         fits = None if column.chances_only else fit_column(document, column, limits)
         if fits is None and not any(row.chances for row in column.rows):
             continue

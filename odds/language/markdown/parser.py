@@ -18,6 +18,17 @@ from odds.limits import Limits
 
 _ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +\w|===[+!]* +"')
 _MARGIN = re.compile(r"^[-+*>.)\d \t]*", re.MULTILINE)
+_UNDERLINE = re.compile(r"\n(?<!\n\n)[ \t>]*+[-=]++[ \t]*+$", re.MULTILINE)
+_STARTS = {
+    "fence": "`~",
+    "blockquote": ">",
+    "hr": "*-_",
+    "list": "*-+0123456789",
+    "html_block": "<",
+    "heading": "#",
+    "admonition": "!?=",
+}
+_Rule = Callable[[StateBlock, int, int, bool], bool]
 _PIECES_SHARE = 1 / 5
 _PIECES_A_CHARACTER = 2
 
@@ -33,12 +44,13 @@ def new_parser() -> MarkdownIt:
 
 
 def each_token(document: Document, limits: Limits, take: Callable[[Token], None]) -> None:
-    """Hand over the block tokens of the body in order, without those that open and close a cell.
+    """Hand over the block tokens of the body in order. Of those that close something, only a row's are among them.
 
     None is kept, so a long file takes little memory.
     """
     stream = _Stream(document, limits, take)
-    state = _State(document.body, _counting_parser(), {"stream": stream}, stream)
+    environment = {"stream": stream, "underlines": bool(_UNDERLINE.search(document.body))}
+    state = _State(document.body, _counting_parser(), environment, stream)
     state.md.block.tokenize(state, 0, state.lineMax)
     stream.append(Token("end", "", 0))
 
@@ -53,16 +65,39 @@ def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _looked_at(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-    """Matches nothing, but counts: nested quotations have the parser go over the same lines many times."""
-    state.env["stream"].count_one()
-    return False
+def _rules_by_first_character(parser: MarkdownIt, chain: str) -> _Rule:
+    """One rule in place of a chain of them, which tries only those that can start as the line does."""
+    rules = parser.block.ruler.getRules(chain)
+    names = dict(zip(parser.block.ruler.getRules(""), parser.block.ruler.get_active_rules(), strict=True))
+
+    @cache
+    def fitting(first: str, has_bar: bool, has_underlines: bool) -> list[_Rule]:
+        may_fit = {"table": has_bar, "lheading": has_underlines}
+        return [
+            rule
+            for rule in rules
+            if first in _STARTS.get(names[rule], first) and may_fit.get(names[rule], True)
+        ]
+
+    def tried(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+        state.env["stream"].count_one()  # nested quotations have the parser go over the same lines many times
+        start = state.bMarks[line] + state.tShift[line]
+        has_bar = state.src.find("|", start, state.eMarks[line]) >= 0
+        for rule in fitting(state.src[start : start + 1], has_bar, state.env["underlines"]):
+            if rule(state, line, end, silent):
+                return True
+        return False
+
+    return tried
 
 
 @cache
 def _counting_parser() -> MarkdownIt:
     parser = new_parser()
-    parser.block.ruler.before("table", "looked_at", _looked_at, {"alt": ["paragraph", "blockquote"]})
+    chains = {
+        chain: [_rules_by_first_character(parser, chain)] for chain in ("", "paragraph", "blockquote", "list")
+    }
+    parser.block.ruler.getRules = lambda chainName="": chains[chainName]  # type: ignore[method-assign]
     return parser
 
 
@@ -70,8 +105,11 @@ class _State(StateBlock):
     _unused = Token("", "", 0)
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
-        # Most of the tokens of a book of tables would be these.
-        return self._unused if tag in ("td", "th") else super().push(ttype, tag, nesting)
+        # Most of the tokens of a book would be these.
+        if tag in ("td", "th", "li", "thead", "tbody") or (nesting < 0 and tag != "tr"):
+            self.level += nesting
+            return self._unused
+        return super().push(ttype, tag, nesting)
 
 
 class _Stream(list[Token]):
