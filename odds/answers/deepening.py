@@ -58,7 +58,8 @@ def decided(
             and (found := _exactly(engine, work_out, best))
         ):
             return found
-        if cost > _CHEAP * (10 if best and not _is_listed(best, _MUCH) else 1) or engine.depth >= _DEEPEST:
+        is_worth_more = engine.settles_deeper or (best and not _is_listed(best, _MUCH))
+        if cost > _CHEAP * (10 if is_worth_more else 1) or engine.depth >= _DEEPEST:
             break
         engine = engine.fresh(depth=2 * engine.depth)
     if best is None or not best.weights:

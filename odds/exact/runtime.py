@@ -100,6 +100,8 @@ class Runtime(Operators, ABC):
         """Whether some path was given up because an open-ended number left it open."""
         self.is_bounded = False
         """Whether a figure is known only by bounds that no longer listing of open-ended rolls would narrow."""
+        self.settles_deeper = False
+        """Whether some such path is sure to be settled once open-ended rolls are listed far enough."""
         self.notes: dict[str, None] = {}
         self.results: dict[ir.Routine, Memo[tuple[object, ...], Value | Pmf[Value]]] = {}
         """For each routine, in order of first use: what it gave for its arguments."""

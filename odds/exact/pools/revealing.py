@@ -217,7 +217,9 @@ class Revealer:
                 continue
             if found.parts[1] and ways < _FEW_OPEN_WAYS:
                 break  # listing keeps the mean of an open-ended result
-            self._runtime.undecided |= closed != lots and lost(found) != 0
+            if closed != lots and lost(found) != 0:
+                self._runtime.undecided = True
+                self._runtime.settles_deeper |= attempt != closed
             return found
         all_open = [g.size for lot in closed if isinstance(lot, Dice) for g, _ in lot.parts if not g.faces]
         if sum(all_open) > _FEW_UNKNOWNS:
