@@ -5,6 +5,8 @@ import json
 import pytest
 from support import markdown, run_odds
 
+import odds
+
 HOARD = """
     question hoard "Gold":
         input gold: 0..2000 = 0
@@ -43,3 +45,19 @@ def test_it_says_which_where_both_are_allowed(hoard, name, text, read, note):
 def test_a_thousand_out_of_range_is_not_taken_for_one_and_nought(hoard):
     ran = hoard("pocket", "1,000")
     assert ran.status == 2 and "in 0..100, not `1,000`" in ran.err
+
+
+@pytest.mark.parametrize("typed", ["1-3", "1 to 3", "1–3", "1..3"])
+def test_a_range_can_be_written_as_people_say_it(typed):
+    rows = odds.load("mages-in-black").sweep("research", crystals=typed, only="ep").rows
+    assert [row.inputs["crystals"] for row in rows] == [1, 2, 3]
+
+
+def test_a_decimal_comma_is_never_taken_for_another_number():
+    book = odds.load("mages-in-black")
+    for ask in (
+        lambda: book.ask("research", int="12,5"),
+        lambda: book.seek("research", "int", "gain>=12,5%"),
+    ):
+        with pytest.raises(odds.InputError, match="with a point"):
+            ask()

@@ -180,3 +180,22 @@ def test_a_discount_is_applied_or_the_answer_says_why_not(inputs, counted):
     assert [answer[name].items() for name in ("outcome", "minutes")] == [
         plain[name].items() for name in ("outcome", "minutes")
     ]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "quickest"),
+    [
+        ({}, "The tutor"),
+        ({"tome_level": 9, "tutor_level": 5}, "The tome"),
+        ({"tome_level": 1, "tutor_level": 2}, "Crystals"),
+        ({"tome_level": 1, "tutor_level": 2, "art": 0}, "None of them gets there"),
+    ],
+)
+def test_sources_leads_with_the_quickest(inputs, quickest):
+    answer = MAGES.ask("sources", **inputs)
+    assert (answer.groups[0].results[0], answer["quickest"].text) == ("quickest", quickest)
+
+
+def test_a_plan_counts_in_the_singular():
+    plan = MAGES.ask("plan", crystals=1, to=3, only="plan")["plan"]
+    assert plan.rows[0].text == "At Art 2 with 1 crystal, commit 1"
