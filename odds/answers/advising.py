@@ -93,11 +93,8 @@ class _Adviser:
         if not text:
             at = (f"{self._titles.get(key, key)} {self._say(v)}" for key, v in decision.situation.items())
             return f"At {', '.join(at) or 'the start'}: {name} {choice}"
-        words = text.template
-        for key in text.names:
-            known = self._say(decision.values[key]) if key in decision.values else "?"
-            words = words.replace(f"{{{key}}}", choice if key == name else known)
-        return words
+        known = {key: decision.values.get(key, "?") for key in text.names if key != name}
+        return self._runtime.model.filled(text.template, known).replace(f"{{{name}}}", choice)
 
     def _labelled(self, choose: ir.Choose, option: Value) -> str:
         """The clause of the choice's own words that names the option, as in "keep 3, 3, 3"."""
