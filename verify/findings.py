@@ -32,6 +32,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "broken-claim": ("error", "A claim is false"),
     "unknown": ("error", "A check could not be decided within its budget"),
     "unreachable": ("warning", "No input and roll reaches an outcome, row or level, or meets a premise"),
+    "giveaway": ("warning", "The options of a choice give away something that is hidden"),
     "trap": (
         "warning",
         "Paying more, or having more of a good thing, gives worse odds and nothing in return",

@@ -249,8 +249,8 @@ def _span(values: Sequence[object]) -> str:
 def _runs(choices: Choices) -> list[tuple[list[object], Choices]]:
     """The values of the first column, with the choices over the rest. Neighbouring numbers that agree are one run."""
     groups: dict[object, Choices] = {}
-    for (first, *rest), cell in choices.items():
-        groups.setdefault(first, {})[tuple(rest)] = cell
+    for (first, *others), cell in choices.items():
+        groups.setdefault(first, {})[tuple(others)] = cell
     if not all(type(value) is int for value in groups):
         return [([value], rest) for value, rest in groups.items()]
     runs: list[tuple[list[object], Choices]] = []

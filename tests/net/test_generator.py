@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from net.generator.books import FAMILIES
+from net.hidden import Writer
 from net.reference.interpreter import Interpreter
 from net.reference.operators import OPERATORS
 from net.trial import generated, loaded
@@ -51,6 +52,7 @@ def variants(nodes):
 def texts():
     usual = [generated(seed, verifying=seed % 4 == 0) for seed in range(120)]
     usual += [generated(seed, verifying=True, never=FAMILIES) for seed in range(20)]  # for worked examples
+    usual += [Writer(seed).text() for seed in range(20)]
     return usual + [generated(seed, always=[family]) for family in FAMILIES for seed in range(120, 220)]
 
 

@@ -10,6 +10,7 @@ from verify.checks.declared_tables import NoRowIsDominated, NoRowIsRepeated, Tab
 from verify.checks.dominated_options import NoOptionIsDominated
 from verify.checks.examples import ExampleAgrees
 from verify.checks.gains import NoEndlessGain
+from verify.checks.giveaways import NoGiveaway
 from verify.checks.idle_inputs import HasAnEffect
 from verify.checks.other_readings import SafeUnderAnyReading
 from verify.checks.safety import Safe
@@ -36,6 +37,7 @@ KINDS: tuple[Kind, ...] = (
     IsUsed,
     HasAnEffect,
     StatementsAgree,
+    NoGiveaway,
     NoTrap,
     NoDip,
     NoOptionIsDominated,

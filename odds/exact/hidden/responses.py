@@ -116,7 +116,7 @@ class Response:
         if not self._values.keys() >= move.to.weights.keys():
             return None
         later = self._sign * sum((p * self._values[to] for to, p in chances(move.to).items()), ZERO)
-        return later if isinstance(self._look, ir.Ever) else later + move.choice
+        return later if isinstance(self._look, ir.Ever) else later + cast(fmpq, move.choice)
 
     def worths(self, number: int) -> list[fmpq | None]:
         return [self._worth(move) for move in self._graph.moves[number]]

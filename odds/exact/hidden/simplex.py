@@ -91,7 +91,8 @@ def suggested_basis(program: Program, meter: Meter) -> list[int] | None:
     model.a_matrix_.start_ = starts
     model.a_matrix_.index_ = [row for column in columns for row in column]
     model.a_matrix_.value_ = [float(entry) for column in columns for entry in column.values()]
-    solver, each = highspy.Highs(), 10 + program.rows // 100
+    solver = highspy.Highs()  # type: ignore[no-untyped-call]
+    each = 10 + program.rows // 100
     options = {
         "output_flag": False,
         "threads": 1,

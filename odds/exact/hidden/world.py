@@ -68,7 +68,7 @@ def public_states(process: ir.Process, totals: Names) -> list[str]:
 def observed_step(process: ir.Process, totals: Names) -> ir.Block:
     """The step that keeps a record in `SEEN`, and starts it with the states."""
     secrets, place = cast(ir.Secrets, process.secrets), process.declared.place
-    looks = [(BOTH, STEP, public_states(process, totals))]
+    looks: list[tuple[tuple[int, ...], str, list[str]]] = [(BOTH, STEP, public_states(process, totals))]
     for player in BOTH:
         own = [name for name, players in secrets.hidden if players == (1 - player,)]
         looks.append(((player,), f"{STEP} own", [name for name in own if name not in process.totals]))

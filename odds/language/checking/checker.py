@@ -58,7 +58,7 @@ def _refuse_misplaced(line: s.Line, frame: _Frame) -> None:
     what, homes, help = _HOMES.get(type(line), ("", (frame.home,), ""))
     if frame.home not in homes:
         raise RulebookError(f"{what} belongs in a {homes[0]}, not in a {frame.home}", line.place, help)
-    if frame.home != "process's step" and getattr(line, "hidden_from", ()):
+    if frame.home != "process's step" and vars(line).get("hidden_from"):
         help = "hide the name that its result is given in the process"
         raise RulebookError(f"nothing is seen or hidden in a {frame.home}", line.place, help)
     if frame.loops and isinstance(line, s.Choose | s.Show):
