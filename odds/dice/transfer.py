@@ -31,12 +31,16 @@ def added(
 
 
 def capped(polynomial: Packed, most: int, width: int) -> Packed:
-    """With every sum above the most counted as that. The digits of a number add up to its remainder by a full digit."""
+    """With every sum above the most counted as that."""
     low, packed = polynomial
     kept = max(0, most - low) * width
-    if not (above := packed >> kept) >> width:
+    if packed.bit_length() <= kept + width:
         return min(low, most), packed
-    return min(low, most), packed + (above % ((1 << width) - 1) - above << kept)
+    above = packed >> kept
+    while (digits := -(-above.bit_length() // width)) > 1:
+        half = digits // 2 * width
+        above = (above >> half) + (above & (1 << half) - 1)
+    return min(low, most), (packed & (1 << kept) - 1) + (above << kept)
 
 
 def unpacked(polynomial: Packed, width: int) -> Iterator[tuple[int, int]]:

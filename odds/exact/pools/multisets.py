@@ -325,8 +325,14 @@ class Multisets(Dataflow):
                 raise Untraceable
             return self._best(bag, count)
         entries = bag.read(depth, inf) if highest else bag.read(inf, depth)[::-1]
-        capped = [0, *(self.extreme("min", [so_far, count]) for so_far in self._running(entries))]
-        kept = [(item, self.minus(b, a)) for (item, _), (a, b) in zip(entries, pairwise(capped), strict=True)]
+        running = [0, *self._running(entries)]
+        if highest and entries and type(entries[0][0]) is Open:
+            # A sum of these takes in each die's whole value at once, so a high one reaches a target early.
+            rooms = (self.floored(self.minus(count, so_far)) for so_far in running)
+            counts = [self.extreme("min", [n, room]) for (_, n), room in zip(entries, rooms, strict=False)]
+        else:
+            counts = [self.minus(b, a) for a, b in pairwise(self.extreme("min", [n, count]) for n in running)]
+        kept = [(item, n) for (item, _), n in zip(entries, counts, strict=True)]
         return self.bag(kept if highest else kept[::-1], "sorted", self.extreme("min", [bag.size, count]))
 
     def compared(self, sign: str, a: Sym, b: Sym) -> Sym:

@@ -90,6 +90,8 @@ class Schedule:
         self._caps = _caps(nodes, self._sums, [*outputs, order.guessed])
         self._carried = self._best_sum(nodes, outputs) if carry else None
         self._unit = _unit(self._sums[self._carried].terms) if self._carried else 1
+        self._most = -(-self._caps.get(cast(Node, self._carried), 0) // self._unit)
+        """The units of the carried sum past which all are alike, if there is such a number."""
         for node in nodes:
             if node is order.guessed:
                 self._check(node)
@@ -296,11 +298,12 @@ class Schedule:
             if time >= self.carries_from:
                 low, part = ("weight[0]", "weight[1]") if time > self.carries_from else ("0", "weight")
                 gained = f"{low} + ({gain}) // {self._text(self._unit)}" if gain else low
+                gained = f"min({gained}, {self._text(self._most)})" if gain and self._most else gained
                 adding = _CARRYING.format(onward, gained, part)
         body = [*(line.text for line in self._lines[time]), *adding.split("\n")]
         inner = [loop, *indented(body)]
-        if time > self.carries_from and (cap := self._caps.get(cast(Node, self._carried))):
-            inner.insert(0, f"weight = capped(weight, {self._text(-(-cap // self._unit))}, width)")
+        if time > self.carries_from and self._most:
+            inner.insert(0, f"weight = capped(weight, {self._text(self._most)}, width)")
         outer = [f"for {self._state(time)}, weight in going.items():", *indented(inner)]
         # Names are given afresh in order of use, so that steps which differ only in their constants share their code.
         names: dict[str, str] = {}
