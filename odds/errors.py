@@ -48,7 +48,7 @@ class Place:
         indent = self.column - 1 - start
         carets = "^" * max(1, min(self.width, len(shown) - indent))
         if self.file == TYPED:
-            return f"  {shown}\n  {' ' * indent}{carets}"
+            return f"  | {shown}\n  | {' ' * indent}{carets}"
         gutter = " " * len(str(self.line))
         return f"{gutter} |\n{self.line} | {shown}\n{gutter} | {' ' * indent}{carets}"
 
