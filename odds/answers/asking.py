@@ -143,8 +143,8 @@ class Asker:
             pmf = self._worked_out(shown.routine, inputs, bounded)
         except NoValue as error:
             with suppress(NoValue):
-                shown = reaching(self.engine.program, self.question, shown.show)
-                if None in self._worked_out(shown, inputs, bounded).weights:
+                reach = reaching(self.engine.program, self.question, shown.show)
+                if None in self._worked_out(reach, inputs, bounded).weights:
                     return None
             return r.NoResult(error.message)
         return None if None in pmf.weights else pmf

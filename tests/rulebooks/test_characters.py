@@ -187,7 +187,7 @@ def test_a_discount_is_applied_or_the_answer_says_why_not(inputs, counted):
     [
         ({}, "The tutor"),
         ({"tome_level": 9, "tutor_level": 5}, "The tome"),
-        ({"tome_level": 1, "tutor_level": 2}, "Crystals"),
+        ({"tome_level": 1, "tutor_level": 2}, "The crystals"),
         ({"tome_level": 1, "tutor_level": 2, "art": 0}, "None of them gets there"),
     ],
 )
