@@ -6,8 +6,17 @@ from odds.language import syntax as s
 
 from .judging import Disagreement, under_some_best_plan
 from .promise import worked_out_in
-from .reference.auditing import Auditor, cases_of, contradict, every_reading, example_holds, faults_of_table
+from .reference.auditing import (
+    Auditor,
+    Hopeful,
+    cases_of,
+    contradict,
+    every_reading,
+    example_holds,
+    faults_of_table,
+)
 from .reference.interpreter import Interpreter
+from .reference.looks import Plan, Stages
 from .reference.values import FAULTS, Stop
 
 _CHECKS = (*FAULTS, "broken-claim")
@@ -27,6 +36,9 @@ def compare(model, report, effort):
         for routine, inputs, auditor in cases:
             auditor.broken, auditor.reached = set(), set()
             auditor.gave = auditor.audit(routine, inputs)
+            if auditor.stuck and any(type(node) is s.Hopeless for node in s.walk(*model.rules.values())):
+                (hopeful := Hopeful(model, auditor.readings, effort)).audit(routine, inputs)
+                auditor.meant = auditor.stuck - hopeful.stuck
         return _Truth(model, cases, effort).judge(report)
 
     return tally + under_some_best_plan([auditor for _, _, auditor in cases], judge)
@@ -36,7 +48,7 @@ def _faults(auditor):
     """Claims, ranges and waits go by the settings in force, and what stops a question by all of them."""
     if not auditor.in_force:
         return {stop for stop in auditor.met if stop.why in FAULTS}
-    waits = {Stop("dead-end", query.place) for query in auditor.stuck}
+    waits = {Stop("dead-end", query.place) for query in auditor.stuck - auditor.meant}
     return {stop for stop in auditor.met | auditor.broken | waits if stop.why in _CHECKS}
 
 
@@ -87,6 +99,9 @@ class _Truth:
         for finding in report.findings:
             if finding.check == "unknown":
                 tally["verdicts unknown"] += 1
+            elif finding.check == "no-effect":
+                self._idle(finding)
+                tally["idle inputs upheld"] += 1
             elif finding.check in (*_CHECKS, "unreachable") and not worked_out_in(self.model, finding):
                 is_sound = (
                     self._unreachable(finding) if finding.check == "unreachable" else self._found(finding)
@@ -114,6 +129,8 @@ class _Truth:
         """Some routine with the inputs of the witness meets the fault."""
         if (finding.check, finding.subject) in self.in_tables:
             return True
+        if finding.detail == "until":
+            return any(("a stalemate", finding.place) in auditor.reached for _, auditor in self._audits())
         lines = {place.line for place in finding.places}
         for inputs, auditor in self._audits():
             if all(str(inputs.get(name, value)) == str(value) for name, value in finding.witness.items()):
@@ -123,7 +140,23 @@ class _Truth:
                         return True
         return False
 
+    def _idle(self, finding):
+        """The cases of a question that differ only in that input or setting come to the same."""
+        seen, name = {}, finding.detail
+        for routine, inputs, auditor in self.cases:
+            is_setting = finding.place == getattr(self.model.settings.get(name), "place", None)
+            if routine in self.model.questions.values() and (is_setting or routine.name == finding.subject):
+                case = {key: value for key, value in (inputs | auditor.readings).items() if key != name}
+                if auditor.cut or auditor.ties or auditor.met:
+                    continue
+                plain = [chances for chances in auditor.gave if not {Plan, Stages} & set(map(type, chances))]
+                if seen.setdefault((routine, *case.items()), plain) != plain:
+                    raise Disagreement("false finding", _said(finding))
+
     def _unreachable(self, finding):
+        if finding.detail.startswith("test "):
+            went = finding.place, "never true" in finding.message
+            return not any(went in auditor.reached for _, _, auditor in self.cases)
         reached = {what for _, _, auditor in self.cases if auditor.in_force for what in auditor.reached}
         if finding.verdict == "vacuous":
             claim = self.model.claims[finding.subject]

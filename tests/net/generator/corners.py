@@ -27,6 +27,7 @@ _USES = [
     "happens(gift / «2¦3»)",
     "max(n for n in «0¦1»..gift)",
     "graded(gift)",
+    "forged(gift)",
 ]
 _WORKED = [
     "hoard[top]",
@@ -36,6 +37,10 @@ _WORKED = [
     "«pace¦2» mod «(hoard[top] - hoard[bottom])¦(hoard[top] + 2)»",
 ]
 _DECLARED = {
+    "forged": 'rule pierces(n):\n    hopeless if n >= «2¦3» because "too thick"\n    d«3¦4» > n\n'
+    "process forge(n):\n    state made = 0\n    state nicked = no\n    each day:\n        nicked = pierces(n)\n"
+    "        if «nicked¦nicked¦d3 > n¦nicked and d2 > n¦nicked or d2 > n»: made += 1\n    until made == 2\n"
+    "rule forged(n):\n    work = forge(n)\n    «mean(wait until work.ended)¦chance(ever work.ended)»",
     "graded": "rule graded(n):\n    cases:\n        n «<¦<=» 1: 0\n        n «>=¦>» 1: 1",
     "hoard": "outcomes shelves = top | bottom\ninput hoard: 0..3 = «0¦1» for each shelf in shelves",
     "margin": "setting margin: «0¦1»..3 = «1¦2»",

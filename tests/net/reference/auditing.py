@@ -1,5 +1,6 @@
 """Everything that is wrong with a rulebook, found by trying every input, roll and choice."""
 
+from fractions import Fraction
 from itertools import product
 
 from odds.language import syntax as s
@@ -8,7 +9,7 @@ from ..generator.corners import LEAST_MARK, NEAR, WIDE
 from . import chains
 from .interpreter import Interpreter, rows_for
 from .looks import Run
-from .values import CUT, Blank, Gave, Scope, Stop, TooBig, certain, leaves, mapped
+from .values import CUT, NO_VALUE, Blank, Gave, Scope, Stop, TooBig, certain, leaves, mapped, then
 
 
 class Auditor(Interpreter):
@@ -16,7 +17,7 @@ class Auditor(Interpreter):
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.stuck = set()
+        self.stuck, self.meant = set(), set()
         self.in_force = all(self.readings[name] == one.default for name, one in self.model.settings.items())
 
     def _run(self, query, scope):
@@ -26,24 +27,34 @@ class Auditor(Interpreter):
         return {run: 1}
 
     def audit(self, routine, inputs):
-        """Follow one routine with one set of inputs. Gives what a rule or claim comes to."""
+        """Follow one routine with one set of inputs. Gives what a rule or claim comes to, or each result."""
         scope, ends = Scope(inputs), {}
         if routine in self.model.questions.values():
-            for show in (None, *routine.shows):
-                self.shown(routine, show, inputs)
+            shown = [self.shown(routine, show, inputs) for show in (None, *routine.shows)]
+            self.audit_processes()
+            return shown
         elif routine in self.model.processes.values():
             self.start(routine, tuple(inputs.values()))
         elif routine in self.model.rules.values():
             ends = self.rule(routine, tuple(inputs.values()))
         else:
+            self.beyond = True
             ends = mapped(self.lines(routine.body, scope), lambda end: end.value)
             self.watched(ends)
-            if False in ends:
+            if False in ends or NO_VALUE in ends:
                 self.broken.add(Stop("broken-claim", routine.place))
         for blank in (leaf for end in ends for leaf in leaves(end) if type(leaf) is Blank):
             self.stop("gap", blank.place)
         self.audit_processes()
         return ends
+
+
+class Hopeful(Auditor):
+    """Lets a hopeless case succeed half of the time. A dead end that this mends is one that the rules mean."""
+
+    def Hopeless(self, line, scope):
+        either_way = {Gave(False): Fraction(1, 2), Gave(True): Fraction(1, 2)}
+        return then(self.used(line.test, scope), lambda holds: either_way if holds else {scope: 1})
 
 
 def _is_dead_end(run, query, scope):

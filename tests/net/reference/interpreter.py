@@ -58,6 +58,8 @@ class Interpreter:
         self.unaimed = set()
         """The queries of a process with choices and no aim. Each may be a fault, if a choice can bear on it."""
         self.reached = set()
+        self.beyond = False
+        """Whether an endless mean is a number beyond any other, as it is in a claim."""
         self.cut = False
         """Whether any playing at all was cut."""
         self.may_lack_value = False
@@ -175,9 +177,12 @@ class Interpreter:
         if self._unusual and Bounds in map(type, leaves(operands)):
             return on_bounds(node.name, operands)
         try:
-            return tidy(OPERATORS[node.name](*operands))
+            value = tidy(OPERATORS[node.name](*operands))
         except ArithmeticError:
             return self.stop("out-of-range", node.place)
+        if type(value) is bool:
+            self.reached.add((node.place, value))
+        return value
 
     def Conditional(self, node, scope):
         return then(

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 
 from odds.language import syntax as s
 
@@ -26,7 +27,7 @@ from .values import (
     then,
 )
 
-_CURVE = 6
+_CURVE, _BEYOND = 6, 10**100
 
 
 @dataclass(frozen=True)
@@ -105,10 +106,14 @@ class Run:
     def mean(self, query, scope):
         total = None if getattr(query, "given", None) else self.playing.lone_total(query)
         look = self._look(query, scope, reads_totals=not total)
+        beyond = self.playing.interpreter.beyond
         if type(look) is Stop:
+            is_aim = self.aim and self.aim.query.place.text == query.place.text and not query.given
+            if beyond and is_aim and look == NO_VALUE and self.playing.solved[self].is_unbounded:
+                return Bounds(_BEYOND, inf) if self.aim.greatest else Bounds(-inf, -_BEYOND)
             return look
         if query.kind == "wait":
-            return look.mean(_is_step)
+            return Bounds(_BEYOND, inf) if beyond and False in look.ever() else look.mean(_is_step)
         if total:
             return look.mean(lambda node: self.playing.gain(node[0], look.option(node), total))
         return averaged(look.at_end(), False)

@@ -16,6 +16,8 @@ class NotBest(Exception):
 
 
 class BestPlay:
+    is_unbounded = False
+
     def __init__(self, run):
         playing, aim, scope = run.playing, run.aim, run.scope
         self.playing, self.interpreter, self.effort = playing, playing.interpreter, playing.interpreter.effort
@@ -120,7 +122,7 @@ class BestPlay:
             close = [one for one, merit in merits.items() if merit <= (best[0], best[1] + self.blur)]
             return sorted(close, key=merits.get)
         if max(merits.values()) > best and node in self._sure_region():
-            self.stop = NO_VALUE  # going round once more always does better
+            self.stop, self.is_unbounded = NO_VALUE, True  # going round once more always does better
         close = [one for one, merit in merits.items() if merit >= (best[0], best[1] - self.blur)]
         return sorted(close, key=merits.get, reverse=True)
 

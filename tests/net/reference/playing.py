@@ -127,6 +127,10 @@ class Playing:
         interpreter, states = self.interpreter, self.process.states
         graph = self.graph(mapped(self.origins, lambda scope: (scope, Scope())))
         places = [node[0] for node in graph if type(node) is tuple and type(node[0]) is Scope]
+        ends = [node for node, moves in graph.items() if not moves]
+        onward = {node: [to for move in moves for to in move] for node, moves in graph.items()}
+        if self.process.endings and len(chains.leading_to(ends, onward)) < len(graph):
+            interpreter.reached.add(("a stalemate", self.process.endings[0].place))
         for at in places:
             for state in states:
                 interpreter.hold(
