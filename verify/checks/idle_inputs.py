@@ -79,7 +79,11 @@ class HasAnEffect(Obligation[bool]):
         return 2 if self._gave_up else self.meter.spent * _SHARE_OF_WORK / self.context.limits.work
 
     def examine(self, point: Point) -> bool | None:
-        values = sorted(self._given.values or (), key=self._given.default.__ne__) if self._is_read else ()
+        values = (
+            sorted(self._given.values or (), key=lambda value: value != self._given.default)
+            if self._is_read
+            else ()
+        )
         answers = (self._answer(point | {self._name: value}) for value in values)
         first = next(answers, None)
         return len(values) == 1 or any(answer != first for answer in answers) or None
