@@ -218,11 +218,7 @@ def _loose(changes: Sequence[Loose] | None) -> list[Item]:
         Item(
             f"{loose.change}, in `{' '.join(loose.place.source.split())}`",
             str(loose.place),
-            notes=[
-                f"pin it with `{loose.pin}`"
-                if loose.pin
-                else "no case was found in which it changes a result"
-            ],
+            notes=[f"pin it with `{loose.pin}`" if loose.pin else "no line was found that would pin it"],
         )
         for loose in changes or ()
     ]

@@ -16,7 +16,7 @@ from odds.language.values import Record, Value, in_words
 from verify.evidence import grids
 from verify.ledger.context import Context
 
-_CASES_OF_A_RULE, _CASES_OF_A_QUESTION = 300, 40
+_CASES = 300
 _SHARE = 40
 """The search of one rule or question may take one part in this many of the work limit."""
 
@@ -40,7 +40,7 @@ def pin(old: Context, new: Context, users: Sequence[d.Declaration], name: str) -
 
 def _examples(old: Context, new: Context, rule: d.Rule, name: str) -> Iterator[str]:
     before, after = (Engine(Program.of(side.model), side.readings, side.meter(_SHARE)) for side in (old, new))
-    for point in grids.sample(rule.parameters, _CASES_OF_A_RULE):
+    for point in grids.sample(rule.parameters, _CASES):
         ours, theirs = _chances(before, rule, point), _chances(after, new.model.rules[rule.name], point)
         arguments = [_written(point[parameter.name]) for parameter in rule.parameters]
         call = f"{rule.name}({', '.join(arguments)})" if arguments else rule.name
@@ -84,20 +84,35 @@ def _written(value: object) -> str:
 
 
 def _marks(old: Context, new: Context, question: d.Question) -> Iterator[str]:
-    before, after = (
-        Asker(side.model, side.model.questions[question.name], side.readings, side.meter(_SHARE), brief=True)
-        for side in (old, new)
-    )
-    start, usual = old.spent, grids.defaults(question.parameters)
-    for point in grids.sample(question.parameters, _CASES_OF_A_QUESTION):
-        if old.spent - start > old.limits.work // _SHARE:
+    meter = new.meter(_SHARE)
+    after = Asker(new.model, new.model.questions[question.name], new.readings, meter, brief=True)
+    usual = grids.defaults(question.parameters)
+    for point, ours in old.remembered(("cells", question), lambda: list(_answers(old, question))):
+        theirs = _cells(after, point)
+        for name in (name for name in ours if ours[name] != theirs.get(name)):
+            inputs = "".join(
+                f" {key}={_option(value)}" for key, value in point.items() if value != usual[key]
+            )
+            yield f"{ours[name]}<!-- odds.figure {question.name} {name}{inputs} -->"
+
+
+def _answers(context: Context, question: d.Question) -> Iterator[tuple[grids.Point, dict[str, str]]]:
+    meter = context.meter(_SHARE)
+    asker = Asker(context.model, question, context.readings, meter, brief=True)
+    for point in grids.sample(question.parameters, _CASES):
+        if meter.spent > meter.limits.work:
             return
-        ours, theirs = before.attempt(point).results, after.attempt(point).results
-        inputs = "".join(f" {name}={_option(value)}" for name, value in point.items() if value != usual[name])
-        for name, result in ours.items():
-            if isinstance(result.figure, Fraction) and not result.is_never:
-                if name not in theirs or theirs[name].cell != result.cell:
-                    yield f"{result.cell}<!-- odds.figure {question.name} {name}{inputs} -->"
+        with suppress(OverBudget):
+            yield point, _cells(asker, point)
+
+
+def _cells(asker: Asker, point: grids.Point) -> dict[str, str]:
+    """The results that a mark can stand for, as it would print them."""
+    return {
+        name: result.cell
+        for name, result in asker.attempt(point).results.items()
+        if (isinstance(result.figure, Fraction) and not result.is_never) or result.cell in ("yes", "no")
+    }
 
 
 def _option(value: Value) -> str:
