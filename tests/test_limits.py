@@ -72,7 +72,7 @@ def test_a_roll_past_a_budget_is_refused(limit, dice):
 
 def test_advice_promises_nothing_where_the_need_is_not_known(book):
     book.write_text(markdown(GROWS.replace("== 20", ">= 60")))
-    refused = run_odds("--book", book, "ask", "--limit", "states=9")
+    refused = run_odds("--book", book, "ask", "--limit", "states=9", "--exact")
     assert "the full need is not known" in refused.err and "--limit none" in refused.err
     assert run_odds("--book", book, "ask", *re.findall(r"(--limit) (\w+=\d+)", refused.err)[0]).status == 0
     assert run_odds("roll", "10001d1").status == 2
@@ -115,5 +115,6 @@ def test_a_closed_pipe_ends_quietly():
 
 def test_the_manual_gives_every_default():
     page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    budgets = {name: value for name, value in asdict(odds.Limits()).items() if type(value) is int}
     rows = re.findall(r"(?m)^\| `(\w+)` \| ([\d,]+) \|", page)
-    assert {name: int(default.replace(",", "")) for name, default in rows} == asdict(odds.Limits())
+    assert {name: int(default.replace(",", "")) for name, default in rows} == budgets

@@ -34,6 +34,10 @@ def states_read(query: Query) -> Names:
     return uses(query.look.subject).intersection(query.run.process.state_names)
 
 
+def subjects_of(query: Query) -> tuple[ir.Term, ...]:
+    return (query.look.subject, query.given.look.subject) if query.given else (query.look.subject,)
+
+
 class InducedChain:
     """With `free`, every choice is left open. `earned` are the states that may be rewards."""
 
@@ -58,6 +62,7 @@ class InducedChain:
             keys,
             stretch=stretch,
             vanishing=vanishing,
+            subjects=subjects_of(query) if vanishing and not also else None,
         )
         self.stepper = stepper_for(runtime, run, self._needs)
         if self.stepper.has_choices and not free:

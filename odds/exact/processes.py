@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, cast
 
 from odds.chains.graph import Move
 from odds.core import ir, passes
 from odds.core.analysis import NONE, Names, definitions, live_before, only_earned, uses, walk, with_blocks
 from odds.core.expressions import listing
+from odds.core.passes.like_items import kept_sorted
 from odds.core.slicing import sliced_round
 from odds.dice.pmf import Pmf, lost
 from odds.dice.unbounded import Open, Sealed, Undecided, seal, unseal
@@ -59,6 +61,8 @@ class Slice(NamedTuple):
     """How many times its range a choice over an input's range is given."""
     vanishing: bool = False
     """Whether a step may have states in its middle."""
+    subjects: tuple[ir.Term, ...] | None = None
+    """If these are all that is read between steps, a list whose order they ignore may be kept sorted."""
 
 
 def fixed(runtime: Runtime, run: Run) -> dict[str, Value]:
@@ -84,43 +88,61 @@ def first_states(runtime: Runtime, run: Run) -> Pmf[Value]:
     return runtime.roller(runtime.compiled(("start", process), start))(*fixed(runtime, run).values())
 
 
-def sliced_step(
-    runtime: Runtime, run: Run, needs: Slice
-) -> tuple[Hashable, ir.Block, Names, tuple[str, ...], Names]:
-    """A key for the step as it is needed; the step; what is live between steps; the rewards; and what is seen then."""
+class Step(NamedTuple):
+    """A step, cut down to what is needed."""
+
+    key: Hashable
+    """The same for all needs that it serves."""
+    block: ir.Block
+    live: Names
+    """Between steps."""
+    rewards: tuple[str, ...]
+    seen: Names
+    """What is read between steps, where cards are dealt."""
+
+
+def sliced_step(runtime: Runtime, run: Run, needs: Slice) -> Step:
     process, settled = run.process, () if needs.whole else _settled(runtime, run)
+    subjects, needs = needs.subjects, needs._replace(subjects=None)
     step, live, earned = runtime.compiled((process, needs, settled), lambda: _sliced(process, needs, settled))
     deals = runtime.compiled(
         ("deals", process), lambda: any(isinstance(n, ir.Hands) for n in walk(*process.step))
     )
     seen = needs.wanted | uses(*(ending.text for ending in process.endings)) if deals else NONE
-    return (
-        (process, needs._replace(wanted=live, earned=frozenset(earned)), settled, seen),
-        step,
-        live,
-        earned,
-        seen,
-    )
+    in_any_order = []
+    for name, length in (
+        _lists(runtime, run) if subjects and not run.origin and "symmetry" in passes.enabled() else ()
+    ):
+        sorting = partial(kept_sorted, step, live, name, length, cast("tuple[ir.Term, ...]", subjects))
+        if name in live and (shorter := runtime.compiled((step, name, length, subjects), sorting)):
+            step, in_any_order = shorter, [*in_any_order, (name, length)]
+    key = process, needs._replace(wanted=live, earned=frozenset(earned)), settled, seen, *in_any_order
+    return Step(key, step, live, earned, seen)
+
+
+def _lists(runtime: Runtime, run: Run) -> Iterator[tuple[str, int]]:
+    """The states that start as lists of one length."""
+    plain, open_ = first_states(runtime, run).parts
+    for name, *values in (
+        () if open_ else zip(run.process.state_names, *cast("list[Frame]", plain), strict=False)
+    ):
+        if values and type(values[0]) is tuple and len({len(cast(Frame, value)) for value in values}) == 1:
+            yield name, len(values[0])
 
 
 def stepper_for(runtime: Runtime, run: Run, needs: Slice) -> ProcessStepper:
     """Looks that need the same variables share one stepper, and so its moves."""
-    process, (key, step, live, earned, seen) = run.process, sliced_step(runtime, run, needs)
+    process, step = run.process, sliced_step(runtime, run, needs)
 
     def graph() -> FlowGraph:
-        return FlowGraph(
-            passes.optimised(step, live, seen), sorted(live), sorted(live), process.declared.place
-        )
+        block = passes.optimised(step.block, step.live, step.seen)
+        return FlowGraph(block, sorted(step.live), sorted(step.live), process.declared.place)
 
     def stepper() -> ProcessStepper:
-        return ProcessStepper(
-            Machine(runtime, runtime.compiled(("step", key), graph), solve_loop),
-            process,
-            earned,
-            needs.vanishing,
-        )
+        machine = Machine(runtime, runtime.compiled(("step", step.key), graph), solve_loop)
+        return ProcessStepper(machine, process, step.rewards, needs.vanishing)
 
-    return remembered(runtime.processes, key, stepper)
+    return remembered(runtime.processes, step.key, stepper)
 
 
 def _settled(runtime: Runtime, run: Run) -> tuple[tuple[ir.Branch, bool], ...]:

@@ -18,7 +18,7 @@ from odds.dice.bounds import Figure
 from odds.dice.unbounded import Undecided, tail_of
 from odds.errors import OverBudget
 from odds.exact import processes
-from odds.exact.induced_chain import count_of_steps, no_aim, states_read
+from odds.exact.induced_chain import count_of_steps, no_aim, states_read, subjects_of
 from odds.exact.processes import POLICY, Policy, Slice
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Runtime, remembered
@@ -65,6 +65,7 @@ class Chain:
             wanted.earned - tested,
             policy.keys if policy else None,
             stretch=wanted.stretch,
+            subjects=None if wanted.also else subjects_of(query),
         )
         key, step, live, earned, seen = processes.sliced_step(runtime, query.run, needs)
         self.reward, self.process, verdict = earned[0] if earned else None, process, self._verdict()

@@ -14,7 +14,7 @@ from odds.core.analysis import NONE, definitions, is_straight, operations, walk_
 from odds.core.faults import EndlessMean, NoValue
 from odds.dice.bounds import Figure, ends
 from odds.dice.pmf import Pmf, certain, lost
-from odds.dice.unbounded import Sealed, Tail, Undecided, unseal
+from odds.dice.unbounded import Sealed, Undecided, unseal
 from odds.errors import OverBudget
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
@@ -101,7 +101,8 @@ class BoundedEngine(Engine):
         for stepper in steppers:
             stepper.explain(refusal)
         is_simple = (
-            not query.run.origin and len(processes.sliced_step(self, query.run, Slice(read, read))[3]) < 2
+            not query.run.origin
+            and len(processes.sliced_step(self, query.run, Slice(read, read)).rewards) < 2
         )
         if (
             refusal.is_endless
@@ -134,7 +135,9 @@ class BoundedEngine(Engine):
         if (look.mean or look.aim) and not isinstance(look.subject, ir.Var):
             may_earn = NONE
         return Wanted(
-            False, frozenset(processes.sliced_step(self, query.run, Slice(read, may_earn))[3][:1]), free=free
+            False,
+            frozenset(processes.sliced_step(self, query.run, Slice(read, may_earn)).rewards[:1]),
+            free=free,
         )
 
     def chain(self, query: Query, wanted: Wanted, patient: bool = True) -> Chain:
@@ -173,11 +176,7 @@ class BoundedEngine(Engine):
         end = Arrival(chain, chain.ended & chain.alive)
         if not end.is_sure:
             raise queries.never_ending(chain.why_not(end.hopeless), look)
-        if look.mean:
-            return answered(look, end.mean_of_subject())
-        is_lone = chain.reward and isinstance(look.subject, ir.Var)
-        rest = Tail(None, narrowed=ends(end.mean_of_subject())) if is_lone else None
-        return figures.observed(chain, end.arrivals(), rest)
+        return answered(look, end.mean_of_subject()) if look.mean else end.subject()
 
     def _reachable(self, query: Query, stretch: int) -> list[Value]:
         chain = self.chain(query, Wanted(False, free=True, stretch=stretch))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
@@ -21,9 +21,9 @@ from odds.frontier.chain import Chain, means
 from odds.frontier.columns import ROUNDING, Array
 from odds.frontier.iteration import Equations, Interval
 from odds.frontier.pushing import Pusher, Spread, gathered
-from odds.language.values import Rational, Value, is_rational, whole
+from odds.language.values import Rational, Value, is_rational
 
-_BITS = 128
+BITS = 128
 _LITTLE = 1e-10
 """A chain that may go on for ever is followed until so little is left."""
 _LARGEST_GAIN, _FEW_PARTS = 10**4, 30
@@ -123,6 +123,13 @@ class Arrival:
         curve.points = [(step, between(*points[step])) for step in sorted(marked) if points]
         return curve
 
+    def subject(self) -> Pmf[Value]:
+        """At the targets, which are sure to be reached."""
+        if not (self.chain.reward and isinstance(self.chain.query.look.subject, ir.Var)):
+            return observed(self.chain, self.arrivals())
+        low, high = (end * 2**BITS for end in ends(self.mean_of_subject()))
+        return totals(self.arrivals(), lambda listed, left: ((low - listed) / left, (high - listed) / left))
+
     def arrivals(self) -> Spread:
         """Where it arrives. Without a reward, that has every target, however unlikely."""
         chain, targets = self.chain, np.flatnonzero(self.targets)
@@ -163,47 +170,56 @@ def after(chain: Chain, steps: int) -> Pmf[Value]:
         if not len(going.states):
             break
     found = gathered([*parts, going])
-    return observed(
-        chain, _weighed(chain, found.where(chain.alive[found.states])), span and Tail(*span), excess
-    )
+    found = _weighed(chain, found.where(chain.alive[found.states]))
+    if not span:
+        return observed(chain, found)
+    return certain(span[0]) if span[0] == span[1] else totals(found, lambda listed, left: span, excess)
 
 
-def observed(chain: Chain, found: Spread, rest: Tail | None = None, excess: float = 0) -> Pmf[Value]:
-    """The subject. With a reward, `rest` is what is known of the totals that have been dropped."""
+def totals(
+    found: Spread, rest: Callable[[int, int], tuple[Rational, Rational]], excess: float = 0
+) -> Pmf[Value]:
+    """Of the reward. `rest` bounds the mean of what is left over, given the sum of the others and its weight."""
+    sums = found.chances.sum(0) * (1 - (len(found.states) + 2) * ROUNDING) - excess
+    weights = {
+        total: weight
+        for total, chance in enumerate(sums, found.least)
+        if (weight := int(ldexp(chance, BITS))) > 0
+    }
+    left, listed = 2**BITS - sum(weights.values()), sum(total * weight for total, weight in weights.items())
+    return Pmf({**weights, Tail(None, narrowed=rest(listed, left)): left}, 2**BITS)
+
+
+def observed(chain: Chain, found: Spread) -> Pmf[Value]:
+    """Of the subject. Where totals have been dropped, it cannot be a number, since its range is not known."""
     if not chain.reward:
         return listing(*chain.seen(chain.frames(found.states)), found.chances[:, 0])
-    totals = list(range(found.least, found.least + found.chances.shape[1]))
-    if rest:
-        sums = found.chances.sum(0) * (1 - (len(found.states) + 2) * ROUNDING) - excess
-        return listing(np.flatnonzero(sums > 0), [*totals], sums[sums > 0], rest)
     rows, columns = np.nonzero(found.chances)
-    frames = chain.frames(found.states[rows])
-    frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(totals)[columns]
+    frames, amounts = (
+        chain.frames(found.states[rows]),
+        range(found.least, found.least + found.chances.shape[1]),
+    )
+    frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(amounts)[columns]
     codes, values = chain.seen(frames)
     if any(map(is_rational, values)):
         raise Unpackable
-    return listing(codes, values, found.chances[rows, columns], Tail(None))
+    return listing(codes, values, found.chances[rows, columns], has_all=False)
 
 
-def listing(codes: Array, values: list[Value], chances: Array, rest: Tail | None = None) -> Pmf[Value]:
-    """The least chance of each value. What is left over lies among them, unless `rest` says otherwise.
-
-    `rest.narrowed` bounds the mean of the whole.
-    """
+def listing(codes: Array, values: list[Value], chances: Array, has_all: bool = True) -> Pmf[Value]:
+    """The least chance of each value. If it `has_all` that are possible, what is left over lies among them."""
     counts = np.bincount(codes)
     sums = np.bincount(codes, chances) * (1 - (counts + 2) * ROUNDING)
-    found = {seal(values[code]): int(ldexp(sums[code], _BITS)) for code in np.flatnonzero(counts)}
-    if (not rest and len(found) == 1) or (rest and rest.low is not None and rest.low == rest.high):
+    found = {seal(values[code]): int(ldexp(sums[code], BITS)) for code in np.flatnonzero(counts)}
+    if has_all and len(found) == 1:
         return certain(*found)
-    weights = {value: weight for value, weight in found.items() if weight}
-    left, numbers = 2**_BITS - sum(weights.values()), cast("dict[Rational, int]", found)
-    if rest and rest.narrowed:
-        listed = sum(value * weight for value, weight in numbers.items())
-        low, high = (whole(Fraction(cast(Rational, end) * 2**_BITS - listed, left)) for end in rest.narrowed)
-        weights[Tail(None, narrowed=(low, high))] = left
-    elif all(map(is_rational, found)):
-        weights[rest or Tail(min(numbers), max(numbers))] = left
-    return Pmf(weights, 2**_BITS)
+    weights, numbers = (
+        {value: weight for value, weight in found.items() if weight},
+        cast("list[Rational]", found),
+    )
+    if all(map(is_rational, found)):
+        weights[Tail(min(numbers), max(numbers))] = 2**BITS - sum(weights.values())
+    return Pmf(weights, 2**BITS)
 
 
 def _amounts(chain: Chain) -> Array:

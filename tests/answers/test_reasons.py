@@ -136,7 +136,7 @@ def refusal(step, ending):
         run = race()
         show it = wait until run.ended"""
     with pytest.raises(odds.OverBudget) as caught:
-        book_from(rules, odds.Limits(states=300)).ask("ask")
+        book_from(rules, odds.Limits(states=300, exact=True)).ask("ask")
     return caught.value
 
 
@@ -166,7 +166,7 @@ def test_a_state_that_only_counts_is_better_as_a_total():
         run = vigil()
         show it = highest ever run.days"""
     with pytest.raises(odds.OverBudget, match="declare it as `total days`"):
-        book_from(rules, odds.Limits(states=300)).ask("ask")
+        book_from(rules, odds.Limits(states=300, exact=True)).ask("ask")
 
 
 def test_a_process_that_is_only_large_is_not_said_to_run_away():
@@ -207,5 +207,5 @@ def test_a_look_at_a_set_step_is_not_said_to_have_no_end():
         run = march()
         show it = run.square after 200"""
     with pytest.raises(odds.OverBudget) as caught:
-        book_from(rules, odds.Limits(states=300)).ask("ask")
+        book_from(rules, odds.Limits(states=300, exact=True)).ask("ask")
     assert "no end" not in caught.value.message and "--limit states=" in caught.value.help

@@ -181,7 +181,7 @@ def test_a_chain_is_estimated_stage_by_stage():
 
 
 def test_it_is_not_offered_where_it_would_be_refused_too():
-    refused = run_odds("--book", EXAMPLES / "pig.md", "pig", "--limit", "states=5")
+    refused = run_odds("--book", EXAMPLES / "pig.md", "pig", "--limit", "states=5", "--exact")
     assert refused.status == 2 and "--estimate" not in refused.err
 
 
