@@ -99,6 +99,19 @@ def test_a_sheet_is_opened_kept_used_and_saved_as_it_came(page, tmp_path):
     assert (saving.value.suggested_filename, saving.value.path().read_bytes()) == ("robin.toml", sheet)
 
 
+def test_without_codemirror_the_workbench_has_a_plain_box(page):
+    page.route("**/codemirror-*", lambda route: route.abort())
+    page.goto("/-/workbench")
+    box = page.locator("[data-kind=plain]").get_by_role("textbox", name="The rulebook")
+    box.fill(GAME.replace("+ wind", "+ wnid"))
+    page.locator(".fault a").click()
+    assert "wnid" in box.evaluate("box => box.value.slice(box.selectionStart, box.selectionEnd)")
+    page.get_by_label("Start from").select_option("Death saves")
+    expect(figure(page)).to_have_text("≈59.51%")
+    page.get_by_role("button", name="Undo").click()
+    expect(box).to_have_value(GAME.replace("+ wind", "+ wnid"))
+
+
 def test_the_place_and_the_focus_outlast_an_edit_and_a_reload(page, book):
     page.set_viewport_size({"width": 390, "height": 700})
     page.goto("/-/rules/game#part-30")

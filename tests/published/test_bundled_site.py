@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 import pytest
 from browsers import PHONE, chromium, expect, figure, firefox, hosted, settle, until, watched
 from pages import get, words
-from support import run_odds
+from support import markdown, run_odds
 
 import odds
 from cli.page.books import Fixed
@@ -149,6 +149,20 @@ CELLS = """(frame) => {
 }"""
 
 
+RACE = """
+process race:
+    state mine = 0
+    state yours = 0
+    each turn:
+        mine = mine + d6
+        yours = yours + d6
+    until mine >= 150 or yours >= 150
+question wins:
+    game = race
+    show won = ever game.mine >= 150
+"""
+
+
 class TestOnAPhone:
     """One visitor, in order."""
 
@@ -225,3 +239,19 @@ class TestOnAPhone:
         way.tap()
         expect(phone.locator(f"#{changed} .figure")).not_to_have_text("never")
         expect(phone.locator(f"#{changed} .figure")).to_be_in_viewport()
+
+    def test_a_large_game_loads_numpy_when_it_needs_it_and_has_the_terminals_figure(self, phone, tmp_path):
+        def has_numpy():
+            return phone.workers[0].evaluate("""python.runPython("'numpy' in __import__('sys').modules")""")
+
+        phone.goto("-/workbench/")
+        phone.wait_for_selector("html[data-offline]")
+        phone.reload()
+        settle(phone)
+        assert not has_numpy()
+        (tmp_path / "race.md").write_text(markdown(RACE))
+        phone.locator("[type=file]").set_input_files(tmp_path / "race.md")
+        expect(phone.locator("#result-won")).to_be_visible()
+        assert (
+            has_numpy() and figure(phone).inner_text() in run_odds("--book", tmp_path / "race.md", "wins").out
+        )
