@@ -141,7 +141,7 @@ class ReadingsAgree(Obligation[_Difference]):
     def findings(self, decision: Decision[_Difference]) -> Iterator[Finding]:
         assert decision.evidence
         widest, later = decision.evidence, on_grid(self)
-        while widest.rank < (True, 1) and (found := next(later, None)):  # none is wider than that
+        while widest.rank < (True, Fraction(1)) and (found := next(later, None)):  # none is wider than that
             widest = max(widest, found[1], key=lambda difference: difference.rank)
         if not widest.result.processes:
             widest = _plainest(self._rivals(widest.question.name), widest)
@@ -206,7 +206,10 @@ def _differences(rivals: _Rivals, point: Point) -> Iterator[_Difference]:
             results = mine.results.get(show.name), answer.results.get(show.name)
             if gap := difference(*results):
                 yield _Difference(
-                    (not any(one is None or isinstance(one, Fact | NoResult) for one in results), gap),
+                    (
+                        not any(result is None or isinstance(result, Fact | NoResult) for result in results),
+                        gap,
+                    ),
                     ours.question,
                     show,
                     reading,
@@ -219,7 +222,7 @@ def _differences(rivals: _Rivals, point: Point) -> Iterator[_Difference]:
 
 def _finding(context: Context, ruling: d.Input, widest: _Difference, over: str) -> Finding:
     question, name, witness = widest.question, widest.result.name, dict(widest.answers[0].inputs)
-    readings = [in_words(one) for one in (context.readings[ruling.name], widest.reading)]
+    readings = [in_words(reading) for reading in (context.readings[ruling.name], widest.reading)]
     figures = tuple(
         (reading, *_figure(answer, other, name))
         for answer, other, reading in zip(widest.answers, widest.answers[::-1], readings, strict=True)

@@ -127,7 +127,9 @@ def _conflicts(
     """Minimal sets of statements that clash. After each, the search goes on with each member left out in turn."""
 
     def clash(statements: list[d.Claim]) -> bool:
-        return _clash(translation, [instance for one in statements for instance in instances[one]])
+        return _clash(
+            translation, [instance for statement in statements for instance in instances[statement]]
+        )
 
     found: list[list[d.Claim]] = []
     waiting = [list(instances)]
@@ -137,12 +139,14 @@ def _conflicts(
         if conflict is None and clash(among):
             conflict = list(among)
             for statement in reversed(among):
-                if clash(fewer := [one for one in conflict if one is not statement]):
+                if clash(fewer := [statement for statement in conflict if statement is not statement]):
                     conflict = fewer
             found.append(conflict)
             yield conflict
         translation.meter.spend(2000)
-        waiting += [[one for one in among if one is not member] for member in conflict or ()]
+        waiting += [
+            [statement for statement in among if statement is not member] for member in conflict or ()
+        ]
 
 
 def _fewest(translation: Translation, needed: list[_Instance], spare: list[_Instance]) -> list[_Instance]:
@@ -158,10 +162,13 @@ def _fewest(translation: Translation, needed: list[_Instance], spare: list[_Inst
 
 def _finding(context: Context, translation: Translation, conflict: dict[d.Claim, list[_Instance]]) -> Finding:
     *earlier, last = conflict
-    conflict = {one: sorted(cases, key=partial(_distance, context.model)) for one, cases in conflict.items()}
+    conflict = {
+        statement: sorted(cases, key=partial(_distance, context.model))
+        for statement, cases in conflict.items()
+    }
     core = _fewest(translation, [], [instance for instances in conflict.values() for instance in instances])
     witness = {name: value for instance in core for name, value in instance.case.items()}
-    quoted = listed([f"“{one.label or one.title}”" for one in conflict])
+    quoted = listed([f"“{statement.label or statement.title}”" for statement in conflict])
     verdict = ("cannot hold", "cannot both hold", "cannot all hold")[min(len(earlier), 2)]
     confirmed = _replayed(context, core)
     if confirmed is False:
@@ -184,19 +191,19 @@ def _finding(context: Context, translation: Translation, conflict: dict[d.Claim,
         last.place,
         message,
         witness,
-        detail=" ".join(sorted(one.name for one in conflict)),
+        detail=" ".join(sorted(statement.name for statement in conflict)),
         extent=extent and extent.words,
         struck=extent and extent.struck,
         witness_told=bool(earlier),
         help="drop or narrow one, or give each edition a `version`",
-        related=tuple((one.place, one.label or one.title) for one in earlier),
+        related=tuple((statement.place, statement.label or statement.title) for statement in earlier),
     )
 
 
 def _distance(model: d.Model, instance: _Instance) -> Fraction:
     """From the defaults, over the names that are inputs."""
     inputs = [model.inputs[name] for name in instance.case if name in model.inputs]
-    known = [one for one in inputs if instance.case[one.name] in (one.values or ())]
+    known = [given for given in inputs if instance.case[given.name] in (given.values or ())]
     return grids.distance(known, instance.case)
 
 
@@ -205,24 +212,24 @@ def _extent(
 ) -> Extent | None:
     """Which of the cases that the last statement speaks of the others rule out."""
     *earlier, last = conflict
-    others = both(*(instance.holds for one in earlier for instance in conflict[one]))
-    tests = [used for one in last.binders if one.test for used in context.model.uses(one.test)]
+    others = both(*(instance.holds for statement in earlier for instance in conflict[statement]))
+    tests = [used for binder in last.binders if binder.test for used in context.model.uses(binder.test)]
     if not last.binders or any(isinstance(used, d.Term) for used in tests):
         return None
-    says = {tuple(one.case.values()): one.holds for one in conflict[last]}
+    says = {tuple(instance.case.values()): instance.holds for instance in conflict[last]}
     subject = context.subject(last)
 
     def clashes(case: Point) -> bool:
         holds = says.get(tuple(case[binder.name] for binder in last.binders), True)
         return holds is not True and not translation.prover.possible(others, holds)
 
-    first = next(filter(clashes, (one.case for one in conflict[last][:_MOST_TRIED])), None)
+    first = next(filter(clashes, (instance.case for instance in conflict[last][:_MOST_TRIED])), None)
     return context.extent(subject, first, clashes) if first else None
 
 
 def _case_in_words(context: Context, case: Point) -> str:
     model = context.model
-    titles = {name: one.title for name, one in model.inputs.items()}
+    titles = {name: given.title for name, given in model.inputs.items()}
     return listed([f"{titles.get(name, f'`{name}`')} is {model.say(value)}" for name, value in case.items()])
 
 

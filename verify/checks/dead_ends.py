@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Self
 
 from odds.core import ir
-from odds.core.subjects import Subject, result_of
+from odds.core.subjects import result_of
 from odds.language import declarations as d
 from odds.language.waits import Wait
 from verify.checks.safety import stops_a_question
@@ -16,9 +16,9 @@ from verify.evidence.grids import Point
 from verify.evidence.waits import Stuck, WaitReplay
 from verify.findings import Entry, Finding, Proof
 from verify.ledger.context import REPLAY_SHARE, Context, proof
-from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
-from verify.ledger.search import evidence_at, trace_effort
-from verify.symbolic.paths import FINE, ROUGH
+from verify.ledger.obligation import AnyObligation, Attempt, Decision
+from verify.ledger.search import trace_effort
+from verify.ledger.witnessed import Witnessed
 from verify.symbolic.terms import Truth, either
 from verify.symbolic.translation import Goal, Translation
 
@@ -26,17 +26,14 @@ _HELP = "give it a way to succeed, or rule it out: `require`, `hopeless if`"
 _IF_HAZARD = "; if it is a wait for something bad, mark the result `, hazard`"
 
 
-class GoalIsWithinReach(Obligation[Stuck]):
+class GoalIsWithinReach(Witnessed[Stuck]):
     check = "dead-end"
     declared: d.Routine
-    subject: Subject
-    unrollings: Sequence[int] = ROUGH, FINE
 
     def __init__(self, context: Context, declared: d.Routine, wait: Wait) -> None:
         place = (wait.show if wait.show and wait.is_result else wait.query).place
         super().__init__(context, declared, place, f"{declared.name} {wait.name}")
-        self.wait, self.subject = wait, context.subject(declared)
-        self.parameters, self.meter = self.subject.parameters, context.meter(REPLAY_SHARE)
+        self.wait, self.meter = wait, context.meter(REPLAY_SHARE)
 
     @classmethod
     def reads(cls, model: d.Model, declared: d.Routine) -> Iterable[d.Declaration]:
@@ -56,7 +53,7 @@ class GoalIsWithinReach(Obligation[Stuck]):
             subject, self.wait, context.readings, self.meter, lambda: context.translation(subject)
         )
 
-    def _translation(self, unrolling: int) -> Translation | None:
+    def translation(self, unrolling: int) -> Translation | None:
         """Progress is proved of rules in which a hopeless case may succeed, so that it excuses only what it causes."""
         subject = self.subject
         if any(isinstance(node, ir.Stop) and node.kind == "hopeless" for node in subject.nodes):
@@ -65,9 +62,13 @@ class GoalIsWithinReach(Obligation[Stuck]):
             )
         return self.context.translation(subject, unrolling)
 
+    def condition(self, translation: Translation) -> Truth:
+        goals = translation.goals.get(self.wait.place)
+        return next(_stalls(translation, goals)) if goals else True
+
     def attempts(self) -> Iterator[Attempt | None]:
         for unrolling in self.unrollings:
-            translation = self._translation(unrolling)
+            translation = self.translation(unrolling)
             if translation is None or not (goals := translation.goals.get(self.wait.place)):
                 return
             conditions = _stalls(translation, goals)
@@ -97,22 +98,15 @@ class GoalIsWithinReach(Obligation[Stuck]):
         return super().shows(finding, witness) or self._replay.over_at_once
 
     def proofs(self, decision: Decision[Stuck]) -> Iterator[Proof]:
-        over = "; ".join(
-            filter(None, (self.subject.ranges, decision.how, self.context.in_force(self.declared)))
-        )
         words = f"{self.wait.title} is always within reach, unless called hopeless"
-        yield proof(self.check, self.declared, words, over, self.place)
+        yield proof(self.check, self.declared, words, self.over(decision), self.place)
 
     def unknown(self, decision: Decision[Stuck]) -> Finding:
         question = f"whether {self.wait.title} is always within reach"
         why = f"no steady progress could be proved, and {decision.fruitless('dead end')}"
         return self.context.unknown(self.check, self.declared.name, self.place, question, why, self.wait.name)
 
-    def findings(self, decision: Decision[Stuck]) -> Iterator[Finding]:
-        assert decision.evidence and decision.witness is not None
-        yield self._finding(decision.evidence, decision.witness, decision.witness)
-
-    def _finding(self, stuck: Stuck, witness: Point, named: Point) -> Finding:
+    def finding(self, stuck: Stuck, witness: Point, named: Point) -> Finding:
         wait, said = self.wait, self.context.said(self.parameters, named)
         fate = "can never happen" if stuck.from_start else "can fall out of reach for good"
         start = f"starting it with {said}" if said else "starting it"
@@ -129,17 +123,16 @@ class GoalIsWithinReach(Obligation[Stuck]):
             story=stuck.story,
         )
 
-    def explained(self, finding: Finding, witness: Point) -> Finding:
-        if (stuck := evidence_at(self, witness)) is None:
-            return finding
-        if not (stuck.from_start or stuck.story) and (traced := self.trace(witness, trace_effort(self))):
+    def evidence(self, witness: Point) -> Stuck | None:
+        stuck = super().evidence(witness)
+        if (
+            stuck
+            and not (stuck.from_start or stuck.story)
+            and (traced := self.trace(witness, trace_effort(self)))
+        ):
             stuck = stuck._replace(story=traced.story)
-        translation, self._replay.explains = self._translation(ROUGH), False
-        goals = translation and translation.goals.get(self.wait.place)
-        lead = (translation, next(_stalls(translation, goals))) if translation and goals else None
-        extent = self.context.extent(self.subject, witness, self.examine, lead)
-        worded = self._finding(stuck, witness, extent.named)
-        return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
+        self._replay.explains = False
+        return stuck
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         """Of a question, only what the result at fault depends on."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Self, cast
+from typing import Self
 
 from odds.language import declarations as d
 from odds.language.sites import Site
@@ -19,7 +19,8 @@ from verify.ledger import premises
 from verify.ledger.context import Context
 from verify.ledger.obligation import AnyObligation, Attempt, Decision
 from verify.ledger.search import decide
-from verify.symbolic.paths import FINE, ROUGH, SKETCH
+from verify.symbolic.paths import SKETCH
+from verify.symbolic.translation import Translation
 
 
 class SafeUnderAnyReading(Safe):
@@ -29,13 +30,15 @@ class SafeUnderAnyReading(Safe):
         self, context: Context, declared: d.Routine | d.Aside, site: Site, risks: dict[Site, Risk]
     ) -> None:
         super().__init__(context, declared, site, risks)
-        self._varied = cast("list[d.Input]", list(filter(context.is_varied, context.model.uses(declared))))
+        self._varied = list(filter(context.is_varied, context.settings_behind(declared)))
         settings = [replace(setting, name=SETTING + setting.name) for setting in self._varied]
         self.parameters = (*settings, *self.subject.parameters)
 
     @classmethod
     def of(cls, context: Context, declared: d.Routine | d.Aside) -> Iterable[Self]:
-        if isinstance(declared, d.Claim) or not any(map(context.is_varied, context.model.uses(declared))):
+        if isinstance(declared, d.Claim) or not any(
+            map(context.is_varied, context.settings_behind(declared))
+        ):
             return []
         subject = context.subject(declared)
         risks = {site: risk for site, risk in sites_in(subject.program, subject.nodes).items() if risk.stops}
@@ -44,12 +47,13 @@ class SafeUnderAnyReading(Safe):
     def _new_audit(self) -> Audit:
         return Audit(self.subject, self.context.readings, self.meter, ranges=False)
 
+    def translation(self, unrolling: int) -> Translation | None:
+        return self.context.translation(self.subject, unrolling, varied=self._varied)
+
     def attempts(self) -> Iterator[Attempt | None]:
-        for unrolling in (SKETCH, ROUGH, FINE):
-            if translation := self.context.translation(self.subject, unrolling, varied=self._varied):
-                attempt = self._attempt(translation)
-                yield attempt._replace(leads=0) if unrolling == SKETCH else attempt
-            yield from () if unrolling == SKETCH else [None]
+        if sketch := self.translation(SKETCH):
+            yield Attempt(sketch, self.condition(sketch), leads=0)
+        yield from super().attempts()
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
         return False

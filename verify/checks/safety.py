@@ -10,7 +10,7 @@ from typing import Self
 
 from odds.core import ir
 from odds.core.faults import Fault, RowFault
-from odds.core.subjects import Subject, asides_of, routines_of
+from odds.core.subjects import asides_of, routines_of
 from odds.errors import Message
 from odds.language import declarations as d
 from odds.language.sites import Site, case_tests, promises
@@ -20,9 +20,9 @@ from verify.evidence.grids import Point, number
 from verify.evidence.sites import Risk, sites_in
 from verify.findings import Entry, Finding, Proof
 from verify.ledger.context import REPLAY_SHARE, Context, proof, sentence
-from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
+from verify.ledger.obligation import AnyObligation, Decision
 from verify.ledger.search import evidence_at
-from verify.symbolic.paths import FINE, ROUGH
+from verify.ledger.witnessed import Witnessed
 from verify.symbolic.terms import Truth, either
 from verify.symbolic.translation import Translation
 
@@ -37,10 +37,9 @@ HELP = {
 }
 
 
-class Safe(Obligation[Met]):
+class Safe(Witnessed[Met]):
     """One for each site that a subject can reach. They share its translation, and what each case came to."""
 
-    subject: Subject
     declared: d.Routine | d.Aside
 
     def __init__(
@@ -48,8 +47,7 @@ class Safe(Obligation[Met]):
     ) -> None:
         super().__init__(context, declared, site.place)
         self.check, self.site, self.risk, self._risks = site.check, site, risks[site], risks
-        self.subject, self.traces_first = context.subject(declared), risks[site].in_process
-        self.parameters = self.subject.parameters
+        self.traces_first = risks[site].in_process
 
     @classmethod
     def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
@@ -74,19 +72,13 @@ class Safe(Obligation[Met]):
     def _new_audit(self) -> Audit:
         return Audit(self.subject, self.context.readings, self.meter)
 
-    def attempts(self) -> Iterator[Attempt | None]:
-        for unrolling in (ROUGH, FINE):
-            if translation := self.context.translation(self.subject, unrolling):
-                yield self._attempt(self._by_result(translation))
-            yield None
-
     def _when(self, translation: Translation, site: Site) -> Truth:
         lacks_value = site.check == "gap" and self._risks[site].in_process
         return translation.any_fault(
             [site, *([Site(NO_VALUE, site.place)] if lacks_value else [])].__contains__
         )
 
-    def _attempt(self, translation: Translation) -> Attempt:
+    def condition(self, translation: Translation) -> Truth:
         """One query mostly rules out every site at once."""
 
         def any_is_possible() -> bool:
@@ -94,26 +86,21 @@ class Safe(Obligation[Met]):
                 either(*(self._when(translation, site) for site in self._risks))
             )
 
-        possible = self.context.remembered((translation, any), any_is_possible)
-        return Attempt(translation, possible and self._when(translation, self.site))
+        return self.context.remembered((translation, any), any_is_possible) and self._when(
+            translation, self.site
+        )
 
-    def _by_result(self, whole: Translation) -> Translation:
+    def translation(self, unrolling: int) -> Translation | None:
         """The solver goes no further than a fault, but a result that does not need that line does."""
 
-        def apart() -> Translation:
-            subject, stops = (
-                self.subject,
-                [site for site, risk in self._risks.items() if risk == (True, False)],
-            )
-            if (
-                subject.guard
-                and subject.slices[1:]
-                and whole.prover.possible(whole.any_fault(stops.__contains__))
-            ):
-                return self.context.translated_by_result(subject, whole.unrolling) or whole
+        def apart() -> Translation | None:
+            subject, whole = self.subject, self.context.translation(self.subject, unrolling)
+            stops = [site for site, risk in self._risks.items() if risk.stops and not risk.in_process]
+            if whole and subject.slices[1:] and whole.prover.possible(whole.any_fault(stops.__contains__)):
+                return self.context.translated_by_result(subject, unrolling) or whole
             return whole
 
-        return self.context.remembered((whole, "by result"), apart)
+        return self.context.remembered((Safe, unrolling), apart)
 
     def trace(self, point: Point, effort: int) -> Met | None:
         return self.audit.trace(point, self.site, effort)
@@ -141,18 +128,9 @@ class Safe(Obligation[Met]):
     def proofs(self, decision: Decision[Met]) -> Iterator[Proof]:
         if self.site in self._promises:
             words = self._promises[self.site] or f"`{self.place.text}` always has an entry"
-            own = self._owner.name == self.declared.name
-            over = ", ".join(
-                filter(None, ("" if own else f"the uses in {self.declared.name}", self.subject.ranges))
-            )
-            held = "" if self.risk.stops else self.context.in_force(self.declared)
-            listed = proof(
-                self.check,
-                self._owner,
-                words,
-                "; ".join(filter(None, (over, decision.how, held))),
-                self.place,
-            )
+            uses = "" if self._owner.name == self.declared.name else f"the uses in {self.declared.name}"
+            over = ", ".join(filter(None, (uses, self.over(decision, in_force=not self.risk.stops))))
+            listed = proof(self.check, self._owner, words, over, self.place)
             yield replace(listed, routine=not self._promises[self.site])
 
     def unknown(self, decision: Decision[Met]) -> Finding:
@@ -161,12 +139,10 @@ class Safe(Obligation[Met]):
         unknown = self.context.unknown("faults", name, self.declared.place, question, why)
         return replace(unknown, related=((self.place, f"not ruled out: {self.check}"),))
 
-    def findings(self, decision: Decision[Met]) -> Iterator[Finding]:
-        assert decision.evidence and decision.witness is not None
-        yield self.finding(decision.evidence, decision.witness, decision.witness)
-
     def finding(self, met: Met, witness: Point, named: Point) -> Finding:
         context, declared, owner, fault = self.context, self.declared, self._owner, met.fault
+        longer = self._long_enough(witness, len(met.story) - 1)
+        witness, named = witness | longer, named | longer
         alike = [site.place for site, _ in promises(owner) if site.check == self.check]
         whom = context.said(
             self.subject.parameters, {k: v for k, v in named.items() if k not in fault.quoted}
@@ -205,17 +181,11 @@ class Safe(Obligation[Met]):
             return "each case here makes a roll of its own: roll once above them, and give the roll a name"
         return fault.help or HELP[self.check]
 
-    def explained(self, finding: Finding, witness: Point) -> Finding:
-        context, site = self.context, self.site
-        self.audit = Audit(self.subject, context.readings, context.meter(REPLAY_SHARE), only=site)
-        if (met := evidence_at(self, witness)) is None:
-            return finding
-        translation = context.translation(self.subject)
-        lead = (translation, self._when(translation, site)) if translation else None
-        extent = context.extent(self.subject, witness, self.examine, lead)
-        longer = self._long_enough(witness, len(met.story) - 1)
-        worded = self.finding(met, witness | longer, extent.named | longer)
-        return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
+    def evidence(self, witness: Point) -> Met | None:
+        self.audit = Audit(
+            self.subject, self.context.readings, self.context.meter(REPLAY_SHARE), only=self.site
+        )
+        return super().evidence(witness)
 
     def _long_enough(self, witness: Point, steps: int) -> Point:
         """A process is checked for any number of steps, so an input that counts them may have to be raised."""
@@ -225,7 +195,7 @@ class Safe(Obligation[Met]):
             given for given in self.parameters if given.name in names and steps in (given.values or ())
         )
         longer: Point = {given.name: steps for given in counting if number(witness[given.name] or 0) < steps}
-        return longer if longer and evidence_at(self, witness | longer) else {}
+        return longer if longer and evidence_at(self, witness | longer) is not None else {}
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         return [*super().behind(finding), *self.context.model.uses(self.declared)]

@@ -58,8 +58,8 @@ class ProcessCanEnd(GoalIsWithinReach):
         replay.process, replay.query = self._process, self._query
         return replay
 
-    def _translation(self, unrolling: int) -> Translation | None:
-        return self._with_goals(super()._translation(unrolling))
+    def translation(self, unrolling: int) -> Translation | None:
+        return self._with_goals(super().translation(unrolling))
 
     def _with_goals(self, translation: Translation | None) -> Translation | None:
         if translation:
@@ -77,7 +77,7 @@ class ProcessCanEnd(GoalIsWithinReach):
     def proofs(self, decision: Decision[Stuck]) -> Iterator[Proof]:
         return iter(())
 
-    def _finding(self, stuck: Stuck, witness: Point, named: Point) -> Finding:
+    def finding(self, stuck: Stuck, witness: Point, named: Point) -> Finding:
         said = self.context.said(self.parameters, named)
         fate = "can never end" if stuck.from_start else "can get to where it never ends"
         return self.context.finding(

@@ -44,7 +44,7 @@ class Cases:
         self._last_step = self._effort() + _OVERHEAD * len(self._known) + steps
 
     def _key(self, point: Point) -> tuple[Value, ...]:
-        return tuple(point[one.name] for one in self.parameters)
+        return tuple(point[parameter.name] for parameter in self.parameters)
 
     def fate(self, point: Point) -> Fate:
         key = self._key(point)

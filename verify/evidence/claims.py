@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import NamedTuple
 
 from odds.answers.deepening import decided
@@ -23,7 +22,7 @@ from odds.exact.runtime import FAILURES, Query
 from odds.language.values import Value
 from odds.limits import Meter
 from verify.evidence.grids import Point
-from verify.evidence.replay import Lenient, Replay
+from verify.evidence.replay import Dropping, Lenient, Replay
 
 _LONGEST_QUOTATION = 70
 _BEYOND = 10**100
@@ -36,19 +35,12 @@ class Failure(NamedTuple):
 
 
 @dataclass
-class _Judge(Lenient):
-    """Leaves out the rolls that a premise or a fault stops, and notes a figure that has no value."""
+class _Judge(Dropping):
+    """Notes a figure that has no value, and takes an endless mean to be beyond any number."""
 
     valueless: list[NoValue]
-    drops_paths: bool = True
 
-    @cached_property
-    def whole(self) -> Observer:
-        return replace(self, drops_paths=False) if self.drops_paths else self
-
-    def stopped(self, error: Stop) -> None:
-        if not self.drops_paths:
-            raise error
+    def note(self, error: Stop) -> None:
         if isinstance(error, NoValue):
             self.valueless.append(error)
 

@@ -50,26 +50,36 @@ class Condition:
         return replace(self, **{kind: kept})  # type: ignore[arg-type]
 
     def in_words(self, parameters: Sequence[d.Input], say: Callable[[Value], str]) -> str:
-        kinds = [_options(one, self.among[one.name], say) for one in parameters if one.name in self.among]
-        numbers = [self._bounds(one) for one in parameters if one.name in {*self.least, *self.most}]
-        numbers += [self._inequality({one.name: one for one in parameters})] if self.weights else []
+        kinds = [
+            _options(parameter, self.among[parameter.name], say)
+            for parameter in parameters
+            if parameter.name in self.among
+        ]
+        numbers = [
+            self._bounds(parameter) for parameter in parameters if parameter.name in {*self.least, *self.most}
+        ]
+        numbers += (
+            [self._inequality({parameter.name: parameter for parameter in parameters})]
+            if self.weights
+            else []
+        )
         return ", with ".join(listed(part) for part in (kinds, numbers) if part)
 
-    def _bounds(self, one: d.Input) -> str:
-        low, high = self.least.get(one.name), self.most.get(one.name)
+    def _bounds(self, parameter: d.Input) -> str:
+        low, high = self.least.get(parameter.name), self.most.get(parameter.name)
         if low is None or high is None:
             end, is_top = (high, False) if low is None else (low, True)
-            only = end == grids.domain_of(one).bounds[is_top]
-            return f"{one.title} {'' if only else 'at least ' if is_top else 'at most '}{end}"
-        return f"{one.title} {low}" if low == high else f"{one.title} {low} to {high}"
+            only = end == grids.domain_of(parameter).bounds[is_top]
+            return f"{parameter.title} {'' if only else 'at least ' if is_top else 'at most '}{end}"
+        return f"{parameter.title} {low}" if low == high else f"{parameter.title} {low} to {high}"
 
     def _inequality(self, inputs: Mapping[str, d.Input]) -> str:
         sign = 1 if next(iter(self.weights.values())) > 0 else -1
 
         def side(wanted: int) -> list[str]:
             return [
-                _term(one, abs(w))
-                for name, one in inputs.items()
+                _term(parameter, abs(w))
+                for name, parameter in inputs.items()
                 if (w := self.weights.get(name, 0)) * wanted > 0
             ]
 
@@ -84,16 +94,16 @@ class Condition:
         return f"{' + '.join(side(sign))} {relation} {' + '.join(right)}"
 
 
-def _term(one: d.Input, weight: int) -> str:
-    if grids.domain_of(one).kind == "truth":
-        return f"({weight} if {one.title})"
-    return one.title if weight == 1 else f"{weight} × {one.title}"
+def _term(parameter: d.Input, weight: int) -> str:
+    if grids.domain_of(parameter).kind == "truth":
+        return f"({weight} if {parameter.title})"
+    return parameter.title if weight == 1 else f"{weight} × {parameter.title}"
 
 
-def _options(one: d.Input, values: tuple[Value, ...], say: Callable[[Value], str]) -> str:
-    if values in ((True,), (False,)) and grids.domain_of(one).kind == "truth":
-        return one.title if values[0] else f"no {one.title}"
-    others = [value for value in one.values or () if value not in values] if len(values) > 2 else []
+def _options(parameter: d.Input, values: tuple[Value, ...], say: Callable[[Value], str]) -> str:
+    if values in ((True,), (False,)) and grids.domain_of(parameter).kind == "truth":
+        return parameter.title if values[0] else f"no {parameter.title}"
+    others = [value for value in parameter.values or () if value not in values] if len(values) > 2 else []
     shorter = 0 < len(others) < len(values) - 1
     names = ["not given" if value is None else say(value) for value in (others if shorter else values)]
-    return f"{one.title} {'other than ' * shorter}{listed(names, 'or')}"
+    return f"{parameter.title} {'other than ' if shorter else ''}{listed(names, 'or')}"

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice, tee
 from typing import NamedTuple
 
+from odds.answers.wording import counted
 from odds.language import declarations as d
 from odds.language.values import Value
 from verify.evidence import grids
@@ -49,7 +50,7 @@ def extent_of(cases: Cases, outside: Outside, say: Callable[[Value], str]) -> Ex
     ):
         count += " (the condition is fitted, not proved)" if condition.clauses else ""
     idle = survey.idle - (condition.names if condition else set())
-    usual = {one.name: grids.usual(one) for one in cases.parameters}
+    usual = {parameter.name: grids.usual(parameter) for parameter in cases.parameters}
     named = {name: value for name, value in cases.witness.items() if name not in idle or value != usual[name]}
     if not (survey.whole and cases.parameters) or cases.known(Fate.UNSURE):
         return Extent(count, named)
@@ -78,26 +79,28 @@ class _Survey:
                 self.whole = True
         with suppress(Spent):
             cases.allow(_FITTING)
-            for one in self._parameters:
-                if Fate.SPARED not in self._along(one):
-                    self.idle.add(one.name)
-            for one in (one for one in self._parameters if not is_number(one)):
-                list(self._along(one))  # the hull of the struck cases must take in each option that it can
+            for parameter in self._parameters:
+                if Fate.SPARED not in self._along(parameter):
+                    self.idle.add(parameter.name)
+            for parameter in (parameter for parameter in self._parameters if not is_number(parameter)):
+                list(
+                    self._along(parameter)
+                )  # the hull of the struck cases must take in each option that it can
             self.condition = fitted(cases, self._passes, self.whole)
         with suppress(Spent):
             cases.allow(_SAMPLING)
             for point in islice(self._legal, _REPLAYED) if not (self.whole or self.condition) else ():
                 self._sample.append(cases.fate(point))
 
-    def _along(self, one: d.Input) -> Iterator[Fate]:
+    def _along(self, parameter: d.Input) -> Iterator[Fate]:
         """What comes of moving one input of the witness: to each option, or to its ends and its neighbours."""
-        witness, values = self._cases.witness, one.values or ()
-        if is_number(one):
-            here = number(witness[one.name])
+        witness, values = self._cases.witness, parameter.values or ()
+        if is_number(parameter):
+            here = number(witness[parameter.name])
             values = [value for value in (here - 1, here + 1, values[0], values[-1]) if value in values]
         elif len(values) > MOST_OPTIONS:
             values = [*values[:2], values[len(values) // 2], values[-1]]
-        return (self._cases.fate(witness | {one.name: value}) for value in values)
+        return (self._cases.fate(witness | {parameter.name: value}) for value in values)
 
     @property
     def _legal(self) -> Iterator[Point]:
@@ -131,7 +134,7 @@ class _Survey:
 
     def _edges(self, guess: Condition) -> list[Point]:
         """Cases on both sides of a condition's edges, wherever the other inputs stand."""
-        ranges = {one.name: one.values or () for one in self._parameters}
+        ranges = {parameter.name: parameter.values or () for parameter in self._parameters}
         edges = (edge for turn, point in enumerate(self._legal) for edge in _edges(guess, point, turn))
         real = (edge for edge in edges if all(edge[name] in ranges[name] for name in guess.names))
         return list(islice(filter(self._cases.is_legal, real), 2 * _AT_THE_EDGE))
@@ -150,12 +153,12 @@ class _Survey:
         if not fates or not self._parameters:
             return None
         struck, legal = fates.count(Fate.STRUCK), len(fates)
-        how_many = "all" if struck == legal else f"{'at least ' * (Fate.UNSURE in fates)}{struck:,} of"
+        how_many = "all" if struck == legal else f"{'at least ' if Fate.UNSURE in fates else ''}{struck:,} of"
         if not struck:
-            return f"none of {legal:,} legal case{'s' * (legal > 1)} sampled"
+            return f"none of {counted(legal, 'legal case')} sampled"
         if self.whole:
             return "the only legal case" if legal == 1 else f"{how_many} {legal:,} legal cases"
-        return f"{how_many} {legal:,} legal case{'s' * (legal > 1)} sampled"
+        return f"{how_many} {counted(legal, 'legal case')} sampled"
 
 
 def _edges(guess: Condition, point: Point, turn: int) -> Iterator[Point]:

@@ -21,14 +21,14 @@ from odds.errors import OddsError, OverBudget
 from odds.exact import processes
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import resumed
-from odds.exact.observer import Observer, Stop
+from odds.exact.observer import Stop
 from odds.exact.runtime import FAILURES, Frame, Query, Run
 from odds.language.sites import Site
 from odds.language.values import Value
 from odds.limits import Meter
 from odds.sampling.steering import Steered, Step
 from verify.evidence.grids import Point, split
-from verify.evidence.replay import Incomplete, Replay
+from verify.evidence.replay import Dropping, Incomplete, Replay
 from verify.evidence.sites import can_stall, sites_in
 
 _SITUATIONS = 20_000
@@ -54,16 +54,11 @@ class _Heard:
 
 
 @dataclass
-class _Listener(Observer):
-    """Notes each fault and each run, and lets the other rolls go on."""
+class _Listener(Dropping):
+    """Notes each fault and each run."""
 
     audit: Audit
     in_step: bool
-    drops_paths: bool = True
-
-    @cached_property
-    def whole(self) -> Observer:
-        return replace(self, drops_paths=False) if self.drops_paths else self
 
     def broken(self, fault: Fault) -> None:
         if self.audit.ranges:
@@ -75,11 +70,6 @@ class _Listener(Observer):
             error = Fault("gap", error.place, "a step cannot be played: " + error.message, help)
         if isinstance(error, Fault):
             self.audit.heard.faults.setdefault(Site(error.check, error.place), Met(error))
-
-    def stopped(self, error: Stop) -> None:
-        if not self.drops_paths:
-            raise error
-        self.note(error)
 
     def started(self, run: Run) -> None:
         self.audit.heard.runs[run] = None

@@ -27,8 +27,8 @@ _STRIDES = (1, 6, 10, 4)
 """A longer stride finds a slope that is a fraction."""
 
 
-def is_number(one: d.Input) -> bool:
-    return grids.domain_of(one).kind == "range" and not one.optional
+def is_number(parameter: d.Input) -> bool:
+    return grids.domain_of(parameter).kind == "range" and not parameter.optional
 
 
 def fitted(cases: Cases, passes: Callable[[Condition], bool], whole: bool) -> Condition | None:
@@ -47,14 +47,16 @@ def fitted(cases: Cases, passes: Callable[[Condition], bool], whole: bool) -> Co
 def _simplest(cases: Cases, weights: dict[str, int], whole: bool) -> Condition | None:
     struck, spared = cases.known(Fate.STRUCK), cases.known(Fate.SPARED)
     among, least, most = dict[str, tuple[Value, ...]](), {}, {}
-    for one in cases.parameters:
-        values = {number(point[one.name]) for point in struck}
-        if is_number(one) and not (whole and len(values) <= min(_MOST_SCATTERED, max(values) - min(values))):
-            least[one.name], most[one.name] = min(values), max(values)
-        elif is_number(one):
-            among[one.name] = tuple(sorted(values))
-        elif grids.domain_of(one).kind != "chance" and len(one.values or ()) <= MOST_OPTIONS:
-            among[one.name] = tuple(value for value in one.values or () if value in values)
+    for parameter in cases.parameters:
+        values = {number(point[parameter.name]) for point in struck}
+        if is_number(parameter) and not (
+            whole and len(values) <= min(_MOST_SCATTERED, max(values) - min(values))
+        ):
+            least[parameter.name], most[parameter.name] = min(values), max(values)
+        elif is_number(parameter):
+            among[parameter.name] = tuple(sorted(values))
+        elif grids.domain_of(parameter).kind != "chance" and len(parameter.values or ()) <= MOST_OPTIONS:
+            among[parameter.name] = tuple(value for value in parameter.values or () if value in values)
     guess = Condition(among, least, most, weights)
     guess = replace(guess, limit=max(map(guess.weighed, struck)))
     if weights and any(map(guess.holds, spared)) and len(set(map(guess.weighed, struck))) == 1:
@@ -72,18 +74,18 @@ def _weightings(cases: Cases) -> Iterator[dict[str, int]]:
     tried: list[dict[str, int]] = []
     numbers = sorted(filter(is_number, cases.parameters), key=grids.width, reverse=True)
     edges = (
-        (one, sign, edge)
-        for one in numbers
+        (parameter, sign, edge)
+        for parameter in numbers
         for sign in (1, -1)
-        for edge, beyond in [cases.edge(cases.witness, one.name, _ends(one)[sign > 0])]
+        for edge, beyond in [cases.edge(cases.witness, parameter.name, _ends(parameter)[sign > 0])]
         if beyond is Fate.SPARED
     )
     for pivot, sign, edge in islice(edges, 2):
         for stride in _STRIDES:
             slopes = {pivot.name: Fraction(sign)}
-            for one in cases.parameters:
-                if one is not pivot and (slope := _slope(cases, pivot, sign, edge, one, stride)):
-                    slopes[one.name] = -sign * slope
+            for parameter in cases.parameters:
+                if parameter is not pivot and (slope := _slope(cases, pivot, sign, edge, parameter, stride)):
+                    slopes[parameter.name] = -sign * slope
             scale = lcm(*(slope.denominator for slope in slopes.values()))
             weights = {name: int(slope * scale) for name, slope in slopes.items()}
             if len(weights) == 1 and stride > 1 and not tried:
@@ -93,15 +95,17 @@ def _weightings(cases: Cases) -> Iterator[dict[str, int]]:
                 yield weights
 
 
-def _slope(cases: Cases, pivot: d.Input, sign: int, edge: int, one: d.Input, stride: int) -> Fraction | None:
+def _slope(
+    cases: Cases, pivot: d.Input, sign: int, edge: int, parameter: d.Input, stride: int
+) -> Fraction | None:
     """How far the pivot's edge moves for each step of another input, wherever it stays in sight."""
-    here, domain, ends = number(cases.witness[one.name]), grids.domain_of(one), _ends(pivot)
-    if is_number(one):
+    here, domain, ends = number(cases.witness[parameter.name]), grids.domain_of(parameter), _ends(pivot)
+    if is_number(parameter):
         moves = [here + step for step in (stride, -stride, 1, -1) if here + step in (domain.values or ())]
     else:
-        moves = [not here] if domain.kind == "truth" and not one.optional else []
+        moves = [not here] if domain.kind == "truth" and not parameter.optional else []
     for there in moves:
-        moved: Point = cases.witness | {one.name: there}
+        moved: Point = cases.witness | {parameter.name: there}
         tries = (edge, edge - sign * grids.width(pivot) // 8, ends[sign < 0], edge + 1, edge - 1)
         starts = (moved | {pivot.name: start} for start in tries if ends[0] <= start <= ends[1])
         if start := next((point for point in starts if cases.fate(point) is Fate.STRUCK), None):
@@ -111,6 +115,6 @@ def _slope(cases: Cases, pivot: d.Input, sign: int, edge: int, one: d.Input, str
     return None
 
 
-def _ends(one: d.Input) -> tuple[int, int]:
-    low, high = grids.domain_of(one).bounds
+def _ends(parameter: d.Input) -> tuple[int, int]:
+    low, high = grids.domain_of(parameter).bounds
     return number(low), number(high)

@@ -35,21 +35,25 @@ def number(value: Value) -> int:
 
 def size_of(parameters: Sequence[d.Input]) -> int | None:
     """How many points there are; None if an input is a chance, which has no end of values."""
-    if any(one.domain and one.domain.kind == "chance" for one in parameters):
+    if any(parameter.domain and parameter.domain.kind == "chance" for parameter in parameters):
         return None
-    return prod(len(one.domain.values or ()) + one.optional for one in parameters if one.domain)
+    return prod(
+        len(parameter.domain.values or ()) + parameter.optional
+        for parameter in parameters
+        if parameter.domain
+    )
 
 
-def domain_of(one: d.Input) -> d.Domain:
-    assert one.domain
-    return one.domain
+def domain_of(parameter: d.Input) -> d.Domain:
+    assert parameter.domain
+    return parameter.domain
 
 
-def usual(one: d.Input) -> Value:
+def usual(parameter: d.Input) -> Value:
     """An input's default. A parameter that has none is taken nearest 0, or at its first option."""
-    domain = domain_of(one)
-    if one.default is not None or one.optional:
-        return one.default
+    domain = domain_of(parameter)
+    if parameter.default is not None or parameter.optional:
+        return parameter.default
     if domain.kind == "range":
         low, high = domain.bounds
         assert low is not None and high is not None
@@ -57,91 +61,102 @@ def usual(one: d.Input) -> Value:
     return domain.options[0] if domain.options else 0
 
 
-def is_ordered(one: d.Input) -> bool:
-    domain = domain_of(one)
+def is_ordered(parameter: d.Input) -> bool:
+    domain = domain_of(parameter)
     return all(type(option) is int for option in domain.options)
 
 
-def width(one: d.Input) -> int:
+def width(parameter: d.Input) -> int:
     """From one end of an input's range to the other. Names, and yes and no, all lie 1 apart."""
-    domain = domain_of(one)
-    if domain.kind == "chance" or not is_ordered(one):
+    domain = domain_of(parameter)
+    if domain.kind == "chance" or not is_ordered(parameter):
         return 1
     ends = [end for end in domain.options or domain.bounds if isinstance(end, int | Fraction)]
     return int(max(1, max(ends) - min(ends)))
 
 
-def farthest(one: d.Input) -> int:
-    return width(one) * (2 if usual(one) is None else 1)
+def farthest(parameter: d.Input) -> int:
+    return width(parameter) * (2 if usual(parameter) is None else 1)
 
 
-def steps(one: d.Input, value: Value) -> Rational:
+def steps(parameter: d.Input, value: Value) -> Rational:
     """How far a value is from the usual one. To give an optional input is further than any other change."""
-    centre = usual(one)
-    if value is None or centre is None or not is_ordered(one):
-        return farthest(one) * (value != centre)
+    centre = usual(parameter)
+    if value is None or centre is None or not is_ordered(parameter):
+        return farthest(parameter) * (value != centre)
     return abs(number(value) - number(centre))
 
 
 def distance(parameters: Sequence[d.Input], point: Point) -> Fraction:
     """From the defaults: the sum of each input's distance, as a share of its range."""
-    return sum((Fraction(steps(one, point[one.name]), width(one)) for one in parameters), Fraction(0))
+    return sum(
+        (Fraction(steps(parameter, point[parameter.name]), width(parameter)) for parameter in parameters),
+        Fraction(0),
+    )
 
 
-def rank(one: d.Input, value: Value) -> Rank:
+def rank(parameter: d.Input, value: Value) -> Rank:
     """Orders one input's values: nearest first, then options as listed, and numbers above before below."""
-    options = domain_of(one).options
+    options = domain_of(parameter).options
     if value is None:
-        return steps(one, value), -inf
-    return steps(one, value), options.index(value) if options else number(value) * (
-        1 if usual(one) is None else -1
+        return steps(parameter, value), -inf
+    return steps(parameter, value), options.index(value) if options else number(value) * (
+        1 if usual(parameter) is None else -1
     )
 
 
 def nearness(parameters: Sequence[d.Input], point: Point) -> tuple[Fraction, list[Rank]]:
     """Orders points by distance. A tie goes to the one that keeps the earlier inputs nearer."""
-    return distance(parameters, point), [rank(one, point[one.name]) for one in parameters]
+    return distance(parameters, point), [rank(parameter, point[parameter.name]) for parameter in parameters]
 
 
 def unusual(parameters: Sequence[d.Input], point: Point) -> Point:
-    return {one.name: point[one.name] for one in parameters if point[one.name] != usual(one)}
+    return {
+        parameter.name: point[parameter.name]
+        for parameter in parameters
+        if point[parameter.name] != usual(parameter)
+    }
 
 
 def every_point(parameters: Sequence[d.Input]) -> Iterator[Point]:
     """In the order of `nearness`."""
     scale = lcm(*map(width, parameters))
-    columns = [sorted(one.values or (), key=partial(rank, one)) for one in parameters]
+    columns = [sorted(parameter.values or (), key=partial(rank, parameter)) for parameter in parameters]
     costs = [
-        [steps(one, value) * (scale // width(one)) for value in column]
-        for one, column in zip(parameters, columns, strict=True)
+        [steps(parameter, value) * (scale // width(parameter)) for value in column]
+        for parameter, column in zip(parameters, columns, strict=True)
     ]
     ranked = sorted(zip(map(sum, product(*costs)), product(*columns), strict=True), key=itemgetter(0))
-    return (dict(zip((one.name for one in parameters), values, strict=True)) for _, values in ranked)
+    return (
+        dict(zip((parameter.name for parameter in parameters), values, strict=True)) for _, values in ranked
+    )
 
 
 def drawn(parameters: Sequence[d.Input], most: int) -> Iterator[Point]:
     """Seeded draws, even over all the points and without repeats. A chance is drawn in tenths."""
-    draws, columns = random.Random(0), [one.values or () for one in parameters]
+    draws, columns = random.Random(0), [parameter.values or () for parameter in parameters]
     size, seen = prod(map(len, columns)), set[int]()
     while len(seen) < min(most, size):
         if (index := draws.randrange(size)) not in seen:
             seen.add(index)
             point = {}
-            for one, values in zip(parameters, columns, strict=True):
+            for parameter, values in zip(parameters, columns, strict=True):
                 index, at = divmod(index, len(values))
-                point[one.name] = values[at]
+                point[parameter.name] = values[at]
             yield point
 
 
 def defaults(parameters: Sequence[d.Input]) -> Point:
     return {
-        one.name: one.default if one.default is not None or one.optional else _values(one)[0]
-        for one in parameters
+        parameter.name: parameter.default
+        if parameter.default is not None or parameter.optional
+        else _values(parameter)[0]
+        for parameter in parameters
     }
 
 
-def _values(one: d.Input) -> Sequence[Value]:
-    return (one.domain and one.domain.values) or one.values or ()
+def _values(parameter: d.Input) -> Sequence[Value]:
+    return (parameter.domain and parameter.domain.values) or parameter.values or ()
 
 
 def sample(parameters: Sequence[d.Input], most: int) -> Iterator[Point]:
@@ -152,7 +167,7 @@ def sample(parameters: Sequence[d.Input], most: int) -> Iterator[Point]:
     centre = defaults(parameters)
     if size is not None and size <= most:
         return _distinct(chain([centre], every_point(parameters)))
-    columns = {one.name: _values(one) for one in parameters}
+    columns = {parameter.name: _values(parameter) for parameter in parameters}
     alone = (
         centre | {name: values[at]} for name, values in columns.items() for at in (0, len(values) // 2, -1)
     )

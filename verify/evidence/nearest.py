@@ -23,28 +23,38 @@ def nearest(book: odds.Rulebook, finding: Finding) -> Nearest | str | None:
     """A `str` is the dice of a roll table that no question reads."""
     model = book._model
     own = {
-        one
-        for one in changes.declared(model).values()
-        if (one.name == finding.subject or one.place in finding.places)
+        declared
+        for declared in changes.declared(model).values()
+        if (declared.name == finding.subject or declared.place in finding.places)
         and finding.book == name_key(model.title)
     }
-    behind = {used for one in own for used in model.uses(one) if isinstance(used, d.Routine | d.Table)}
+    behind = {
+        used for declared in own for used in model.uses(declared) if isinstance(used, d.Routine | d.Table)
+    }
 
     def filled(question: d.Question) -> dict[str, str]:
-        given = ((one, finding.witness.get(one.name)) for one in question.parameters)
+        given = ((parameter, finding.witness.get(parameter.name)) for parameter in question.parameters)
         return {
-            one.name: in_words(value)
-            for one, value in given
-            if value is not None and value in (one.values or ())
+            parameter.name: in_words(value)
+            for parameter, value in given
+            if value is not None and value in (parameter.values or ())
         }
 
     def closeness(question: d.Question) -> tuple[bool, int, int, bool]:
         used, beside = {question, *model.uses(question)}, question.place.file == finding.place.file
         return bool(own & used), len(filled(question)), len(behind & used), beside
 
-    near = [one for one in model.questions.values() if (own | behind) & {one, *model.uses(one)}]
+    near = [
+        question
+        for question in model.questions.values()
+        if (own | behind) & {question, *model.uses(question)}
+    ]
     if not near:
-        dice = [one.die for one in own if isinstance(one, d.Table) and one.die and not model.uses(one.die)]
+        dice = [
+            declared.die
+            for declared in own
+            if isinstance(declared, d.Table) and declared.die and not model.uses(declared.die)
+        ]
         return dice[0].place.text if dice and "roll" in finding.witness else None
     question = max(near, key=closeness)
     return Nearest(question.name, filled(question), question in own, closeness(question)[0])

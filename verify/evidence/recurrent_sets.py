@@ -81,7 +81,9 @@ class Opening:
         for bound in bounds:
             signs[bound.name] = bound._replace(sign="==") if bound.name in signs else bound
         say = stepper.runtime.model.say
-        kept = listed([f"{titles[one.name]} {_WORDS[one.sign]} {say(one.value)}" for one in signs.values()])
+        kept = listed(
+            [f"{titles[bound.name]} {_WORDS[bound.sign]} {say(bound.value)}" for bound in signs.values()]
+        )
         return (
             kept
             if number in self.graph.start.weights

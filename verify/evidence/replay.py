@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from copy import copy
+from functools import cached_property
 from typing import TypeVar
 
 from odds.core import ir
@@ -32,6 +34,26 @@ class Lenient(Observer):
 
     def broken(self, fault: Fault) -> None:
         pass
+
+
+class Dropping(Lenient):
+    """Leaves out each path that stops, and tells `note`, so that the other paths go on."""
+
+    _drops = True
+
+    @cached_property
+    def whole(self) -> Observer:
+        twin = copy(self)
+        twin._drops, twin.whole = False, twin
+        return twin
+
+    def stopped(self, error: Stop) -> None:
+        if not self._drops:
+            raise error
+        self.note(error)
+
+    def note(self, error: Stop) -> None:
+        raise NotImplementedError
 
 
 class Starts(Lenient):

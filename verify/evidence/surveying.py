@@ -34,7 +34,7 @@ def survey(
 ) -> Extent:
     """Optional inputs that the witness leaves out stay out: they are mostly other ways to say the same."""
     absent = {name: value for name, value in witness.items() if value is None}
-    parameters = [one for one in subject.parameters if one.name not in absent]
+    parameters = [parameter for parameter in subject.parameters if parameter.name not in absent]
 
     def whole(point: Point) -> Point:
         return {name: point.get(name) for name in witness}
@@ -80,11 +80,21 @@ def survey(
         try:
             with lead[0].prover.hurried(_ONE_QUERY):
                 found = witnesses.outside(condition, both(lead[1], witnesses.at(absent)))
-            return False if found is None else {one.name: found[one.name] for one in parameters}
+            return (
+                False
+                if found is None
+                else {parameter.name: found[parameter.name] for parameter in parameters}
+            )
         except Undecidable:
             return True
 
-    cases = Cases(parameters, {one.name: witness[one.name] for one in parameters}, is_legal, shows, effort)
+    cases = Cases(
+        parameters,
+        {parameter.name: witness[parameter.name] for parameter in parameters},
+        is_legal,
+        shows,
+        effort,
+    )
     extent = extent_of(cases, outside, engine.model.say)
     return (
         extent._replace(words=f"{extent.words}, optional inputs aside") if extent.words and absent else extent

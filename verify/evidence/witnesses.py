@@ -51,7 +51,9 @@ class Witnesses:
         parts += [inputs[name] >= low for name, low in condition.least.items()]
         parts += [inputs[name] <= high for name, high in condition.most.items()]
         if condition.weights:
-            truths = {one.name for one in self._parameters if grids.domain_of(one).kind == "truth"}
+            truths = {
+                parameter.name for parameter in self._parameters if grids.domain_of(parameter).kind == "truth"
+            }
             terms = (
                 pick(as_truth(inputs[name]), weight, 0) if name in truths else weight * inputs[name]
                 for name, weight in condition.weights.items()
@@ -71,10 +73,12 @@ class Witnesses:
         best = self.some(*conditions)
         if not best:
             return best
-        has_chance = any(grids.domain_of(one).kind == "chance" for one in self._parameters)
+        has_chance = any(grids.domain_of(parameter).kind == "chance" for parameter in self._parameters)
         scale = lcm(*map(grids.width, self._parameters), _CHANCE_STEPS if has_chance else 1)
-        steps = {one: self._steps(one) for one in self._parameters}
-        distance = add(*(self._at_least(one) * (scale // grids.width(one)) for one in steps))
+        steps = {parameter: self._steps(parameter) for parameter in self._parameters}
+        distance = add(
+            *(self._at_least(parameter) * (scale // grids.width(parameter)) for parameter in steps)
+        )
 
         def far(point: Point) -> Fraction:
             return grids.distance(self._parameters, point) * scale
@@ -99,24 +103,26 @@ class Witnesses:
                 best = found
         return self._tidied(best, conditions) if has_chance else best
 
-    def _steps(self, one: d.Input) -> Number:
+    def _steps(self, parameter: d.Input) -> Number:
         """`grids.steps`, as a term."""
-        usual, domain = grids.usual(one), grids.domain_of(one)
+        usual, domain = grids.usual(parameter), grids.domain_of(parameter)
         if usual is None or domain.options:
-            values = domain.options if grids.is_ordered(one) and usual is not None else ()
-            others = [(self.at({one.name: value}), grids.steps(one, value)) for value in values]
-            return first_of([(self.at({one.name: usual}), 0), *others, (True, grids.farthest(one))])
+            values = domain.options if grids.is_ordered(parameter) and usual is not None else ()
+            others = [(self.at({parameter.name: value}), grids.steps(parameter, value)) for value in values]
+            return first_of(
+                [(self.at({parameter.name: usual}), 0), *others, (True, grids.farthest(parameter))]
+            )
         return pick(
-            self.at({one.name: None}),
-            grids.farthest(one),
-            absolute(as_number(self._inputs[one.name]) - grids.number(usual)),
+            self.at({parameter.name: None}),
+            grids.farthest(parameter),
+            absolute(as_number(self._inputs[parameter.name]) - grids.number(usual)),
         )
 
-    def _at_least(self, one: d.Input) -> Number:
+    def _at_least(self, parameter: d.Input) -> Number:
         """No less than `_steps`. Under an upper bound that is as good, and the solver has no cases to split."""
-        term, usual = self._inputs[one.name], grids.usual(one)
-        if not isinstance(term, Expr) or usual is None or grids.domain_of(one).options:
-            return self._steps(one)
+        term, usual = self._inputs[parameter.name], grids.usual(parameter)
+        if not isinstance(term, Expr) or usual is None or grids.domain_of(parameter).options:
+            return self._steps(parameter)
         away = term - grids.number(usual)
         most = variable(term.sort, 0, bounds(absolute(away))[1])
         most.fact = both(most >= away, most >= -away)
@@ -125,31 +131,35 @@ class Witnesses:
     def _before(self, point: Point, steps: dict[d.Input, Number]) -> Truth:
         """That the inputs win a tie against the point."""
         earlier: Truth = False
-        for one in reversed(self._parameters):
-            value, rank = point[one.name], grids.rank(one, point[one.name])
-            if options := grids.domain_of(one).options:
-                better = either(*(self.at({one.name: o}) for o in options if grids.rank(one, o) < rank))
-            else:
-                term = as_number(self._inputs[one.name])
-                level = value is not None and both(
-                    same(steps[one], rank[0]), self._tie(one, term, grids.number(value))
+        for parameter in reversed(self._parameters):
+            value, rank = point[parameter.name], grids.rank(parameter, point[parameter.name])
+            if options := grids.domain_of(parameter).options:
+                better = either(
+                    *(self.at({parameter.name: o}) for o in options if grids.rank(parameter, o) < rank)
                 )
-                better = either(steps[one] < rank[0], level)
-            earlier = either(better, both(self.at({one.name: value}), earlier))
+            else:
+                term = as_number(self._inputs[parameter.name])
+                level = value is not None and both(
+                    same(steps[parameter], rank[0]), self._tie(parameter, term, grids.number(value))
+                )
+                better = either(steps[parameter] < rank[0], level)
+            earlier = either(better, both(self.at({parameter.name: value}), earlier))
         return earlier
 
     @staticmethod
-    def _tie(one: d.Input, term: Number, value: Number) -> Truth:
-        return term < value if grids.usual(one) is None else term > value
+    def _tie(parameter: d.Input, term: Number, value: Number) -> Truth:
+        return term < value if grids.usual(parameter) is None else term > value
 
     def _tidied(self, point: Point, conditions: Sequence[Truth]) -> Point:
         """With each chance as a plain fraction, where one close by will do."""
-        for one in self._parameters:
-            if grids.domain_of(one).kind == "chance" and isinstance(value := point[one.name], int | Fraction):
+        for parameter in self._parameters:
+            if grids.domain_of(parameter).kind == "chance" and isinstance(
+                value := point[parameter.name], int | Fraction
+            ):
                 close = (Fraction(value).limit_denominator(most) for most in (10, 100, _CHANCE_STEPS))
                 for tidy in (c for c in close if abs(c - value) * _CHANCE_STEPS <= 2):
                     with suppress(Undecidable):
-                        if found := self.some(*conditions, self.at(point | {one.name: tidy})):
+                        if found := self.some(*conditions, self.at(point | {parameter.name: tidy})):
                             point = found
                             break
         return point

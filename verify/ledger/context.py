@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import TypeVar, Unpack, cast
+from typing import TypeVar, Unpack
 
 from odds.answers.options import situation_in_words
 from odds.core import ir
@@ -60,7 +60,7 @@ class Context:
 
     def remembered(self, key: object, make: Callable[[], Made]) -> Made:
         """For what the obligations of one declaration share."""
-        return remembered(self._memo, cast(Hashable, key), make)
+        return remembered(self._memo, key, make)
 
     @property
     def spent(self) -> int:
@@ -134,7 +134,7 @@ class Context:
             model.work_outs,
         ]
         return sorted(
-            (one for namespace in namespaces for one in namespace.values()), key=lambda one: one.place
+            (owner for namespace in namespaces for owner in namespace.values()), key=lambda owner: owner.place
         )
 
     def owner(self, place: Place) -> d.Declaration:
@@ -155,19 +155,27 @@ class Context:
                     if reading != self.readings[ruling.name]:
                         yield ruling, reading, self.under({ruling.name: reading})
 
-    def is_varied(self, setting: d.Declaration) -> bool:
-        """Whether it is a ruling or a setting that is checked at every value."""
-        is_setting = isinstance(setting, d.Input) and self.model.settings.get(setting.name) is setting
-        return is_setting and setting.name not in self.settled and bool(cast(d.Input, setting).values)
+    def settings_behind(self, declared: d.Declaration) -> list[d.Input]:
+        """Rulings too."""
+        return [used for used in self.model.uses(declared) if isinstance(used, d.Input)]
+
+    def is_varied(self, setting: d.Input) -> bool:
+        """Whether a ruling or a setting is checked at every value."""
+        return setting.name not in self.settled and bool(setting.values)
 
     def in_force(self, declared: d.Declaration) -> str:
-        """The rulings and settings behind a declaration, for a proof that goes by their present values."""
-        used = [used.name for used in self.model.uses(declared) if self.model.settings.get(used.name) is used]
-        return f"under {listed([f'{name}={in_words(self.readings[name])}' for name in used])}" if used else ""
+        """For a proof that goes by the present rulings and settings."""
+        said = [
+            f"{setting.name}={in_words(self.readings[setting.name])}"
+            for setting in self.settings_behind(declared)
+        ]
+        return f"under {listed(said)}" if said else ""
 
     def said(self, parameters: Sequence[d.Input], inputs: Inputs) -> str:
         """An input that is `no` is named only where that is not its default."""
-        off = [f"no {one.title}" for one in parameters if one.default and inputs.get(one.name) is False]
+        off = [
+            f"no {given.title}" for given in parameters if given.default and inputs.get(given.name) is False
+        ]
         return ", ".join(filter(None, (situation_in_words(self.model, parameters, inputs), *off)))
 
     def extent(
@@ -185,7 +193,6 @@ class Context:
         if not isinstance(declared, d.Question) or self.model.questions.get(declared.name) is not declared:
             return None
         given = ((parameter, inputs.get(parameter.name)) for parameter in declared.parameters)
-        used = self.model.uses(declared)
         return Reproduction(
             question=declared.name,
             inputs={
@@ -195,9 +202,8 @@ class Context:
             },
             readings={
                 setting.name: in_words(self.readings[setting.name])
-                for setting in used
-                if self.model.settings.get(setting.name) is setting
-                and self.readings[setting.name] != self.model.settings[setting.name].default
+                for setting in self.settings_behind(declared)
+                if self.readings[setting.name] != setting.default
             },
             only=only,
         )
@@ -228,7 +234,10 @@ class Context:
     def unknown(
         self, check: str, subject: str, place: Place, question: str, why: str, detail: str = ""
     ) -> Finding:
-        names = [one.name for one in fields(Limits) if f"`{one.name}` limit" in why] or ["solver", "work"]
+        names = [limit.name for limit in fields(Limits) if f"`{limit.name}` limit" in why] or [
+            "solver",
+            "work",
+        ]
         advice = " ".join(f"--limit {name}={self.limits.enough(name)}" for name in names)
         help = f"narrow the ranges of the inputs, cap what can grow without end with min(), or raise a budget: {advice}"
         message = f"Could not decide {question}: " + why
