@@ -52,6 +52,8 @@ FORMS = {
     "a sentence": "Roll 1d6. 1: ear, 2-4: hand, KEY: foot. It takes 2 days to heal.",
     "a sentence in bold": "It mutates. 1d6: **1.** eye, **2-4.** bone, **KEY.** finger",
     "a sentence with no signs": "Roll d6 for kin: 1 dwarf, 2-4 elf, KEY human. It returns at 1 HP, 2 Fatigue.",
+    "a sentence with on": "Roll a d8. On a 1 to 2, a. On a 3 or 4, b. On a KEY, c. On a 7-8, d.",
+    "a sentence after other dice": "It is mad for d4 rounds (roll d6): 1-2 sleeps, 3-4 runs, KEY bites",
     "a sentence in a cell": grid("Trap|Effect;Pit|Roll 1d6 (1-2 = a, 3-4 = b, KEY = c)"),
 }
 

@@ -101,10 +101,15 @@ def cue_in(text: str, is_title: bool = False) -> Cue:
     """From the last sentence of a text, or else the last two."""
     sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
     words = " ".join(sentences[-1:] if _HAS_DICE.search(sentences[-1]) else sentences[-2:])
-    dice, says_roll = named_in(words), bool(_ROLL_ON.search(words))
-    if not (dice and (found := roll_pattern().search(words))):
+    *earlier, found = [None, *roll_pattern().finditer(words)] if _HAS_DICE.search(words) else [None]
+    says_roll = bool(_ROLL_ON.search(words))
+    if not (found and (dice := read_heading(found[0]))):
         return Cue(None, False, says_roll, words)
     before, after = words[: found.start()], words[found.end() :]
+    # Of several rolls, the last counts if it has a word of rolling to itself: `for d4 rounds (roll d6)`.
+    if earlier[-1] and not named_in(words):
+        if not _ROLL_BEFORE.search(before := before[earlier[-1].end() :]):
+            return Cue(None, False, says_roll, words)
     # A caption has its dice first, last or in brackets: `d6 rumours`, `Weather (2d6)`.
     is_caption = is_title or (len(words) <= _LONGEST_CAPTION and not words.endswith("."))
     is_last = not after.strip(")]: ") and (is_title or bool(after))

@@ -30,7 +30,7 @@ _COUNTS_DICE = re.compile(
 )
 _LONGEST_HEADING = 80
 _MOST_CHANCES = 10_000
-_FURTHEST = 500
+_FURTHEST = 200
 
 
 @dataclass(frozen=True, slots=True)

@@ -61,15 +61,15 @@ def bare_columns(
             continue
         named = next(filter(None, map(read_heading, titles)), None)  # as in `# | Effect (d6)`
         cue = Cue(named, True, True) if named and not named.doubtful else cue_at(document, top.line)
-        column = bare_column(cue, title, top.line_of(index), first=not index)
+        column = bare_column(cue, title, top.line_of(index), first=title == titles[0])
         if is_banded or is_fold or column.untitled or column.announced or cue.is_sure:
             columns[index] = column
     return columns
 
 
 def bare_column(cue: Cue, title: str, line: int, first: bool = True) -> Column:
-    untitled = not title or bool(_NUMBERING.fullmatch(title))
-    announced = bool(_SAYS_ROLL.search(title)) or (first and untitled and cue.says_roll)
+    untitled = first and (not title or bool(_NUMBERING.fullmatch(title)))
+    announced = bool(_SAYS_ROLL.search(title)) or (untitled and cue.says_roll)
     certain = announced and cue.is_sure
     return Column(
         cue.dice, title, line, certain, announced, borrowed=True, mentioned=not cue.is_sure, untitled=untitled
@@ -114,6 +114,7 @@ def rows_of_ranges(document: Document, top: GridRow, rows: Sequence[GridRow]) ->
     ]
     if len(set(banded)) < 2:
         return []
+    first, last = min(banded), max(banded)
     cue, found, whole = cue_at(document, top.line), [], 0
     for row in rows:
         keys = [
@@ -128,9 +129,7 @@ def rows_of_ranges(document: Document, top: GridRow, rows: Sequence[GridRow]) ->
         for index, key, stretches in keys:
             # Beside the columns of ranges, a lone number is a key only if it is the least or the greatest roll.
             is_end = stretches in (((bottom, bottom),), ((most, most),))
-            if min(banded) <= index <= max(banded) or (
-                is_end and min(banded) - 1 <= index <= max(banded) + 1
-            ):
+            if first <= index <= last or (is_end and first - 1 <= index <= last + 1):
                 column.add(Row(row.line_of(index), key, stretches, row.cells))
         if ends := ends_of(column.rows):
             found.append(column)

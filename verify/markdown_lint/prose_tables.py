@@ -5,19 +5,23 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+from odds.language.coverage import ends_of
 from odds.language.markdown import Document
 from odds.language.rows import plain_cell
-from verify.markdown_lint.context import Cue, Text, cue_at, cue_in, named_in
+from verify.markdown_lint.context import Cue, Text, cue_at, cue_in
+from verify.markdown_lint.dice import roll_ends
 from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
 _NUMBERED = re.compile(r"[-+*> \t]*\d")
 _MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
 _IN_SENTENCE = re.compile(
-    rf"(?:^|[,;.:(!]|\b(?:or|and)) ?({WRITTEN_KEY})( ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]|[\x22”]))"
+    rf"(?:^|[,;.:(!]|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:roll of )?)?(?P<key>{WRITTEN_KEY})"
+    r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]|[\x22”]))"
 )
-_MAY_HAVE_ROWS = re.compile(r"[\d%][*_`)]{0,3}(?:[^.:\n]{0,60}[.:,(]|[.:,])\s{0,3}[*_(]{0,3}\d")
+_MAY_HAVE_ROWS = re.compile(r"[\d%][*_`)]{0,3}(?:[^.:\n]{0,60}[.:,(]|[.:,])\s{0,3}[*_(]{0,3}(?:\d|[Oo]n a)")
 _OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
 _STEP = re.compile(
     r"\W*(?:(?:re-?)?roll|choose|pick|select|add|subtract|compare|apply|determine|decide|note|record|write|check"
@@ -105,9 +109,8 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
     words, done = plain_cell(text), 0
     runs: list[tuple[Cue, list[Row], list[re.Match[str]]]] = []
     for found in _IN_SENTENCE.finditer(words):
-        row = Row(line, found[1], read_key(found[1]), (text,))
-        lead = words[done : found.start(1)][-200:]
-        if found[0][0] in ",.:(!" and named_in(lead) and (cue := cue_in(lead)).is_sure:
+        row = Row(line, found["key"], read_key(found["key"]), (text,))
+        if cue := _opening(words[done : found.start() + 1][-200:]):
             runs.append((cue, [], []))
         elif not (runs and _goes_on(runs[-1][1][-1], runs[-1][2][0], row, found)):
             continue
@@ -115,15 +118,41 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
         runs[-1][2].append(found)
         done = found.end()
     for cue, rows, matches in runs:
-        # With no sign after the numbers, they are keys only if some are ranges.
-        if len(rows) > 1 and (matches[0][2].strip(" .,") or not all(row.key.isdigit() for row in rows)):
+        if len(rows) > 1 and _are_keys(cue, rows, matches[0]):
             otherwise = _OTHERWISE.search(words, matches[-1].end(), matches[-1].end() + 100)
             yield _column(cue, [*rows, Row(line, otherwise[0], None, (text,))] if otherwise else rows)
 
 
+def _opening(lead: str) -> Cue | None:
+    """What the words before a first key say: to roll, or just the dice, as in `d8 (1 = flees`."""
+    if lead[-1:] not in tuple(",.:(!") or not (cue := cue_in(lead)).dice:
+        return None
+    is_next_to_dice = lead[-1] in ":(" and lead[:-1].rstrip(" )").lower().endswith(cue.dice.identity)
+    return cue._replace(is_sure=True) if cue.is_sure or is_next_to_dice else None
+
+
+def _are_keys(cue: Cue, rows: list[Row], first: re.Match[str]) -> bool:
+    """Numbers with no sign after them may count things, and `on a 1` need not name every roll."""
+    counts_up = all(map(_follows, rows, rows[1:]))
+    if first["on"] and rows[0].stretches:
+        ends, written = cue.dice and roll_ends(cue.dice.dice), ends_of(rows)
+        is_rising = all(earlier < later for earlier, later in pairwise(row.start or 0 for row in rows))
+        is_nested = ends_of(rows[:-1])[-1] >= written[-1]
+        return (
+            ends == (written[0], written[-1]) and is_rising and not is_nested and (counts_up or len(rows) > 2)
+        )
+    has_ranges = not all(row.key.isdigit() for row in rows)
+    return (
+        bool(first["sign"].strip(" .,")) or has_ranges or (counts_up and len(rows) > 2 and rows[0].start == 1)
+    )
+
+
 def _goes_on(last: Row, first: re.Match[str], row: Row, found: re.Match[str]) -> bool:
     """Whether a number is the next key: it carries on the count, or is marked as the first key is."""
-    is_alike = found[2].strip() == first[2].strip()
-    return _follows(last, row) or (
-        is_alike and (bool(found[2].strip(" .,")) or (row.start or 0) > (last.start or 0))
+    sign = found["sign"].strip()
+    if first["on"] or found["on"]:
+        return bool(found["on"] and row.stretches)
+    is_marked = sign == first["sign"].strip() and (
+        bool(sign.strip(".,")) or (row.start or 0) > (last.start or 0)
     )
+    return _follows(last, row) or is_marked
