@@ -383,6 +383,8 @@ class Interpreter:
     def Relies(self, line, scope):
         return {scope: 1}
 
+    Together = Disclose = Relies
+
     def For(self, line, scope):
         def once(before, item):
             inner = before.given(line.binder.name, item)
