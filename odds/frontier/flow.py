@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import fsum
 
 import numpy as np
 
@@ -35,7 +36,7 @@ from odds.frontier.tables import Scope, Table
 from odds.language.values import Value
 
 END = 0
-_FEW_READS, _FEW_ROLLS = 3, 2
+_FEW_READS, _FEW_ROLLS, _LONG_SUM = 3, 2, 50
 
 
 @dataclass
@@ -261,5 +262,9 @@ def _steers(op: ir.Op) -> bool:
 def _merged(frames: Frames, site: Site) -> Frames:
     names = (ORIGIN, *site.live)
     numbers, firsts = Index(len(names)).numbered([frames[name] for name in names], len(frames[ORIGIN]))
-    site.largest_sum = max(site.largest_sum, int(np.bincount(numbers).max()))
-    return selected(frames, firsts, names) | {CHANCE: np.bincount(numbers, frames[CHANCE])}
+    counts, sums = np.bincount(numbers), np.bincount(numbers, frames[CHANCE])
+    if len(long := np.flatnonzero(counts > _LONG_SUM)):  # rounded once, and not at each term
+        terms, ends = frames[CHANCE][np.argsort(numbers)], np.cumsum(counts)
+        sums[long] = [fsum(terms[ends[at] - counts[at] : ends[at]].tolist()) for at in long]
+    site.largest_sum = max(site.largest_sum, min(int(counts.max()), _LONG_SUM))
+    return selected(frames, firsts, names) | {CHANCE: sums}

@@ -78,7 +78,10 @@ def test_every_operation_and_function_is_written(written, texts):
 
 
 def test_every_look_and_modifier_is_written(written):
-    looks = {f"Query.kind={kind}" for kind in ("wait", "ever", "after", "end", "highest", "lowest", "plan")}
+    looks = {
+        f"Query.kind={kind}"
+        for kind in ("wait", "ever", "after", "end", "highest", "lowest", "plan", "long run", "rate")
+    }
     modifiers = {
         f"Modifier.kind={kind}" for kind in ("kh", "kl", "dh", "dl", "once", "always", "successes", *PASTED)
     }

@@ -20,6 +20,8 @@ _STATES = {
 
 
 class ProcessWriter(LineWriter):
+    _is_endless = False
+
     def process(self, chooses):
         """Write the process `trial`. Afterwards `self.seen` has what a look can read, with the kinds."""
         self.room, sight = 3, Sight({"level": "s"})
@@ -49,7 +51,7 @@ class ProcessWriter(LineWriter):
         lines += [f"total {name}" for name in self.totals]
         changes |= {name: f"{name} «+= @n¦+= @n¦+= 1¦+= @s¦-= @s¦+= @q»" for name in self.totals}
         clock, closing, endings = self._ending(first, states)
-        self._is_short = "day" in clock
+        self._is_short, self._is_endless = "day" in clock, not endings
         closing += [self.either(f"{name} += «{first}¦d2¦1»") for name in self.totals if self.sometimes(0.3)]
         if clock:
             lines.append(f"state {clock}")
@@ -234,5 +236,8 @@ class ProcessWriter(LineWriter):
         ]
         if "onward" in self.families:
             looks.append(f"chain of run.{self.first}«¦ marking level¦ named run.{self.first} + 1»")
+        if self.sometimes(0.6 if self._is_endless else 0.1):
+            looks = [f"run.{self.first}«¦ >= 1» in the long run", f"mean(run.{self.first} in the long run)"]
+            return self.either(self.random.choice(looks + [f"rate of run.{name}" for name in self.totals]))
         looks += [f"run.{name} «at end¦after 2¦>= 2 at end»" for name in self.totals[:1]]
         return self.figure_of_look(sight) if self.sometimes(0.45) else self.either(self.random.choice(looks))

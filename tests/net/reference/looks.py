@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from math import inf
 
@@ -78,7 +79,7 @@ class Run:
                 return states if type(states) is Stop else Scope(node[0] | dict(states.fields))
 
             return {self._from(mapped(self.start([]), changed)): 1}
-        look = self._look(query, scope)
+        look = self._look(query, scope, reads_totals=query.kind != "rate")
         if type(look) is Stop:
             return {self._from({look: 1}) if query.kind == "from" else look: 1}
         match query.kind:
@@ -88,6 +89,10 @@ class Run:
                 return {Plan(look.choices): 1}
             case "wait":
                 return {look.wait(): 1}
+            case "long run":
+                return look.long_run()
+            case "rate":
+                return look.rate(query.subject.name)
             case "chain":
                 return {look.stages(): 1}
         if query.steps:
@@ -286,6 +291,39 @@ class Look:
             curve.append(averaged(mapped(now, self.observe), True))
             now = self._whole_step(now)
         return Wait(chance, self.mean(_is_step), tuple(curve))
+
+    def _shares(self):
+        """The visits to each node for each step, in the long run: those of a lap of its closed class."""
+        chain = chains.chain_from(self.start, self.step, self.effort)
+        reach = {node: chains.reached_from([node], chain) for node in chains.reached_from(self.start, chain)}
+        self.effort.spend(sum(map(len, reach.values())))
+        if CUT in reach:
+            raise TooBig
+        closed = {node for node in reach if all(node in reach[other] for other in reach[node])}
+        passing = {node: row for node, row in chain.items() if node not in closed}
+        shares = Counter()
+        for entry, chance in chains.absorbed(self.start, passing, self.effort)[0].items():
+            lap = {entry: 1}
+            if entry in chain:
+                others = {node: chain[node] for node in reach[entry] if node != entry}
+                lap |= chains.absorbed(chain[entry], others, self.effort)[1]
+            steps = sum(times for node, times in lap.items() if type(node) is Stop or _is_step(node))
+            shares.update({node: Fraction(chance) * times / steps for node, times in lap.items()})
+        return shares
+
+    def long_run(self):
+        return mapped(
+            {n: p for n, p in self._shares().items() if type(n) is Stop or _is_step(n)}, self.observe
+        )
+
+    def rate(self, total):
+        shares = self._shares()
+        if stops := stops_in(shares):
+            return {stops[0]: 1}
+        gains = (
+            p * self.playing.gain(n[0], self.option(n), total) for n, p in shares.items() if self.step(n)
+        )
+        return {averaged({sum(gains): 1}, False): 1}
 
     def stages(self):
         """Visits are counted only if the process is sure to end."""

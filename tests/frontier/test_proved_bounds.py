@@ -1,0 +1,187 @@
+"""Proved bounds hold the exact figure, and are close. The net tries random rulebooks; these are the hard kinds."""
+
+import random
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+from net.switches import BOUNDS, switched, switches
+from support import book_from, run_odds
+
+import odds
+from odds.dice.bounds import ends
+from odds.frontier.columns import Index
+
+WIDTH = Fraction(1, 10**6)
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def held(book, question="ask", **inputs):
+    """The answer within bounds, once each headline figure and each outcome is seen to hold the exact one."""
+    exact = book.ask(question, exact=True, **inputs)
+    with switched([*switches()[0], BOUNDS]):
+        bounded = book.ask(question, **inputs)
+    for name, result in bounded.results.items():
+        assert result.is_bounded, name
+        pairs = [(result.figure, exact[name].figure)] if result.kind != "plan" else []
+        if result.kind == "distribution":
+            pairs += [(result.probability(value), chance) for value, chance in exact[name].items()]
+        for figure, truth in pairs:
+            low, high = ends(figure)
+            assert low <= truth <= high and high - low <= WIDTH * max(1, abs(truth)), name
+    return bounded
+
+
+def process(states, step, until, *lines):
+    def under(margin, text):
+        return "".join(f"\n{' ' * margin}{line}" for line in text)
+
+    return book_from(f"""
+    process play:{under(8, states.split("; "))}
+        each turn:{under(12, step.split("; "))}
+        until {until}
+    question ask:
+        run = play(){under(8, lines)}""")
+
+
+def test_a_slow_cycle_is_not_taken_to_have_settled():
+    step = "if d(20000) == 1: place = 2 + d3; else: place = 1 - place"
+    held(
+        process(
+            "state place = 0",
+            step,
+            "place > 1",
+            "show a = ever run.place == 3",
+            "show b = mean(wait until run.ended)",
+        )
+    )
+
+
+def test_a_chance_too_small_for_a_float_is_not_called_nought():
+    book = process(
+        "state place = 0",
+        "place = place + 1 if happens(1 / 10^9) else -1",
+        "place in [-1, 40]",
+        "show a = ever run.place == 40",
+    )
+    found = held(book)["a"]
+    assert found.low == 0 < found.high < Fraction(1, 10**250)
+
+
+def test_a_small_chance_keeps_its_leading_digits():
+    book = process(
+        "state place = 1",
+        "place += 1 if d6 == 1 else -1",
+        "place in [0, 40]",
+        "show a = ever run.place == 40",
+    )
+    found = held(book)["a"]
+    assert found.high < found.low * (1 + WIDTH) < Fraction(1, 10**27)
+
+
+@pytest.mark.parametrize(
+    ("aim", "figure"),
+    [
+        ("greatest", "chance(ever run.place == 2)"),
+        ("greatest", "mean(run.gold at end)"),
+        ("least", "mean(wait until run.ended)"),
+    ],
+)
+def test_a_plan_that_can_stall_gets_somewhere(aim, figure):
+    step = (
+        "choose move in dawdle | go; if move is dawdle: place = d2 - 1; "
+        "else:;     gold -= d4 + place;     place += d3"
+    )
+    shows = (
+        f"aim for {aim} {figure}",
+        f"show a = {figure}",
+        "show b = wait until run.ended",
+        "show plan = plan of run",
+    )
+    assert held(process("state place = 0; total gold", step, "place > 1", *shows))["b"].chance == 1
+
+
+def test_options_that_cannot_be_told_apart_are_named():
+    step = "choose move in left | right | back; place = d2 if move is not back else 2"
+    shows = "aim for greatest chance(ever run.place == 1)", "show plan = plan of run"
+    (advice,) = held(process("state place = 0", step, "place > 0", *shows))["plan"].rows
+    assert advice.choice == "left"
+    assert advice.text.endswith("(too close to call with right)")
+
+
+def test_a_rare_condition_keeps_the_bounds_close():
+    shows = (f"show {name} = {look} given ever run.place == 12" for name, look in
+             [("a", "run.place after 4"), ("b", "ever run.place == 1"), ("c", "wait until run.ended")])  # fmt: skip
+    held(process("state place = 3", "place += 1 if d6 == 1 else -1", "place in [0, 12]", *shows))
+
+
+def test_cards_drawn_in_a_loop_within_a_step():
+    step = (
+        "repeat:;     card = draw from pile;     gold += card; until card < 3; "
+        "if card == 0: pile = bag(0, 3 of 1, 2, 2 of 3, 4)"
+    )
+    states = "state pile = bag(0, 3 of 1, 2, 2 of 3, 4); total gold"
+    held(process(states, step, "no", "show a = run.gold after 7", "show b = run.gold > 12 after 7"))
+
+
+def test_a_long_journey_forgets_states_that_no_longer_matter():
+    held(odds.load("mages-in-black"), "carry", crystals=95, days=25, recovery=1, only="taint")
+
+
+def test_a_game_of_two():
+    held(odds.load(EXAMPLES / "pig-duel.md"), "duel", goal=9)
+
+
+def test_a_fight_written_as_a_loop():
+    book = book_from("""
+    rule fight:
+        mine = 12
+        theirs = 12
+        repeat:
+            if d20 > 8: theirs -= d6
+            if theirs > 0 and d20 > 10: mine -= d8
+        until min(mine, theirs) <= 0
+        max(0, mine)
+    question ask:
+        show left = fight
+        show wins = fight > 0
+    """)
+    held(book)
+
+
+def test_past_the_budget_there_are_bounds_unless_the_fraction_is_insisted_on():
+    duel = (
+        "--book",
+        EXAMPLES / "pig-duel.md",
+        "duel",
+        "--only",
+        "first_wins",
+        "--limit",
+        "states=500",
+    )
+    assert "not worked out" in run_odds(*duel).out
+    refused = run_odds(*duel, "--exact")
+    assert refused.status == 2 and "`states` limit" in refused.err
+    refused = run_odds(*duel, "--limit", "moves=500")
+    assert refused.status == 2 and "`moves` limit" in refused.err
+
+
+def test_a_small_question_imports_no_numpy():
+    program = (
+        "import odds, sys; odds.load('sancturi').ask('corruption', stage=3); sys.exit('numpy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], cwd=EXAMPLES.parent).returncode == 0
+
+
+@pytest.mark.parametrize(("width", "top"), [(0, 1), (2, 30), (3, 10**5), (7, 10**6)])
+def test_rows_are_numbered_alike_whether_dense_hashed_or_too_wide(width, top):
+    pick, index, known = random.Random(width), Index(width), {}
+    for batch in range(1, 9):
+        rows = [tuple(pick.randrange(1 + top * batch // 8) for _ in range(width)) for _ in range(200)]
+        rows += pick.choices([*known, *rows], k=200)
+        numbers, fresh = index.numbered([np.array(column) for column in zip(*rows, strict=True)], len(rows))
+        known |= {rows[at]: number for number, at in enumerate(fresh, len(known))}
+        assert numbers.tolist() == [known[row] for row in rows]
