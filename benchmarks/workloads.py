@@ -90,7 +90,7 @@ WORKLOADS = (
 _BOXES = ("yahtzee", "full_house", "large_straight", "four_of_a_kind", "chance")
 ENDLESS = "--book benchmarks/endless.md drift"
 """It is to be refused."""
-UNCHANGED, EDITED = "verify AGAIN", "verify AFTER-AN-EDIT-TO-CARRY"
+UNCHANGED, EDITED = "verify (again)", "verify (after an edit to carry)"
 COMMANDS = {
     "research": 1.5,
     "corruption --stage 3": 3,

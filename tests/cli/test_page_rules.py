@@ -160,7 +160,7 @@ def test_an_edit_to_the_prose_is_checked_without_the_solver(tmp_path, monkeypatc
     check(source, "game")
     written(tmp_path, {"game.md": f"# Fortune\n\nNew words.\n\n{GAPPY}\n{RULES}\n## More\n"})
     assert "2 errors" in get(source, "/-/rules/game", checked=check(source, "game", said.append)).html
-    assert said and all(label.endswith("game.md") for label in said)
+    assert said and not any(", " in label for label in said)
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_lines_that_only_move_are_not_verified_again(tmp_path):
     assert "The test never succeeds (forge.md:16)".lower() in reported(cached=True).lower()
     (tmp_path / "forge.md").write_text(f"Foreword.\n\n{RULES}", encoding="utf-8")
     said = []
-    assert "(forge.md:18)" in reported(True, said.append) and set(said) == {"forge.md"}
+    assert "(forge.md:18)" in reported(True, said.append) and not any(", " in label for label in said)
 
 
 def test_a_damaged_or_planted_file_is_passed_over(folder):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from odds.core.subjects import Subject
@@ -10,7 +11,7 @@ from odds.errors import Place
 from odds.language import declarations as d
 from verify.evidence.grids import Point
 from verify.findings import Finding
-from verify.ledger.context import Context
+from verify.ledger.context import UNTRANSLATABLE, Context
 from verify.ledger.obligation import Attempt, Decision, Evidence, Obligation
 from verify.ledger.search import evidence_at
 from verify.symbolic.paths import FINE, ROUGH
@@ -60,10 +61,13 @@ class Witnessed(Obligation[Evidence]):
         return evidence_at(self, witness)
 
     def explained(self, finding: Finding, witness: Point) -> Finding:
-        if (evidence := self.evidence(witness)) is None:
+        if self.seeks or (evidence := self.evidence(witness)) is None:
             return finding
-        translation = self.translation(ROUGH)
-        lead = (translation, self.condition(translation)) if translation else None
+        lead = None
+        with suppress(*UNTRANSLATABLE):
+            if translation := self.translation(ROUGH):
+                translation.meter.restart()
+                lead = translation, self.condition(translation)
         extent = self.context.extent(self.subject, witness, self.examine, lead)
         worded = self.finding(evidence, witness, extent.named)
         return replace(worded, extent=extent.words, struck=extent.struck, at_defaults=finding.at_defaults)
