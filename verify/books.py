@@ -18,7 +18,7 @@ from odds.language.markdown import Document, read_markdown
 from odds.language.values import name_key
 from verify.findings import Remark, Report, merged, remark_on
 from verify.ledger.cache import Cache, key_of
-from verify.ledger.linting import prose_job
+from verify.ledger.linting import check_prose
 from verify.ledger.parallel import Job, Progress, results_of
 
 _GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
@@ -80,8 +80,8 @@ class Verifier:
 
     def plain(self, documents: Sequence[Document]) -> Iterator[Report]:
         """Of files that are part of no rulebook."""
-        reports = self.run([prose_job(document, self.limits) for document in documents])
-        for document, report in zip(documents, reports, strict=True):
+        for document in documents:
+            report = check_prose(document, self.limits)  # quicker than a worker or the cache would be
             if not document.blocks:
                 unasked = "this mark was not checked, since no rulebook was read with this file"
                 marks = tuple(

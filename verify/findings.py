@@ -44,6 +44,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
     "prose-mismatch": ("warning", "The prose and the block beside it give different dice or numbers"),
     "undefined": ("warning", "The rules rely on a term that they never define"),
     "ambiguity": ("note", "The readings of a ruling give different answers"),
+    "dice-notation": ("note", "Another dice roller reads these dice differently"),
     "near-duplicate": ("note", "A name is not in the table it refers to, or two rows say the same"),
 }
 

@@ -149,7 +149,7 @@ def _on_order(dice: s.Dice) -> Iterator[str]:
     worth = f"(-1 if {passing['df']} else {worth[1:]}" if "df" in passing else worth
     total = f"sum({worth} for die in {items})" if worth else f"sum({items})"
     yield (
-        f"Here `{''.join(dice.written)}` rerolls, then explodes (rerolling extra dice too), then bounds and keeps,"
+        f"Here `{''.join(dice.written)}` rerolls every die first, extra dice too, then explodes, then caps and keeps,"
         f" in whatever order it is written. Avrae and Foundry go in the order written; for that, write `{total}`."
     )
 

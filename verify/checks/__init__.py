@@ -12,6 +12,7 @@ from verify.checks.examples import ExampleAgrees
 from verify.checks.gains import NoEndlessGain
 from verify.checks.giveaways import NoGiveaway
 from verify.checks.idle_inputs import HasAnEffect
+from verify.checks.notation import DiceHaveOneMeaning
 from verify.checks.other_readings import SafeUnderAnyReading
 from verify.checks.safety import Safe
 from verify.checks.stalemates import ProcessCanEnd
@@ -46,5 +47,6 @@ KINDS: tuple[Kind, ...] = (
     IsDefined,
     NoRowIsRepeated,
     ReadingsAgree,
+    DiceHaveOneMeaning,
 )
 """In the order of the report. Of two that refute one obligation, the earlier speaks."""

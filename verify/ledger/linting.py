@@ -13,15 +13,16 @@ from verify.ledger.cache import key_of
 from verify.ledger.parallel import Job
 
 
-def prose_job(document: Document, limits: Limits, declared: Collection[int] = ()) -> Job:
+def check_prose(document: Document, limits: Limits, declared: Collection[int] = ()) -> Report:
     """`declared` holds the first lines of the tables that a rulebook declares itself."""
+    from verify.markdown_lint import check_plain
 
-    def work() -> Report:
-        from verify.markdown_lint import check_plain
+    return counted(check_plain(document, limits, declared))
 
-        return counted(check_plain(document, limits, declared))
 
-    return Job(key_of(document.file, document.lines, sorted(declared), limits), work, document.file)
+def prose_job(document: Document, limits: Limits, declared: Collection[int]) -> Job:
+    key = key_of(document.file, document.lines, sorted(declared), limits)
+    return Job(key, lambda: check_prose(document, limits, declared), document.file)
 
 
 def counted(report: Report) -> Report:

@@ -12,7 +12,7 @@ from odds.language.values import in_words
 from verify.findings import Finding, Premise
 from verify.ledger.context import Context
 
-_ABOUT_THE_TEXT = ("undefined", "ambiguity", "near-duplicate", "dominated-row", "unknown")
+_ABOUT_THE_TEXT = ("undefined", "ambiguity", "dice-notation", "near-duplicate", "dominated-row", "unknown")
 
 
 def assumptions(model: d.Model) -> dict[d.Declaration, Premise]:

@@ -23,7 +23,7 @@ _LONGEST_CAPTION = 60
 _HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
-_ROLL_ON = re.compile(r"\broll\w*\b.{0,80}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
+_ROLL_ON = re.compile(r"\broll\w*\b.{0,160}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
 _AMOUNT_AFTER = re.compile(
     r" (?:\w+ )?(?:times|damage|dmg|hp|hit points|rounds?|turns?|minutes|hours|days|feet|gp|gold)\b",
     re.IGNORECASE,

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from odds.language.coverage import ends_of
 from odds.language.markdown import Document
 from odds.language.rows import plain_cell
 from verify.markdown_lint.context import Cue, Text, cue_at, cue_in
-from verify.markdown_lint.dice import roll_ends
+from verify.markdown_lint.dice import read_heading, roll_ends
 from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
@@ -19,7 +20,7 @@ _NUMBERED = re.compile(r"[-+*> \t]*\d")
 _MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
 _IN_SENTENCE = re.compile(
     rf"(?:^|[,;.:(!]|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:roll of )?)?(?P<key>{WRITTEN_KEY})"
-    r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]|[\x22”]))"
+    r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]| \+|[\x22”]))"
 )
 _MAY_HAVE_ROWS = re.compile(r"[\d%][*_`)]{0,3}(?:[^.:\n]{0,60}[.:,(]|[.:,])\s{0,3}[*_(]{0,3}(?:\d|[Oo]n a)")
 _OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
@@ -106,10 +107,13 @@ def _rows(first_line: int, text: str, number: str) -> list[Row]:
 
 def _in_sentence(line: int, text: str) -> Iterator[Column]:
     """`Roll 1d6. 1: ear, 2-3: hand, 4-6: foot.`"""
-    words, done = plain_cell(text), 0
+    lines = [f"{plain_cell(part)} " for part in text.split("\n")]
+    words, line_ends, done = "".join(lines), list(accumulate(map(len, lines))), 0
     runs: list[tuple[Cue, list[Row], list[re.Match[str]]]] = []
     for found in _IN_SENTENCE.finditer(words):
-        row = Row(line, found["key"], read_key(found["key"]), (text,))
+        row = Row(
+            line + bisect_right(line_ends, found.start("key")), found["key"], read_key(found["key"]), (text,)
+        )
         if cue := _opening(words[done : found.start() + 1][-200:]):
             runs.append((cue, [], []))
         elif not (runs and _goes_on(runs[-1][1][-1], runs[-1][2][0], row, found)):
@@ -125,10 +129,12 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
 
 def _opening(lead: str) -> Cue | None:
     """What the words before a first key say: to roll, or just the dice, as in `d8 (1 = flees`."""
-    if lead[-1:] not in tuple(",.:(!") or not (cue := cue_in(lead)).dice:
+    if lead[-1:] not in tuple(",.:(!"):
         return None
-    is_next_to_dice = lead[-1] in ":(" and lead[:-1].rstrip(" )").lower().endswith(cue.dice.identity)
-    return cue._replace(is_sure=True) if cue.is_sure or is_next_to_dice else None
+    if (cue := cue_in(lead)).is_sure:
+        return cue
+    dice = lead[-1] in ":(" and read_heading(lead[:-1].rstrip(" )").rpartition(" ")[2])
+    return Cue(dice, is_sure=True) if dice and dice.bare else None
 
 
 def _are_keys(cue: Cue, rows: list[Row], first: re.Match[str]) -> bool:
@@ -137,10 +143,10 @@ def _are_keys(cue: Cue, rows: list[Row], first: re.Match[str]) -> bool:
     if first["on"] and rows[0].stretches:
         ends, written = cue.dice and roll_ends(cue.dice.dice), ends_of(rows)
         is_rising = all(earlier < later for earlier, later in pairwise(row.start or 0 for row in rows))
+        is_open = any(high is None for _, high in rows[-1].stretches or ())
+        is_spanned = ends and ends[0] == written[0] and (is_open or ends[1] == written[-1])
         is_nested = ends_of(rows[:-1])[-1] >= written[-1]
-        return (
-            ends == (written[0], written[-1]) and is_rising and not is_nested and (counts_up or len(rows) > 2)
-        )
+        return bool(is_spanned) and is_rising and not is_nested and (counts_up or len(rows) > 2)
     has_ranges = not all(row.key.isdigit() for row in rows)
     return (
         bool(first["sign"].strip(" .,")) or has_ranges or (counts_up and len(rows) > 2 and rows[0].start == 1)

@@ -33,7 +33,7 @@ _STEPS = (1, 2, 3, 5, 10, 30, 100)
 _MOST_RECHECKS = 10
 _MOST_VERIFICATIONS = 3
 _MOST_REWRITES = 60
-_NOT_ABOUT_NUMBERS = ("undefined", "unknown", "ambiguity", "near-duplicate")
+_NOT_ABOUT_NUMBERS = ("undefined", "unknown", "ambiguity", "dice-notation", "near-duplicate")
 Change = tuple[Written, int]
 
 

@@ -270,7 +270,10 @@ class ExpressionBuilder:
     def counted(self, count: s.Expr, die: s.Dice) -> s.Dice:
         if die.place.text[0].isdigit():
             raise RulebookError("these dice have two counts", die.place, "write (1d4)d6, or (1d4 * 2)d6")
-        return replace(die, place=self._at(count, die), count=count)
+        number = f"({count.name})" if isinstance(count, s.Word) else count.place.text
+        return replace(
+            die, place=self._at(count, die), count=count, written=(f"{number}{die.place.text}".lower(),)
+        )
 
     def modifier(self, token: Token, amount: s.Expr | None = None) -> _Typed:
         place, (word, sign, digits) = self._at(token, amount), modifiers.parts_of(token)
@@ -284,7 +287,7 @@ class ExpressionBuilder:
 
     def dice(self, die: s.Dice, *typed: _Typed) -> s.Expr:
         place = self._at(die, s.Node(typed[-1].place) if typed else None)
-        written = (die.place.text.lower(), *(modifier.text for modifier in typed))
+        written = (*(die.written or [die.place.text.lower()]), *(modifier.text for modifier in typed))
         every = [modifier for some in typed for modifier in some.modifiers]
         return modifiers.modified(replace(die, place=place, written=written), every)
 
