@@ -38,7 +38,7 @@ _LINK = re.compile(r' (href|src|action|data-address)="(/[^"]*)"')
 
 def question_link(name: str, query: Mapping[str, str | tuple[str, ...]] | None = None) -> str:
     said = "&".join(_pair(key, text) for key, text in (query or {}).items() if text)
-    return f"/{quote(name, safe='')}" + f"?{said}" * bool(said)
+    return f"/{quote(name, safe='')}?{said}".removesuffix("?")
 
 
 @lru_cache(maxsize=256)

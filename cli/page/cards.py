@@ -85,10 +85,12 @@ def decks(view: AnswerView, found: odds.Answer, form: Form) -> list[Deck]:
             tables = entry.chart.tables() if in_full else []
             made.plans = [table._replace(rows=table.rows[:_PLAN_ROWS]) for table in tables]
             left = sum(len(table.rows[_PLAN_ROWS:]) for table in tables)
-            made.more = f"{left:,} more rows" * bool(left)
+            made.more = f"{left:,} more rows" if left else ""
         return made
 
-    return [Deck(one.title, list(map(card, one.entries)), one.detail) for one in view.sections]
+    return [
+        Deck(section.title, list(map(card, section.entries)), section.detail) for section in view.sections
+    ]
 
 
 def _advice(form: Form, name: str, where: Mapping[str, str]) -> odds.Plan:
@@ -126,7 +128,7 @@ def card_of(entry: Entry, bars: int = _BARS, link: str = "") -> Card:
         case Bars():
             card.bars = tuple(chart.rows(bars))
             card.cumulative = bars > _BARS and card.bars[0].at_least is not None
-            card.more = "Outcomes are grouped" * (len(chart.outcomes) > bars)
+            card.more = "Outcomes are grouped" if len(chart.outcomes) > bars else ""
         case curves.Curve():
             card.curve = _curve(chart)
         case Ladder():

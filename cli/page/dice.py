@@ -56,8 +56,8 @@ def page(visit: Visit) -> Page:
     problem = odds.InputError(f"the target must be a number, not `{target[:40]}`", help=comma_help(target))
     return visit.render(
         "roll.html",
-        max(*statuses, 400 * wrong),
-        boxes=boxes + [Box("")] * (len(boxes) < _MOST_ROLLS),
+        max(*statuses, 400 if wrong else 200),
+        boxes=[*boxes, Box("")] if len(boxes) < _MOST_ROLLS else boxes,
         target=Box(target, problem if wrong else None),
         link=question_link(ROLL, {DICE: tuple(texts), TARGET: target}),
         **_shown(rolled, None if aimed is None else Fraction(aimed)),
@@ -65,13 +65,13 @@ def page(visit: Visit) -> Page:
 
 
 def _shown(rolled: Sequence[rolls.Rolled], target: Fraction | None) -> Shown:
-    numbers = [one for one in rolled if one.is_number]
+    numbers = [roll for roll in rolled if roll.is_number]
     table = rolls.table(numbers) if numbers else None
     alone = numbers[0] if len(numbers) == 1 else None
     return {
-        "cards": [cards.card_of(one.entry, cards.DICE_BARS) for one in rolled if not one.is_number],
-        "summary": "; ".join(f"{one.expression}: {one.entry.summary}" for one in rolled),
-        "notes": [(one.expression, note) for one in rolled for note in one.outcomes.notes],
+        "cards": [cards.card_of(roll.entry, cards.DICE_BARS) for roll in rolled if not roll.is_number],
+        "summary": "; ".join(f"{roll.expression}: {roll.entry.summary}" for roll in rolled),
+        "notes": [(roll.expression, note) for roll in rolled for note in roll.outcomes.notes],
         "table": table,
         "alone": alone and cards.card_of(alone.entry._replace(chart=None)),
         "fractions": _fractions(alone.outcomes, table) if alone and table else None,
@@ -79,7 +79,7 @@ def _shown(rolled: Sequence[rolls.Rolled], target: Fraction | None) -> Shown:
         "measures": rolls.MEASURES,
         "figures": rolls.FIGURES,
         "aimed": None if target is None else decimal(target),
-        "hits": [(one.expression, _hits(one.outcomes, target)) for one in numbers if target is not None],
+        "hits": [(roll.expression, _hits(roll.outcomes, target)) for roll in numbers if target is not None],
     }
 
 
@@ -90,7 +90,10 @@ def _fractions(outcomes: odds.Distribution, table: rolls.RollTable) -> list[str]
 def _hits(outcomes: odds.Distribution, target: Fraction) -> list[str]:
     """Exactly, at least and at most."""
     chances = rolls.chances_of(outcomes, target, target)
-    return ["beyond the listing" if one is None else words.said(odds.Chance(one)).sentence for one in chances]
+    return [
+        "beyond the listing" if chance is None else words.said(odds.Chance(chance)).sentence
+        for chance in chances
+    ]
 
 
 def _chart(table: rolls.RollTable) -> Chart:
@@ -106,6 +109,9 @@ def _chart(table: rolls.RollTable) -> Chart:
     ]
     ticks = [(places[n], decimal(rows[n].low)) for n in range(0, len(rows), -(-len(rows) // _TICKS))]
     tops = (
-        cells[0] for one in table.columns for cells, y in zip(one.cells, one.lengths, strict=True) if y == 1
+        cells[0]
+        for column in table.columns
+        for cells, y in zip(column.cells, column.lengths, strict=True)
+        if y == 1
     )
     return Chart(paths, ticks, next(tops, ""))

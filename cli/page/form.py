@@ -81,18 +81,18 @@ class Form:
         }
         self.tools = {key: self._given[key][:100] for key in TOOLS if self._given.get(key)}
         self.submitted = SUBMITTED in self._given
-        self.inputs = [self._field(name, one) for name, one in question.inputs.items()]
+        self.inputs = [self._field(name, option) for name, option in question.inputs.items()]
         self.readings = [
-            self._field(READING + name, one)
-            for name, one in book.readings.items()
+            self._field(READING + name, option)
+            for name, option in book.readings.items()
             if name in question.readings or self._given.get(READING + name)
         ]
         self.only = self._only()
         self.compare, self.explain = (
             name_key(self._given.get(key, "")) not in ("", *_OFF) for key in (COMPARE, EXPLAIN)
         )
-        for one in [one for one in self.fields if one.swept][2:]:
-            one.problem = odds.InputError("two ranges can be compared at most, so give this one value")
+        for field in [field for field in self.fields if field.swept][2:]:
+            field.problem = odds.InputError("two ranges can be compared at most, so give this one value")
         self.sheet_declined = name_key(self._given.get(SHEET, "")) in _OFF
         self.has_sheet, self._sheet = sheet is not None, None if self.sheet_declined else sheet
         self.sheet_problem: odds.OddsError | None = None
@@ -105,35 +105,35 @@ class Form:
     def fields(self) -> list[Field]:
         return [*self.inputs, *self.readings]
 
-    def _field(self, key: str, one: odds.Option) -> Field:
-        is_input, default = key == one.name, _written(one.default)
-        title, help = titles_of(one, is_input)
+    def _field(self, key: str, option: odds.Option) -> Field:
+        is_input, default = key == option.name, _written(option.default)
+        title, help = titles_of(option, is_input)
         text = self._given.get(key, "")
-        made = Field(key, title, help, text or default, default, touched=bool(text), optional=one.optional)
+        made = Field(key, title, help, text or default, default, touched=bool(text), optional=option.optional)
         if text:
             try:
-                made.swept, made.remark = one.read_range(text) is not None, one.remark_on(text)
+                made.swept, made.remark = option.read_range(text) is not None, option.remark_on(text)
                 if (
                     not made.swept
-                    and (value := one.read(text)) is not None
-                    and one.kind in ("options", "truth")
+                    and (value := option.read(text)) is not None
+                    and option.kind in ("options", "truth")
                 ):
                     made.text = in_words(value)
             except odds.InputError as error:
                 made.problem = error
             # A form without a script cannot tell which fields were touched.
             made.touched = not (self.submitted and made.text == default)
-        if isinstance(one.values, range):
-            made.ends = one.values[0], one.values[-1]
+        if isinstance(option.values, range):
+            made.ends = option.values[0], option.values[-1]
         if choices := _choices(self.book, self.question.name, key):
             listed = any(choice.value == made.text for choice in choices)
             made.choices = choices if listed else (*choices, Choice(made.text, made.text[:40]))
-        elif one.kind in ("range", "chance"):
-            made.allowed = one.allowed
+        elif option.kind in ("range", "chance"):
+            made.allowed = option.allowed
         return made
 
     def _only(self) -> Field:
-        choices = [Choice(name, title_of(one)) for name, one in self.question.results.items()]
+        choices = [Choice(name, title_of(heading)) for name, heading in self.question.results.items()]
         only = Field(ONLY, "Results", "", "", "", choices=(Choice("", "All, in brief"), *choices))
         try:
             if self._given.get(ONLY):
@@ -150,28 +150,28 @@ class Form:
             self.sheet_problem = without_folder(error, sheet)
             return
         assert settled.provenance
-        origins = {name: _ORIGINS.get(one.source) for name, one in settled.provenance.inputs.items()}
+        origins = {name: _ORIGINS.get(origin.source) for name, origin in settled.provenance.inputs.items()}
         origins |= {READING + name: _ORIGINS["sheet"] for name in settled.provenance.readings}
         values = {**settled.inputs, **{READING + name: value for name, value in settled.readings.items()}}
-        for one in self.fields:
-            if not one.touched and (origin := origins.get(one.key)):
-                one.text = one.default = _written(values[one.key])
-                one.origin = origin
+        for field in self.fields:
+            if not field.touched and (origin := origins.get(field.key)):
+                field.text = field.default = _written(values[field.key])
+                field.origin = origin
 
     def vary(self, names: Collection[str]) -> None:
         """These inputs take another value from the sheet in each row of a sweep."""
-        for one in self.inputs:
-            if one.key in names and (one.text or not one.origin):
-                one.text, one.default, one.origin = "", "", "from your sheet, for each row"
-                one.choices = one.choices and (Choice("", "varies"), *one.choices)
+        for field in self.inputs:
+            if field.key in names and (field.text or not field.origin):
+                field.text, field.default, field.origin = "", "", "from your sheet, for each row"
+                field.choices = field.choices and (Choice("", "varies"), *field.choices)
 
     @property
     def faulty(self) -> list[Field]:
-        return [one for one in (*self.fields, self.only) if one.problem]
+        return [field for field in (*self.fields, self.only) if field.problem]
 
     @property
     def readings_changed(self) -> bool:
-        return any(one.origin or one.text != one.default for one in self.readings)
+        return any(field.origin or field.text != field.default for field in self.readings)
 
     @property
     def sweeping(self) -> bool:
@@ -180,7 +180,11 @@ class Form:
     def request(self) -> dict[str, object]:
         """The keywords for the library. What is not touched is left to the sheet and the defaults."""
         inputs, readings = (
-            {one.key.removeprefix(READING): one.text for one in fields if one.touched and not one.problem}
+            {
+                field.key.removeprefix(READING): field.text
+                for field in fields
+                if field.touched and not field.problem
+            }
             for fields in (self.inputs, self.readings)
         )
         options = {"readings": readings, "only": self.only.text or None, "character": self._sheet}
@@ -192,25 +196,29 @@ class Form:
 
     def link(self, changes: Mapping[str, str] | None = None, tools: bool = True) -> str:
         """The address of this answer, or of a neighbour. It names what was touched, so the rest follows the rules."""
-        query = {one.key: one.text * one.touched for one in self.fields}
-        query |= {ONLY: self.only.text, COMPARE: "yes" * self.compare, EXPLAIN: "yes" * self.explain}
+        query = {field.key: field.text if field.touched else "" for field in self.fields}
+        query |= {
+            ONLY: self.only.text,
+            COMPARE: "yes" if self.compare else "",
+            EXPLAIN: "yes" if self.explain else "",
+        }
         query |= {STANDING + name: text for name, text in self.standing.items()}
         query |= self.tools if tools else {}
         return question_link(
-            self.question.name, {**query, SHEET: "no" * self.sheet_declined, **(changes or {})}
+            self.question.name, {**query, SHEET: "no" if self.sheet_declined else "", **(changes or {})}
         )
 
     def link_for_others(self) -> str | None:
         """With what the sheet gave written out. None if no address could hold that."""
-        given = {one.key: one.text for one in self.fields if one.origin}
+        given = {field.key: field.text for field in self.fields if field.origin}
         return self.link(given | {SHEET: "no"} if given else {}) if all(given.values()) else None
 
     def sweeps_offered(self) -> list[tuple[str, str]]:
         """For each input that can still be given a range, its title and that address."""
         if sum(field.swept for field in self.fields) + len(self.compared) > 1:
             return []
-        ranges = ((one, _range_around(one)) for one in self.inputs if not one.swept)
-        return [(one.title, self.link({one.key: text}, tools=False)) for one, text in ranges if text]
+        ranges = ((field, _range_around(field)) for field in self.inputs if not field.swept)
+        return [(field.title, self.link({field.key: text}, tools=False)) for field, text in ranges if text]
 
 
 def titles_of(option: odds.Option, is_input: bool) -> tuple[str, str]:
@@ -252,30 +260,34 @@ def _sorted_out(
 @lru_cache(maxsize=256)
 def _choices(book: odds.Rulebook, question: str, key: str) -> tuple[Choice, ...]:
     inputs = book.questions[question].inputs
-    one = inputs.get(key) or book.readings[key.removeprefix(READING)]
-    if not listed_values(one):
+    option = inputs.get(key) or book.readings[key.removeprefix(READING)]
+    if not listed_values(option):
         return ()
     choices = [
-        Choice(_written(value), book.name_of(value), one.glosses.get(in_words(value), ""))
-        for value in one.values or ()
+        Choice(_written(value), book.name_of(value), option.glosses.get(in_words(value), ""))
+        for value in option.values or ()
     ]
-    if one.optional:
+    if option.optional:
         choices.insert(0, Choice("", "(not given)"))
     if key in inputs and all(choice.value != "all" for choice in choices):
         choices.append(Choice("all", "(compare all)"))
     return tuple(choices)
 
 
-def _range_around(one: Field) -> str:
+def _range_around(field: Field) -> str:
     """A screenful of values that takes in the present one."""
-    if not one.ends:
+    if not field.ends:
         return (
-            "all" if any(c.value == "all" for c in one.choices) else "0..1" if one.allowed == "0..1" else ""
+            "all"
+            if any(c.value == "all" for c in field.choices)
+            else "0..1"
+            if field.allowed == "0..1"
+            else ""
         )
-    low, high = one.ends
-    now = int(one.text) if one.text.removeprefix("-").isdecimal() else low
+    low, high = field.ends
+    now = int(field.text) if field.text.removeprefix("-").isdecimal() else low
     step = 5 if now - low >= 2 * _COMPARED else 1
     below = min((now - low) // step, max(_COMPARED // 2, _COMPARED - 1 - (high - now) // step))
     first = now - below * step
     last = first + min(_COMPARED - 1, (high - first) // step) * step
-    return f"{first}..{last}" + f"..{step}" * (step > 1) if last > first else ""
+    return f"{first}..{last}..{step}".removesuffix("..1") if last > first else ""

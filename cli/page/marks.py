@@ -38,7 +38,10 @@ def marks_of(book: odds.Rulebook, view: View) -> list[Mark]:
         heading = documents[place.file].heading_above(place.line) if place.file in documents else None
         return Mark(kind, place, severity, kind, heading.text if heading else "", message)
 
-    marks = [unchecked("unread", "error", one.place, one.message) for one in by_place(view.report.unreadable)]
+    marks = [
+        unchecked("unread", "error", remark.place, remark.message)
+        for remark in by_place(view.report.unreadable)
+    ]
     chapters = {file: number for number, file in enumerate(documents)}
 
     def rank(finding: Finding) -> tuple[int, int]:
@@ -53,7 +56,8 @@ def marks_of(book: odds.Rulebook, view: View) -> list[Mark]:
             Mark(name, found.place, found.severity, found.check, found.subject, found.message, lines, link)
         )
     marks += [
-        unchecked("skipped", "warning", one.place, one.message) for one in by_place(view.report.skipped)
+        unchecked("skipped", "warning", remark.place, remark.message)
+        for remark in by_place(view.report.skipped)
     ]
     # Like faults under one heading have one fingerprint.
     seen: Counter[str] = Counter()
@@ -93,7 +97,7 @@ def _nearest(book: odds.Rulebook, finding: Finding) -> Link | None:
     if not isinstance(near, Nearest):
         return _rolling(near, finding) if near else None
     asked, inputs = book.questions[near.question], near.inputs
-    readings = (one.name.partition("=") for one in finding.rests_on if one.kind == "reading")
+    readings = (premise.name.partition("=") for premise in finding.rests_on if premise.kind == "reading")
     query = inputs | {READING + name: reading for name, _, reading in readings if name in asked.readings}
     said = ", ".join(f"{asked.inputs[name].title} {book.name_of(finding.witness[name])}" for name in inputs)
     how = "" if near.at_fault else ", which rests on this" if near.uses_fault else ", which shares its rules"

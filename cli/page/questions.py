@@ -149,7 +149,7 @@ def _estimated(visit: Visit, form: Form, drawn: Drawing) -> Shown:
 
 
 def _asked(visit: Visit, form: Form, request: dict[str, object]) -> odds.Answer:
-    touched = tuple((one.key, one.text) for one in form.fields if one.touched)
+    touched = tuple((field.key, field.text) for field in form.fields if field.touched)
     key = form.book, form.question.name, touched, form.only.text, request["character"] and visit.sheet
     try:
         found = _last_plan.get(key) or form.book.ask(form.question.name, **request)

@@ -63,7 +63,7 @@ def table(view: SweepView, form: Form) -> Table:
         headings=[column.heading for column in columns],
         rows=rows,
         tops=across.labels if across else [],
-        others=[(one.title, form.link({ONLY: one.name})) for one in view.columns[1:] if across],
+        others=[(column.title, form.link({ONLY: column.name})) for column in view.columns[1:] if across],
         best=view.verdict,
         remarks=list(filter(None, (*view.remarks, view.constants))),
     )

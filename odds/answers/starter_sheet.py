@@ -103,22 +103,28 @@ def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:
     yield from map(_line, part.inputs)
 
 
-def _line(one: d.Input) -> str:
-    assert one.domain
-    values = one.domain.values or (0,)
+def _line(declared: d.Input) -> str:
+    assert declared.domain
+    values = declared.domain.values or (0,)
     example = (
-        one.default if one.default is not None else values[0 if one.domain.options else len(values) // 2]
+        declared.default
+        if declared.default is not None
+        else values[0 if declared.domain.options else len(values) // 2]
     )
-    about = f"{one.label or one.title} ({_allowed(one)}{'; has no default' * one.optional})"
-    return f"# {as_key(one.name)} = {_toml(example)}".ljust(_NOTE_AT) + f"  # {printable(about)}"
+    about = (
+        f"{declared.label or declared.title} ({_allowed(declared)}{'; has no default' * declared.optional})"
+    )
+    return f"# {as_key(declared.name)} = {_toml(example)}".ljust(_NOTE_AT) + f"  # {printable(about)}"
 
 
-def _allowed(one: d.Input) -> str:
-    assert one.domain
-    if one.domain.kind == "truth":
+def _allowed(declared: d.Input) -> str:
+    assert declared.domain
+    if declared.domain.kind == "truth":
         return "true or false"
-    options = [in_words(option) for option in one.domain.options]
-    return ", ".join(options[:_MOST_OPTIONS] + ["..."] * (len(options) > _MOST_OPTIONS)) or str(one.domain)
+    options = [in_words(option) for option in declared.domain.options]
+    return ", ".join(options[:_MOST_OPTIONS] + ["..."] * (len(options) > _MOST_OPTIONS)) or str(
+        declared.domain
+    )
 
 
 def _toml(value: Value) -> str:
