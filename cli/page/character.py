@@ -80,7 +80,7 @@ def _field(part: Part, book: odds.Rulebook, option: odds.Option, sheet: Editable
 
 def _filled(visit: Visit, books: list[odds.Rulebook]) -> Shown:
     """A value may suit one question and be out of another's range, so each is tried."""
-    filled, errors = [], {}
+    filled, errors = [], dict[str, odds.OddsError]()
     with sheet_file(visit.sheet) as sheet:
         assert sheet
         for book in books:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from functools import lru_cache
 
 import odds
@@ -21,7 +22,7 @@ def page(visit: Visit) -> Page:
     line, column = (
         int(n) if n.isdecimal() and len(n) < 9 else 1 for n in (query.get(key, "") for key in _CURSOR)
     )
-    wanted = {
+    wanted: dict[str, Callable[[], object]] = {
         "marks": lambda: {"tokens": draft.tokens(DRAFT), "diagnostics": draft.mistakes()},
         "findings": lambda: {"diagnostics": [*draft.mistakes(), *draft.findings()]},
         "completions": lambda: draft.completions(DRAFT, line, column),

@@ -57,7 +57,7 @@ def public_text(document: Document, limits: odds.Limits, book: odds.Rulebook | N
 def _restore(mark: Mark, document: Document, lines: list[str]) -> None:
     where, start = slice(mark.place.line - 1, mark.last_line), mark.place.column - 1
     written, blanked = "\n".join(document.lines[where]), "\n".join(lines[where])
-    end = written.index("-->", start) + len("-->")
+    end = start + len("".join(written[start:].partition("-->")[:2]))
     lines[where] = (blanked[:start] + written[start:end] + blanked[end:]).split("\n")
 
 

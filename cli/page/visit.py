@@ -128,7 +128,8 @@ def _edited(sheet: str | None, edits: str | None, limits: odds.Limits) -> str | 
     with suppress(odds.OddsError, ValueError, AttributeError, RecursionError):
         editable = Editable(sheet or "[character]\n", limits)
         for key, text in json.loads(edits).items():
-            editable.set(*key.partition(".")[::2], text.strip())
+            heading, _, name = key.partition(".")
+            editable.set(heading, name, text.strip())
         return editable.text()
     return sheet
 

@@ -98,7 +98,7 @@ def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:
         yield from ("", *_comment(part.model.title))
     if part.worked_out:
         yield from _comment(
-            f"Worked out from the rest of the sheet, unless set here: {listed(part.worked_out)}."
+            f"Worked out from the rest of the sheet, unless set here: {listed(list(part.worked_out))}."
         )
     yield from map(_line, part.inputs)
 

@@ -58,6 +58,7 @@ export function watchKept({ shown, settled, changed }) {
     const name = storeName();
     await settled();
     if (!replace(name, text, file)) return;
+    if (name === "sheet") odds.write("edits", null);
     showKept();
     changed();
   }
@@ -75,6 +76,7 @@ export function watchKept({ shown, settled, changed }) {
   async function save() {
     const [name, usual] = [storeName(), keeper().dataset.file];
     await settled();
+    if (name === "sheet" && odds.read("edits")) return say("Your last changes are not in the file yet. Try again in a moment.");
     download(odds.read(name) ?? shown(), odds.read(`${name} file`) ?? usual);
   }
 

@@ -87,6 +87,8 @@ function arrive(stale, early, left) {
   root.classList.toggle("stale", stale);
   // A stored sheet is not in the form that the host gives, which therefore stays locked until it is.
   if (!stale || !document.getElementById("sheet-form")) unlock(document);
+  // Likewise the host's workbench answers for the starter, and not for a stored draft.
+  document.querySelector(".bench .pane")?.classList.toggle("other", odds.read("draft") !== null);
   showEditor();
   fitTables();
   for (const control of early) record(carried(withField(address, control)), false);
@@ -228,7 +230,7 @@ export async function start() {
     }, true);
   }
   watchEditor(() => refresh({ delay: EDITING }), consult);
-  watchKept({ shown: textShown, settled: () => odds.read("edits") && refresh(), changed: replaced });
+  watchKept({ shown: textShown, settled: () => document.getElementById("sheet-form") && odds.read("edits") && refresh(), changed: replaced });
   const now = location.href;
   const hasMoved = bare(now) !== bare(address); // by Back or Forward, before there was anything to hear it
   if (!hasMoved) address = now;
