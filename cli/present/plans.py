@@ -169,9 +169,13 @@ class Plans:
         def keys(kept: list[str]) -> list[Key]:
             return list(zip(*(columns[name] for name in kept), strict=True)) or [()] * len(rows)
 
+        # A history or a pile tells nearly everything, but a player looks first for the plain states.
+        telling = {name for name in names if name == HISTORY or any(map(_is_long, columns[name]))}
         for name in reversed(names.copy()):
-            fewer = keys([other for other in names if other != name])
-            if len(set(fewer)) == len(set(zip(fewer, cells, strict=True))):
+            ignored = {name} if name in telling else {name, *telling}
+            fewer = keys([other for other in names if other not in ignored])
+            told = cells if name in telling or telling.isdisjoint(names) else columns[name]
+            if len(set(fewer)) == len(set(zip(fewer, told, strict=True))):
                 names.remove(name)
         for name in names:
             columns[name] = self._shortened(columns[name])
@@ -186,10 +190,9 @@ class Plans:
         )
 
     def _cell(self, row: odds.Advice) -> str:
-        played = row.played
-        if len(played) > 1:
-            return mix_in_words((self.said(option.choice), option.share) for option in played)
-        return played[0].text if played and type(row.choice) is tuple else self.said(row.choice)
+        if row.is_mixed:
+            return mix_in_words((self.said(option.choice), option.share) for option in row.played)
+        return row.played[0].text if type(row.choice) is tuple and row.options else self.said(row.choice)
 
     def _shortened(self, column: list[Value]) -> list[Value]:
         """A long pile is told by what has gone from it."""
@@ -257,7 +260,8 @@ def _runs(choices: Choices) -> list[tuple[list[object], Choices]]:
     for value in sorted(cast("dict[int, Choices]", groups)):
         rest, last = groups[value], runs[-1][1] if runs else {}
         shared = rest.keys() & last.keys()
-        if shared and all(rest[key] == last[key] for key in shared):
+        is_plain = bool(last) and len({*rest.values(), *last.values()}) == 1
+        if is_plain or (shared and all(rest[key] == last[key] for key in shared)):
             runs[-1][0].append(value)
             last |= rest
         else:

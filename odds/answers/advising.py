@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import islice
-from typing import cast
+from typing import Any, cast
 
 from odds.answers.plans import Advice, Alternative, Plan, Standing, mix_in_words
 from odds.core import ir
@@ -23,13 +23,13 @@ _STATES_A_ROW = 10
 
 
 def plan_of(runtime: Runtime, query: Query, game: Game, brief: bool, where: Mapping[str, object]) -> Plan:
-    """A `brief` one leaves out what is lost. With `where`, it has only those situations, however long the plan is."""
+    """A `brief` one has no options and nothing lost. With `where`, it has those situations, however long it is."""
     declared, look = game.process.declared, cast(Query, query.run.aim).look
     titles = {state.name: state.title for state in declared.states}
     if game.process.secrets:
         titles[secrets.HISTORY] = "Seen so far"
     standing, most = Standing(where, titles), runtime.meter.limits.states // _STATES_A_ROW + 1
-    adviser = _Adviser(runtime, game.is_contest, titles, isinstance(look, ir.Wait))
+    adviser = _Adviser(runtime, game.is_contest, titles, isinstance(look, ir.Wait), brief)
 
     def listing(decisions: Iterable[Decision]) -> tuple[Advice, ...]:
         return tuple(map(adviser.advice, islice(standing.among(decisions) if where else decisions, most)))
@@ -61,8 +61,34 @@ def _knowledge(game: Game) -> str:
     return ". ".join((*said, "All else is seen and remembered"))
 
 
+class _Options(Sequence[Alternative]):
+    """Worked out when first read, since most are never shown. Until then it keeps the solved game."""
+
+    def __init__(self, make: Callable[[], tuple[Alternative, ...]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _made(self) -> tuple[Alternative, ...]:
+        return vars(self).pop("_make")()
+
+    def __len__(self) -> int:
+        return len(self._made)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._made[at]
+
+    def __repr__(self) -> str:
+        return repr(self._made)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (self._made,)
+
+
 class _Adviser:
-    def __init__(self, runtime: Runtime, is_contest: bool, titles: Mapping[str, str], is_wait: bool) -> None:
+    def __init__(
+        self, runtime: Runtime, is_contest: bool, titles: Mapping[str, str], is_wait: bool, brief: bool
+    ) -> None:
+        self._brief = brief
         self._under_way = int(is_wait)
         """A wait from a choice counts the step in which it is made."""
         self._runtime, self._say, self._is_contest, self._titles = (
@@ -75,18 +101,21 @@ class _Adviser:
 
     def advice(self, decision: Decision) -> Advice:
         choose, shares = decision.choose, decision.shares or {decision.chosen: _ALWAYS}
-        worths = (None if worth is None else worth + self._under_way for worth in decision.worths())
-        options = tuple(
-            Alternative(option, self._label(choose, option), worth, shares.get(at, _NEVER))
-            for at, (option, worth) in enumerate(zip(decision.options, worths, strict=True))
-        )
+        options = () if self._brief else _Options(partial(self._options, decision, shares))
         choice = decision.options[decision.chosen]
         mix = ((self._say(decision.options[at]), share) for at, share in shares.items())
         text = self._text(decision, mix_in_words(mix) if len(shares) > 1 else self._say(choice))
         if decision.close:
             text += f" (too close to call with {listed([self._say(decision.options[at]) for at in decision.close])})"
         player = secrets.PLAYERS[choose.against] if self._is_contest else None
-        return Advice(decision.situation, choose.binder.name, choice, text, player, options)
+        return Advice(decision.situation, choose.binder.name, choice, text, player, options, len(shares) > 1)
+
+    def _options(self, decision: Decision, shares: Mapping[int, Fraction]) -> tuple[Alternative, ...]:
+        worths = (None if worth is None else worth + self._under_way for worth in decision.worths())
+        return tuple(
+            Alternative(option, self._label(decision.choose, option), worth, shares.get(at, _NEVER))
+            for at, (option, worth) in enumerate(zip(decision.options, worths, strict=True))
+        )
 
     def _text(self, decision: Decision, choice: str) -> str:
         name, text = decision.choose.binder.name, decision.choose.text

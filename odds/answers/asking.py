@@ -14,6 +14,7 @@ from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
 from odds.answers.fallback import Fallback
 from odds.answers.options import settings_behind
+from odds.answers.plans import Plan
 from odds.core import ir
 from odds.core.analysis import walk_calls
 from odds.core.faults import Fault, NoValue
@@ -204,7 +205,9 @@ class Asker:
     def attempt(self, inputs: Inputs, only: Collection[str] | None = None) -> r.Answer:
         """Like `answer`, but what the rules forbid or leave open is a row with a reason, not an error."""
         try:
-            return self.answer(inputs, only)
+            found = self.answer(inputs, only)
+            plans = {name: plan.detached() for name, plan in found.results.items() if isinstance(plan, Plan)}
+            return replace(found, results={**found.results, **plans})
         except Refused as error:
             return self.blank(inputs, error.message)
         except Fault as error:

@@ -27,6 +27,9 @@ FORMATS = {"dot": export.as_dot, "prism": export.as_prism}
 def exported(request: Request, format: str) -> str:
     write = named(format, FORMATS, "format")
     query = _query(request, ir.Wait)
+    if query.run.process.secrets and write is export.as_prism:
+        message = f"`{query.run.name}` hides something from a player, which the PRISM model would leave out"
+        raise InputError(message, help="`--format dot` draws its states")
     if query.given and write is export.as_prism:
         message = f"`{query.given.look.place.text}` is a condition, which the PRISM model would leave out"
         raise InputError(message, help="export a result with no `given`, and name it with --only")

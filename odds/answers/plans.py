@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import ClassVar, Literal, Protocol, TypeVar
@@ -44,7 +44,9 @@ class Advice:
     text: str
     player: str | None = None
     """Whose choice it is, in a game of two players."""
-    options: tuple[Alternative, ...] = field(default=(), compare=False)
+    options: Sequence[Alternative] = field(default=(), compare=False)
+    is_mixed: bool = False
+    """Whether best play takes several options, each some of the time."""
 
     @property
     def played(self) -> list[Alternative]:
@@ -92,9 +94,16 @@ class Plan(BaseResult):
         rows, lost = tuple(wanted.among(self.rows)), tuple(wanted.among(self.lost))
         return replace(self, rows=rows, lost=lost, where={**self.where, **wanted.named()})
 
+    def detached(self) -> Plan:
+        """With every option worked out, so that the solved game need not be kept."""
+        rows, lost = (
+            tuple(replace(row, options=tuple(row.options)) for row in some) for some in (self.rows, self.lost)
+        )
+        return replace(self, rows=rows, lost=lost)
+
     @property
     def is_bounded(self) -> bool:
-        return any(isinstance(option.worth, Bounds) for row in self.rows for option in row.options)
+        return any(isinstance(option.worth, Bounds) for row in self.rows[:1] for option in row.options)
 
     @property
     def cell(self) -> str:
@@ -131,9 +140,9 @@ class Plan(BaseResult):
 
 
 def _chosen(row: Advice) -> str:
-    if len(played := row.played) < 2:
+    if not row.is_mixed:
         return in_words(row.choice)
-    return mix_in_words((in_words(option.choice), option.share) for option in played)
+    return mix_in_words((in_words(option.choice), option.share) for option in row.played)
 
 
 def mix_in_words(mix: Iterable[tuple[str, Fraction]]) -> str:

@@ -23,6 +23,13 @@ def test_blackjack_shows_each_option_and_no_pile():
     assert "does not see Shoe or Hole card" in text
 
 
+def test_a_history_is_shown_only_where_the_states_leave_the_choice_open():
+    situations = [(16, "card 6", "hit"), (16, "card 2, card 4", "stand"), (17, "card 7", "stand")]
+    rows = [odds.Advice({"sum": n, "seen_so_far": seen}, "move", move, "") for n, seen, move in situations]
+    (table,) = Plans(book_from("question ask: show it = 1"), odds.Plan(tuple(rows), {})).tables()
+    assert table.rows == [["16", "card 6", "hit"], ["16", "card 2, card 4", "stand"], ["17", "any", "stand"]]
+
+
 def test_a_kept_hand_is_looked_up_in_any_order():
     text = said("--book", EXAMPLES / "yahtzee.md", "turn", "--at", "dice=3,1,3,5,3", "--at", "Throws left=1")
     assert "keep 3, 3, 3 Mean from there: ≈1.389" in text  # 50/36

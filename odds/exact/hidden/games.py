@@ -18,9 +18,9 @@ from odds.dice.rationals import fmpq, from_field
 from odds.exact.decisions import Decision
 from odds.exact.hidden.equilibrium import Equilibria
 from odds.exact.hidden.responses import FIRST, Response, Strategy
-from odds.exact.hidden.world import Entries, Recall, World, asked, seen_by
+from odds.exact.hidden.world import STEP, Choice, Entries, Recall, World, asked, seen_by
 from odds.exact.runtime import Frame, Query, Runtime
-from odds.language.secrets import BOTH, HISTORY, Unsupported
+from odds.language.secrets import BOTH, HISTORY, TABLE, Unsupported
 from odds.language.values import Value
 
 _CLOSE = Fraction(1, 10**9)
@@ -112,9 +112,7 @@ class HiddenGame:
             return
         numbers = [response.information_sets() for response in self._responses]
         for history, mix in self._strategy.items():
-            choice = self.world.choices[min(self._states[history])]
-            known = self._known(history, choice.player)
-            situation = {name: known[name] for name in self._named if name in known}
+            choice, known, situation = self._situation(history)
             if seen := self._histories[history]:
                 situation[HISTORY] = seen
             yield Decision(
@@ -152,20 +150,31 @@ class HiddenGame:
             if name not in hidden and all(other.get(name) == value for other in others)
         }
 
+    def _situation(self, history: int) -> tuple[Choice, dict[str, Value], dict[str, Value]]:
+        """The choice, all that its player knows there, and the part of that which has a name in the rules."""
+        choice = self.world.choices[min(self._states[history])]
+        known = self._known(history, choice.player)
+        return choice, known, {name: known[name] for name in self._named if name in known}
+
     @cached_property
     def _histories(self) -> dict[int, str]:
-        """What has been seen, in words. Earlier states are told only if two situations would otherwise read alike."""
-        brief = {history: self._told(history, with_states=False) for history in self._strategy}
-        situations = {(told, frozenset(self._states[history])) for history, told in brief.items()}
-        if len(situations) == len(brief):
-            return brief
-        return {history: self._told(history, with_states=True) for history in self._strategy}
+        """What has been seen, in as few words as keep the situations apart.
 
-    def _told(self, history: int, with_states: bool) -> str:
+        A lone player's own choices are told only if need be, and after that the earlier states.
+        """
+        own = {choice.op.binder.name for choice in self.world.choices.values() if not self.is_contest}
+        plain = [(choice.asked, *named.items()) for choice, _, named in map(self._situation, self._strategy)]
+        for untold, with_states in ((own, False), (set(), False), (set(), True)):
+            told = {history: self._told(history, untold, with_states) for history in self._strategy}
+            if len(set(zip(plain, told.values(), strict=True))) == len(told):
+                break
+        return told
+
+    def _told(self, history: int, untold: set[str], with_states: bool) -> str:
         say, told = self.world.runtime.model.say, []
         for name, value in self._recall.observations(history):
-            if name[0] != "#":
+            if name[0] != "#" and name not in untold:
                 told.append(f"{name.replace('_', ' ')} {say(value)}")
-            elif with_states and value and not name.startswith("#choose"):
+            elif with_states and value and name.startswith((STEP, TABLE)):
                 told.append(f"({', '.join(map(say, cast(Frame, value)))})")
         return ", ".join(told)
