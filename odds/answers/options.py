@@ -133,7 +133,7 @@ def question_of(model: d.Model, question: d.Question) -> Question:
     )
 
 
-def settings_behind(model: d.Model, declared: d.Declaration) -> list[d.Input]:
+def settings_behind(model: d.Model, declared: d.Declaration | d.Expr) -> list[d.Input]:
     used = set(model.uses(declared))
     return [setting for setting in model.settings.values() if setting in used]
 

@@ -183,6 +183,11 @@ def asides_of(model: d.Model) -> Iterable[d.Aside]:
     return {(aside.place, *(str(need.domain) for need in aside.needs)): aside for aside in asides}.values()
 
 
+def roots_of(model: d.Model) -> list[d.Declaration]:
+    """Everything that is worked out for its own sake. Any other rule matters only where one of these uses it."""
+    return [*routines_of(model), *asides_of(model), *model.statements.values(), *model.examples.values()]
+
+
 def _aside(model: d.Model, aside: d.Aside) -> Subject:
     """Its inputs are all that a sheet can hold: what it reads, whether each was given, and each row of its lists."""
     place, read = aside.place, s.variables_read(aside.value)

@@ -6,10 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Self
 
-from odds.core import ir
-from odds.core.subjects import asides_of, routines_of
+from odds.answers.options import settings_behind
+from odds.core.subjects import roots_of
+from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
 from verify.checks.dead_ends import GoalIsWithinReach
@@ -19,7 +22,7 @@ from verify.findings import Entry, Finding
 from verify.ledger.context import UNTRANSLATABLE, Context
 from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
 from verify.symbolic.execution import TESTS
-from verify.symbolic.paths import ROUGH, Part
+from verify.symbolic.paths import ROUGH, SKETCH, Part
 from verify.symbolic.translation import Translation
 
 _WRITTEN = re.compile(r"[<>=≤≥≠]|\b(is|in|any|all)\b", re.IGNORECASE)
@@ -32,69 +35,50 @@ class TestCanGoEitherWay(Obligation[None]):
 
     check, seeks, undecided = "unreachable", True, "possible"
 
-    def __init__(self, context: Context, declared: d.Declaration, test: s.Expr, way: bool) -> None:
-        super().__init__(context, declared, test.place, f"never {'true' if way else 'false'}")
-        self._way = way
+    def __init__(
+        self, context: Context, declared: d.Declaration, place: Place, way: bool, among: set[Place]
+    ) -> None:
+        super().__init__(context, declared, place, "never true" if way else "never false")
+        self._part, self._opposite, self._among = (place, way), (place, not way), among
 
     @classmethod
     def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
-        return [*routines_of(model), *asides_of(model), *model.examples.values(), *model.statements.values()]
+        return roots_of(model)
 
     @classmethod
-    def of(cls, context: Context, declared: d.Declaration) -> Iterator[Self]:
+    def of(cls, context: Context, declared: d.Declaration) -> list[Self]:
         """A rule with ranges is its own subject. Any other is known only by its uses."""
-        used = context.model.uses(declared)
-        owners = [x for x in used if isinstance(x, d.Process) or (isinstance(x, d.Rule) and not x.ranged)]
-        for owner in (declared, *owners) if isinstance(declared, d.Rule | d.Process | d.Question) else owners:
-            if not any(isinstance(node, s.Binder) and node.from_input for node in s.walk(owner)):
-                for test, way in _ways(owner, False):
-                    if not any(isinstance(used, d.Input) for used in context.model.uses(test)):
-                        yield cls(context, declared, test, way)
+        model, ways = context.model, list[tuple[Place, bool]]()
+        for owner in (declared, *model.uses(declared)):
+            is_known_here = owner is declared or not (isinstance(owner, d.Rule) and owner.ranged)
+            if (
+                is_known_here
+                and isinstance(owner, d.Rule | d.Process | d.Question)
+                and not _uses_a_range(owner)
+            ):
+                ways += [
+                    (test.place, way) for test, way in _ways(owner, False) if not settings_behind(model, test)
+                ]
+        places = {place for place, _ in ways}
+        return [cls(context, declared, place, way, places) for place, way in ways]
 
     def attempts(self) -> Iterator[Attempt]:
         """Nearly every test goes both ways within the declared ranges, whose translation is at hand."""
-        context, part = self.context, (self.place, self._way)
-        reached = context.remembered(TestCanGoEitherWay, self._plainly_reached)
-        if part not in reached and (
-            not isinstance(self.declared, d.Routine) or (self.place, not self._way) in reached
+        reached = self.context.remembered(TestCanGoEitherWay, self._reached_in_range)
+        if self._part not in reached and (
+            self._opposite in reached or not isinstance(self.declared, d.Routine)
         ):
-            if wide := context.remembered((TestCanGoEitherWay, "wide"), self._widened):
-                yield Attempt(wide, wide.reached.get(part, False), leads=0)
+            for unrolling in (SKETCH, ROUGH):
+                key = TestCanGoEitherWay, unrolling
+                if wide := self.context.remembered(
+                    key, partial(_widened, self.context, self.declared, unrolling)
+                ):
+                    yield Attempt(wide, wide.reached.get(self._part, False), leads=0)
 
-    def _plainly_reached(self) -> set[Part]:
+    def _reached_in_range(self) -> set[Part]:
         context, declared = self.context, self.declared
         made = context.translation(context.subject(declared)) if isinstance(declared, d.Routine) else None
-        return (
-            made.possible_parts(part for part in made.reached if isinstance(part, tuple)) if made else set()
-        )
-
-    def _widened(self) -> Translation | None:
-        """With every ruling and setting left open, and no input held to its range."""
-        context, declared = self.context, self.declared
-        translation = context.blank_translation(4, ROUGH)
-        settings = [x for x in context.model.uses(declared) if context.model.settings.get(x.name) is x]
-        with suppress(*UNTRANSLATABLE):
-            if isinstance(declared, d.Example):
-                routines = [translation.program.expression(line.subject) for line in declared.lines]
-                translation.vary(_wide(setting, ()) for setting in settings)
-                for routine in routines:
-                    with translation.aside():
-                        translation.call(routine, ())
-                return translation
-            if (
-                isinstance(declared, d.Routine | d.Aside)
-                and declared not in context.model.statements.values()
-            ):
-                subject = context.subject(declared)
-                constants = (node.value for node in subject.nodes if isinstance(node, ir.Const))
-                names = [
-                    name for name in constants if isinstance(name, str) and name in context.model.spellings
-                ]
-                translation.vary(x if x.kind == "ruling" else _wide(x, names) for x in settings)
-                return translation.of(
-                    replace(subject, parameters=tuple(_wide(x, names) for x in subject.parameters))
-                )
-        return None
+        return made.possible_parts(product(sorted(self._among), (True, False))) if made else set()
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
         """A fault that keeps it so, or that follows from it, is reported by itself."""
@@ -102,8 +86,7 @@ class TestCanGoEitherWay(Obligation[None]):
 
     def note(self, decision: Decision[None]) -> tuple[object, ...]:
         """Whether it goes the other way. If not, it is never reached, and some other test is the cause."""
-        wide = decision.exhausted and self.context.remembered((TestCanGoEitherWay, "wide"), self._widened)
-        return (bool(wide and wide.prover.possible(wide.reached.get((self.place, not self._way), False))),)
+        return (self._opposite in self.context.remembered(TestCanGoEitherWay, self._reached_in_range),)
 
     @classmethod
     def merged(cls, entries: Sequence[Entry]) -> Entry | None:
@@ -119,6 +102,30 @@ class TestCanGoEitherWay(Obligation[None]):
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         return ()
+
+
+def _widened(context: Context, declared: d.Declaration, unrolling: int) -> Translation | None:
+    """With every ruling and setting left open, and no input held to its range."""
+    translation, model = context.blank_translation(4, unrolling), context.model
+    literals = (node.value for node in s.walk(declared, *model.uses(declared)) if isinstance(node, s.Literal))
+    names = [name for name in literals if isinstance(name, str)]
+    translation.vary(_wide(setting, names) for setting in settings_behind(model, declared))
+    with suppress(*UNTRANSLATABLE):
+        if isinstance(declared, d.Example):
+            for line in declared.lines:
+                with translation.aside():
+                    translation.call(translation.program.expression(line.subject), ())
+            return translation
+        if isinstance(declared, d.Routine | d.Aside) and declared not in model.statements.values():
+            subject = context.subject(declared)
+            inputs = tuple(_wide(given, names) for given in subject.parameters)
+            return translation.of(replace(subject, parameters=inputs))
+    return None
+
+
+def _uses_a_range(owner: d.Declaration) -> bool:
+    """Whether it goes through the range of an input, which cannot be widened."""
+    return any(isinstance(node, s.Binder) and node.from_input for node in s.walk(owner))
 
 
 def _ways(node: s.Node, after_others: bool) -> Iterator[tuple[s.Expr, bool]]:
@@ -139,9 +146,9 @@ def _is_written(test: s.Operation) -> bool:
     return bool(_WRITTEN.search(test.place.text)) and all(part.place != test.place for part in test.operands)
 
 
-def _wide(given: d.Input, names: Sequence[str]) -> d.Input:
-    domain = given.domain
-    assert domain
+def _wide(given: d.Input, names: Iterable[str]) -> d.Input:
+    if (domain := given.domain) is None or given.kind == "ruling":
+        return given
     if domain.kind == "text" or (domain.options and isinstance(domain.options[0], str)):
         options = dict.fromkeys([*domain.options, *filter(None, [given.default]), *names])
         return replace(given, domain=d.Domain(domain.place, "options", options=tuple(options)))

@@ -8,11 +8,12 @@ from typing import Self, cast
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
+from odds.answers.options import settings_behind
 from odds.answers.results import NoResult, Result
 from odds.core.lowering import Program
 from odds.core.questions import lowered
 from odds.core.relevance import parameters_read, settings_read
-from odds.core.subjects import asides_of, routines_of
+from odds.core.subjects import roots_of
 from odds.errors import OddsError
 from odds.language import declarations as d
 from verify.checks.safety import stops_a_question
@@ -39,31 +40,33 @@ class HasAnEffect(Obligation[bool]):
         self._name = SETTING + given.name if self._is_setting else given.name
         self.meter, self._gave_up = context.meter(_SHARE_OF_ANSWER), False
         if is_read and isinstance(declared, d.Question):
-            settings = (replace(x, name=SETTING + x.name) for x in _settings(context.model, declared))
-            self._cases = [*declared.parameters, *settings]
+            settings = settings_behind(context.model, declared)
+            self._cases = [
+                *declared.parameters,
+                *(replace(used, name=SETTING + used.name) for used in settings),
+            ]
             self.parameters = [other for other in self._cases if other.name != self._name]
 
     @classmethod
     def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
         """A rule that something else uses has its effect there."""
-        roots = [*routines_of(model), *asides_of(model), *model.examples.values(), *model.statements.values()]
+        roots = roots_of(model)
         used = {used for root in roots for used in model.uses(root)}
         return [*model.settings.values(), *(root for root in roots if root not in used)]
 
     @classmethod
     def of(cls, context: Context, declared: d.Declaration) -> Iterator[Self]:
-        if isinstance(declared, d.Input):
+        settings = settings_behind(context.model, declared)
+        if isinstance(declared, d.Input):  # so that one which nothing mentions has a verdict too
             yield cls(context, declared, declared, False)
         elif not isinstance(declared, d.Question):
-            yield from (cls(context, declared, x, True) for x in _settings(context.model, declared))
+            yield from (cls(context, declared, setting, True) for setting in settings)
         else:
-            asked = lowered(Program.of(context.model, promises=True), declared)
-            routines = [asked.guard, *(x.routine for x in asked.results), *(x for x, _ in asked.reliances)]
-            read, consulted = (
-                set[str]().union(*map(names, routines)) for names in (parameters_read, settings_read)
-            )
-            for setting in _settings(context.model, declared):
-                yield cls(context, declared, setting, setting.name in consulted)
+            asked = lowered(Program.of(context.model), declared)
+            routines = [asked.guard, *(result.routine for result in asked.results), *dict(asked.reliances)]
+            consulted = {name for routine in routines if settings for name in settings_read(routine)}
+            yield from (cls(context, declared, setting, setting.name in consulted) for setting in settings)
+            read = {name for routine in routines for name in parameters_read(routine)}
             on_sheets = {need.name for aside in declared.asides for need in aside.needs}
             for given in (given for given in declared.parameters if given.name not in on_sheets):
                 yield cls(context, declared, given, given.name in read)
@@ -79,13 +82,11 @@ class HasAnEffect(Obligation[bool]):
         return 2 if self._gave_up else self.meter.spent * _SHARE_OF_WORK / self.context.limits.work
 
     def examine(self, point: Point) -> bool | None:
-        values = (
-            sorted(self._given.values or (), key=lambda value: value != self._given.default)
-            if self._is_read
-            else ()
-        )
+        if not self._is_read:
+            return None
+        values = sorted(self._given.values or (), key=lambda value: value != self._given.default)
         answers = (self._answer(point | {self._name: value}) for value in values)
-        first = next(answers, None)
+        first = next(answers)
         return len(values) == 1 or any(answer != first for answer in answers) or None
 
     def _answer(self, point: Point) -> object:
@@ -98,35 +99,29 @@ class HasAnEffect(Obligation[bool]):
         if answer is None or any(map(_is_open, answer.results.values())):
             self._gave_up = True
             raise Incomplete
-        return (
-            answer.refused,
-            answer.notes,
-            {name: result.to_json() for name, result in answer.results.items()},
-        )
+        results = {name: result.to_json() for name, result in answer.results.items()}
+        return answer.refused, answer.notes, results
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
         """Where nothing can happen or has an answer, that is the fault to report."""
         return self._is_read and (stops_a_question(refuted) or refuted.check in ("dead-end", "unreachable"))
 
     def findings(self, decision: Decision[bool]) -> Iterator[Finding]:
-        given = self._given
+        given, why = (
+            self._given,
+            "every case was tried" if self._is_read else "nothing that is shown depends on it",
+        )
+        subject, words = self.declared.name, f"{given.title} changes no result: {why}"
         if self._is_setting:
             subject, words = (
                 given.name,
                 f"The {given.kind} `{given.name}` changes no result, claim or finding",
             )
-        else:
-            why = "every case was tried" if self._is_read else "nothing that is shown depends on it"
-            subject, words = self.declared.name, f"{given.title} changes no result: {why}"
         help = "use it in the rules, or take it out"
         yield self.context.finding(self.check, subject, self.place, words, detail=given.name, help=help)
 
     def behind(self, finding: Finding) -> Sequence[d.Declaration]:
         return ()
-
-
-def _settings(model: d.Model, declared: d.Declaration) -> list[d.Input]:
-    return [x for x in model.uses(declared) if isinstance(x, d.Input) and model.settings.get(x.name) is x]
 
 
 def _is_open(result: Result) -> bool:

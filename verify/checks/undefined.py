@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from odds.core.subjects import asides_of, routines_of
+from odds.core.subjects import roots_of
 from odds.language import declarations as d
 from odds.language.values import listed
 from verify.findings import Finding
@@ -58,7 +58,7 @@ class IsUsed(Inspected):
 
     @classmethod
     def declarations(cls, model: d.Model) -> Iterable[d.Routine]:
-        roots = [*routines_of(model), *asides_of(model), *model.statements.values(), *model.examples.values()]
+        roots = roots_of(model)
         reached = {*roots, *(used for root in (*roots, *model.tables.values()) for used in model.uses(root))}
         return [
             routine

@@ -113,7 +113,7 @@ class Paths:
 
     def possible_parts(self, parts: Iterable[Part]) -> set[Part]:
         """Those that cannot be proved out of reach. One model mostly settles many."""
-        wanted = {part: self.reached[part] for part in parts}
+        wanted = {part: self.reached[part] for part in parts if part in self.reached}
         waiting = wanted
         try:
             while model := self.prover.example(either(*waiting.values())):
