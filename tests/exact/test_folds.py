@@ -42,6 +42,7 @@ RULES = {
     "pairs among some": "c = [x for x in a where x > 1];"
     " it = count(i for i in 1..count(c), j in 1..count(c) where i != j and c[i] > c[j])",
     "pairs as they were rolled": "c = n of d4; it = count(i for i in 1..n, j in 1..n where i < j and c[i] == c[j])",
+    "a count capped at 1": "it = min(1, count(x for x in a where x in b))",
     "any two": "it = any(sum(two) == 5 for two in selections(2, a))",
 }
 

@@ -323,7 +323,7 @@ def _caps(nodes: list[Node], sums: Mapping[Node, _Sum], outputs: list[Sym]) -> d
             sign, bound = cast("tuple[str, Rational]", node.detail)
             need = ceil(bound) if sign in (">=", "<") else floor(bound) + 1
         elif node.op == "min" and type(node.operands[-1]) is int:
-            need = node.operands[-1]
+            need = max(2, node.operands[-1])  # a sum that is capped at 1 becomes a truth
         for operand in _nodes(node.operands):
             needs[operand] = max(need, needs.get(operand, need))
     return {
