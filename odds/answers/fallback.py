@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from odds.core import ir
-from odds.core.analysis import walk_calls
+from odds.core.analysis import uses, walk_calls
 from odds.dice.unbounded import Undecided
 from odds.errors import OddsError, OverBudget
 from odds.exact.engine import Engine
+from odds.exact.runtime import Query
 from odds.limits import HIGHEST, Meter
 
 if TYPE_CHECKING:
@@ -23,19 +23,26 @@ _TRIAL = 20
 _MORE_WORK = 6
 """Bounds have so many times the budget of fractions."""
 _DEPTHS = (1, 4, 16)
+_FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
+_STATE_STEPS, _MOVE_STEPS = 28, 4
+"""The least that the exact engine spends on each."""
+_FAIR_SAMPLE, _MANY_STATES = 100, 1000
 
 
 class Foreseen(OverBudget):
     """The fraction looks to be past the budget."""
+
+    is_sure = False
 
 
 class Fallback:
     def __init__(self, exact: Engine) -> None:
         self._exact = exact
         self._bounded: BoundedEngine | None = None
+        self._unforeseen: set[Query] = set()
 
     def forget(self) -> None:
-        self._bounded = None
+        self._bounded, self._unforeseen = None, set()
 
     @property
     def _engine(self) -> BoundedEngine:
@@ -71,6 +78,8 @@ class Fallback:
             except Undecided:
                 continue
             except OverBudget as error:
+                if isinstance(refusal, Foreseen) and not refusal.is_sure:
+                    break
                 error.place = error.place or refusal.place or routine.place
                 raise (refusal if refusal.is_endless else error) from None
         if isinstance(refusal, Foreseen):  # a guess, which must not be the last word
@@ -86,13 +95,54 @@ class Fallback:
             meter.set_alarm(0, None)
 
     def _look_ahead(self, spent: int) -> None:
-        exact, is_hopeless = self._exact, False
-        if exact.solving:
-            with suppress(Undecided, OddsError):  # the exact engine meets the same, and says it better
-                is_hopeless = self._engine.is_past_fractions(exact.solving, spent)
-        if is_hopeless:
-            raise Foreseen("this is too large for fractions")
+        exact, refusal = self._exact, None
+        if exact.solving and exact.solving not in self._unforeseen:
+            try:
+                refusal = self._foreseen(exact.solving, spent)
+            except (Undecided, OddsError):  # the exact engine meets the same, and says it better
+                self._unforeseen.add(exact.solving)
+        if refusal:
+            raise refusal
         exact.meter.set_alarm(spent, self._look_ahead)
+
+    def _foreseen(self, query: Query, spent: int) -> Foreseen | None:
+        """Builds the chain for bounds, which is far quicker, and judges the cost of fractions by its size."""
+        from odds.exact.processes import ProcessStepper, Slice, sliced_step
+
+        exact, limits, refusal = (
+            self._exact,
+            self._exact.meter.limits,
+            Foreseen("this is too large for fractions"),
+        )
+        if query.run.aim and ("played", query.run.aim) not in exact.processes:
+            query = query.run.aim
+        if self._bounded and ("played", query) in self._bounded.processes:
+            return refusal
+        steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
+        met, explored = sum(len(s.frames) for s in steppers), sum(s.explored for s in steppers)
+        # With few states met, the work is in the rules themselves; with most explored, the end may be near.
+        if spent < limits.work // (4 if met < _MANY_STATES else 10 if 5 * explored > 4 * met else _TRIAL**2):
+            return None
+        for stepper in steppers:
+            stepper.explain(refusal)
+        read = uses(query.look.subject).intersection(query.run.process.state_names)
+        is_plain = not (query.run.origin or query.run.process.secrets) and isinstance(query.look, _FORESEEN)
+        if (
+            refusal.is_endless
+            or not is_plain
+            or len(sliced_step(exact, query.run, Slice(read, read)).rewards) > 1
+        ):
+            return None
+        self._engine.meter.restart()
+        chain = self._engine.chain(query, self._engine.wanted(query), patient=False)
+        states = chain.builder.states
+        # What the rules cost the first time that they meet some values is not spent again on every state.
+        projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
+        refusal.is_sure = (
+            states > limits.states or _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves > limits.work
+        )
+        is_slow = limits.hurried and max(2 * spent, projected) > limits.work // 5
+        return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None
 
 
 def _has_a_chain(routine: ir.Routine) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -15,12 +15,11 @@ from odds.core.faults import EndlessMean, NoValue
 from odds.dice.bounds import Figure, ends
 from odds.dice.pmf import Pmf, certain, lost
 from odds.dice.unbounded import Sealed, Undecided, unseal
-from odds.errors import OverBudget
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import SolvedGame, count_of_steps, no_aim, states_read
-from odds.exact.processes import ProcessStepper, Slice
+from odds.exact.processes import Slice
 from odds.exact.runtime import Frame, Query, Run, remembered
 from odds.frontier import figures
 from odds.frontier.building import Builder
@@ -33,11 +32,6 @@ from odds.frontier.pushing import Pusher, Spread
 from odds.frontier.splitting import RESULT
 from odds.frontier.tables import Scope
 from odds.language.values import Record, Value
-
-_FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
-_STATE_STEPS, _MOVE_STEPS = 28, 4
-"""The least that the exact engine spends on each."""
-_FAIR_SAMPLE, _MANY_STATES = 100, 1000
 
 
 class BoundedEngine(Engine):
@@ -83,47 +77,6 @@ class BoundedEngine(Engine):
                     raise no_aim(query)
                 return certain(self._game(query.run.aim))
         raise Undecided  # the rest is only worked out in fractions
-
-    def is_past_fractions(self, query: Query, spent: int) -> bool:
-        """Whether the exact engine, having `spent` so much, cannot finish the query in time. The chain is kept."""
-        exact = cast(Engine, self.exact_engine)
-        if query.run.process.secrets:
-            return False
-        limits = exact.meter.limits
-        if query.run.aim and ("played", query.run.aim) not in exact.processes:
-            query = query.run.aim
-        if ("played", query) in self.processes:
-            return True
-        steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
-        read, refusal = states_read(query), OverBudget("")
-        if sum(len(stepper.frames) for stepper in steppers) < _MANY_STATES and spent < limits.work // 4:
-            return False  # the work so far has gone on the rules themselves, which cost as much either way
-        for stepper in steppers:
-            stepper.explain(refusal)
-        is_simple = (
-            not query.run.origin
-            and len(processes.sliced_step(self, query.run, Slice(read, read)).rewards) < 2
-        )
-        if (
-            refusal.is_endless
-            or not is_simple
-            or not isinstance(query.look, _FORESEEN)
-            or query in self._unforeseen
-        ):
-            return False
-        self._unforeseen.add(query)
-        self.meter.restart()
-        chain = self.chain(query, self.wanted(query), patient=False)
-        self._unforeseen.remove(query)
-        states, explored = chain.builder.states, sum(stepper.explored for stepper in steppers)
-        # What the rules cost the first time that they meet some values is not spent again on every state.
-        projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
-        least = _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves
-        return limits.hurried or states > limits.states or least > limits.work or projected > 2 * limits.work
-
-    @cached_property
-    def _unforeseen(self) -> set[Query]:
-        return set()
 
     def wanted(self, query: Query) -> Wanted:
         """At most one state is a reward, and for a mean only if it is the whole subject."""
