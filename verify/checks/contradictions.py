@@ -139,7 +139,7 @@ def _conflicts(
         if conflict is None and clash(among):
             conflict = list(among)
             for statement in reversed(among):
-                if clash(fewer := [statement for statement in conflict if statement is not statement]):
+                if clash(fewer := [other for other in conflict if other is not statement]):
                     conflict = fewer
             found.append(conflict)
             yield conflict
