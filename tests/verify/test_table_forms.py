@@ -54,6 +54,8 @@ FORMS = {
     "a sentence with no signs": "Roll d6 for kin: 1 dwarf, 2-4 elf, KEY human. It returns at 1 HP, 2 Fatigue.",
     "a sentence with on": "Roll a d8. On a 1 to 2, a. On a 3 or 4, b. On a KEY, c. On a 7-8, d.",
     "a sentence after other dice": "It is mad for d4 rounds (roll d6): 1-2 sleeps, 3-4 runs, KEY bites",
+    "a sentence after a bar": "Roll 1d6 \\| 1: neck, 2-4: hands, KEY: eye.",
+    "a sentence after a dash": "Roll 1d6 — 1: neck, 2-4: hands, KEY: eye.",
     "a sentence in a cell": grid("Trap|Effect;Pit|Roll 1d6 (1-2 = a, 3-4 = b, KEY = c)"),
 }
 
@@ -98,6 +100,7 @@ def test_what_is_not_rolled_on_is_left_alone(text):
     "text",
     [
         "Roll d20:\n\n" + numbered("12345"),
+        "Roll 1d6 (one is the neck), 2: hands, 3-6: eye.",
         "Roll 1d6. 1-2: a, 3-4: b, otherwise nothing.",
         "Roll d20 on this table.\n\n" + grid(" | ;1|a;2|b;3|c"),
         grid("Roll|Result;1-3|a;Doubles|b"),

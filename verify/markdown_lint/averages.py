@@ -22,13 +22,14 @@ _NUMBER = r"(?P<number>\d{1,3}(?:,\d{3}){1,2}|\d{1,7}(?:\.\d{1,3})?)"
 _GAP = r"(?:[\s*_`]|&nbsp;|</?(?:b|i|em|strong)>){0,8}"
 _POINTS = rf"(?:hit points?|hp|{HEALTH})"
 _NUMBER_FIRST = re.compile(
-    rf"(?<![\d.]){_NUMBER}{_GAP}(?P<unit>(?:{_POINTS}|damage){_GAP})?\\?\((?P<dice>[^()]{{2,80}}?)\\?\)",
+    rf"(?=\d)(?<![\d.]){_NUMBER}{_GAP}(?P<unit>(?:{_POINTS}|damage){_GAP})?\\?\((?P<dice>[^()]{{2,80}}?)\\?\)",
     re.IGNORECASE,
 )
 _NUMBER_AFTER = re.compile(
     rf"{_GAP}\((?P<unit>(?:avg|average)[.:]{{0,2}} ?|[~≈] ?)?{_NUMBER}(?P<points> ?{_POINTS}| avg\.?| average)?\)",
     re.IGNORECASE,
 )
+_MAY_FOLLOW_DICE = re.compile(r"\((?:[aA][vV]|[~≈]|[\d.,]{1,11}[ )hH])")
 _AVERAGE_TITLE = re.compile(
     r"(?:average|avg|mean)\.?(?: (?:damage|dmg|roll|result|value|hp|hit points))?", re.IGNORECASE
 )
@@ -160,7 +161,7 @@ def _in_brackets(document: Document, texts: Sequence[Text]) -> Iterator[_Printed
         if "(" not in text:
             continue
         matches = [(match.start(), match) for match in _NUMBER_FIRST.finditer(text)]
-        if _NUMBER_AFTER.search(text):
+        if _MAY_FOLLOW_DICE.search(text):
             pairs = (
                 (dice.start(), _NUMBER_AFTER.match(text, dice.end()))
                 for dice in roll_pattern().finditer(text)

@@ -20,7 +20,7 @@ from verify.markdown_lint.languages import TO_ROLL, with_d
 _LONGEST_SUBJECT = 300
 _NEARBY = 1_500
 _LONGEST_CAPTION = 60
-_HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
+HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
 _ROLL_ON = re.compile(r"\broll\w*\b.{0,160}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
@@ -100,8 +100,8 @@ def cue_at(document: Document, line: int) -> Cue:
 def cue_in(text: str, is_title: bool = False) -> Cue:
     """From the last sentence of a text, or else the last two."""
     sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
-    words = " ".join(sentences[-1:] if _HAS_DICE.search(sentences[-1]) else sentences[-2:])
-    *earlier, found = [None, *roll_pattern().finditer(words)] if _HAS_DICE.search(words) else [None]
+    words = " ".join(sentences[-1:] if HAS_DICE.search(sentences[-1]) else sentences[-2:])
+    *earlier, found = [None, *roll_pattern().finditer(words)] if HAS_DICE.search(words) else [None]
     says_roll = bool(_ROLL_ON.search(words))
     if not (found and (dice := read_heading(found[0]))):
         return Cue(None, False, says_roll, words)
@@ -121,7 +121,7 @@ def cue_in(text: str, is_title: bool = False) -> Cue:
 
 def named_in(text: str) -> Heading | None:
     """The dice, if a text names just one roll."""
-    if not _HAS_DICE.search(text):
+    if not HAS_DICE.search(text):
         return None
     named = filter(None, (read_heading(found[0]) for found in roll_pattern().finditer(with_d(text))))
     rolls = {heading.identity: heading for heading in named}
@@ -134,9 +134,9 @@ def texts(document: Document) -> Iterator[Text]:
     passages += (
         field for block in document.statblocks for field in enumerate(block.text.split("\n"), block.line)
     )
-    yield from ((line, text, ()) for line, text in passages if _HAS_DICE.search(text))
+    yield from ((line, text, ()) for line, text in passages if HAS_DICE.search(text))
     for grid in document.grids:
         for row in grid.rows:
             for index, cell in enumerate(row.cells):
-                if len(cell) > 5 and _HAS_DICE.search(cell):
+                if len(cell) > 5 and HAS_DICE.search(cell):
                     yield row.line_of(index), cell, (*grid.rows[0].cells[index : index + 1], row.cells[0])

@@ -11,18 +11,20 @@ from itertools import accumulate, pairwise
 from odds.language.coverage import ends_of
 from odds.language.markdown import Document
 from odds.language.rows import plain_cell
-from verify.markdown_lint.context import Cue, Text, cue_at, cue_in
+from verify.markdown_lint.context import HAS_DICE, Cue, Text, cue_at, cue_in
 from verify.markdown_lint.dice import read_heading, roll_ends
 from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
 _NUMBERED = re.compile(r"[-+*> \t]*\d")
 _MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
+_MAY_BE_KEY = r"(?:[,;.:(!|—→]|(?<= )–|\bor|\band)[\s*_(]{0,5}(?:\d|[Oo]n a)"
 _IN_SENTENCE = re.compile(
-    rf"(?:^|[,;.:(!]|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:roll of )?)?(?P<key>{WRITTEN_KEY})"
+    rf"(?:^|[,;.:(!|—→]|(?<= )–|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:roll of )?)?(?P<key>{WRITTEN_KEY})"
     r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]| \+|[\x22”]))"
 )
-_MAY_HAVE_ROWS = re.compile(r"[\d%][*_`)]{0,3}(?:[^.:\n]{0,60}[.:,(]|[.:,])\s{0,3}[*_(]{0,3}(?:\d|[Oo]n a)")
+# A die, and soon after it two numbers that follow punctuation.
+_MAY_HAVE_ROWS = re.compile(rf"{HAS_DICE.pattern}[^.:\n]{{0,70}}?{_MAY_BE_KEY}(?s:.{{0,600}}?){_MAY_BE_KEY}")
 _OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
 _STEP = re.compile(
     r"\W*(?:(?:re-?)?roll|choose|pick|select|add|subtract|compare|apply|determine|decide|note|record|write|check"
@@ -124,12 +126,18 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
     for cue, rows, matches in runs:
         if len(rows) > 1 and _are_keys(cue, rows, matches[0]):
             otherwise = _OTHERWISE.search(words, matches[-1].end(), matches[-1].end() + 100)
-            yield _column(cue, [*rows, Row(line, otherwise[0], None, (text,))] if otherwise else rows)
+            column = _column(cue, [*rows, Row(line, otherwise[0], None, (text,))] if otherwise else rows)
+            # A sentence that seems to lack its first row more likely has it in a form that was not read.
+            ends = cue.dice and roll_ends(cue.dice.dice)
+            column.certain = bool(
+                ends and any(low is None or low <= ends[0] for row in rows for low, _ in row.stretches or ())
+            )
+            yield column
 
 
 def _opening(lead: str) -> Cue | None:
     """What the words before a first key say: to roll, or just the dice, as in `d8 (1 = flees`."""
-    if lead[-1:] not in tuple(",.:(!"):
+    if lead[-1:] not in tuple(",.:(!|—→–") or not HAS_DICE.search(lead):
         return None
     if (cue := cue_in(lead)).is_sure:
         return cue

@@ -18,6 +18,7 @@ from odds.limits import Limits
 
 _ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +\w|===[+!]* +"')
 _MARGIN = re.compile(r"^[-+*>.)\d \t]*", re.MULTILINE)
+_UNUSED = frozenset(("td_open", "th_open", "list_item_open", "thead_open", "tbody_open", "paragraph_open"))
 _UNDERLINE = re.compile(r"\n(?<!\n\n)[ \t>]*+[-=]++[ \t]*+$", re.MULTILINE)
 _STARTS = {
     "fence": "`~",
@@ -106,7 +107,7 @@ class _State(StateBlock):
 
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         # Most of the tokens of a book would be these.
-        if tag in ("td", "th", "li", "thead", "tbody") or (nesting < 0 and tag != "tr"):
+        if ttype in _UNUSED or (nesting < 0 and tag != "tr"):
             self.level += nesting
             return self._unused
         return super().push(ttype, tag, nesting)

@@ -68,7 +68,7 @@ class _Builder:
         document, kind = self._document, token.type
         line = self._line = token.map[0] + 1 if token.map else self._line
         if kind == "inline":
-            if self._inside in ("tr_open", "inline"):
+            if self._inside == "tr_open":
                 self._cells.append(token.content)
             else:
                 passages = document.headings if self._inside == "heading_open" else document.paragraphs
@@ -89,4 +89,5 @@ class _Builder:
         elif kind == "html_block":
             document.html.append(Passage(line, token.content))
             self.note(slip_in_text(token, document.lines[line - 1]))
-        self._inside = kind
+        if kind != "inline" or self._inside != "tr_open":
+            self._inside = kind
