@@ -11,10 +11,12 @@ from odds.core.analysis import NONE, Names, live_before, rebuilt, walk_calls
 from odds.core.slicing import can_refuse, sliced
 
 
+@lru_cache(1_000)
 def parameters_read(routine: ir.Routine) -> Names:
     return live_before(_pruned(routine).body, NONE)
 
 
+@lru_cache(1_000)
 def settings_read(routine: ir.Routine) -> Names:
     reads = (node for node in walk_calls(*_pruned(routine).body) if isinstance(node, ir.Apply))
     return frozenset(

@@ -132,7 +132,7 @@ def _ways(node: s.Node, after_others: bool) -> Iterator[tuple[s.Expr, bool]]:
     """A test that comes `after_others`, as in `else if`, may say again what they have settled."""
     if isinstance(node, s.Operation) and node.name in TESTS and _is_written(node):
         yield from ((node, way) for way in ((True,) if after_others else (True, False)))
-    later = node.otherwise if isinstance(node, s.If) else ()
+    later: Sequence[s.Node] = node.otherwise if isinstance(node, s.If) else ()
     if isinstance(node, s.Conditional) and node.word == "if":
         later = (node.otherwise,)
     for child in () if isinstance(node, _MEANT_TO_HOLD) else s.children(node):

@@ -13,7 +13,7 @@ from odds.core.lowering import Program
 from odds.core.questions import lowered
 from odds.dice.bounds import Figure, middle, order
 from odds.dice.unbounded import Undecided
-from odds.errors import OddsError
+from odds.errors import OddsError, Place
 from odds.exact.decisions import Decision
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import played
@@ -66,8 +66,11 @@ class NoOptionIsDominated(Inspected):
 
     def results(self) -> Iterator[Finding]:
         context, step = self.context, Program.of(self.context.model).process(self.declared).step
-        suspects: dict[tuple[ir.Node, Value, Value], _Gap | None] = {
-            (node, *pair): None for node in walk(*step) for pair in permutations(_names(node), 2)
+        suspects: dict[tuple[Place, Value, Value], _Gap | None] = {
+            (node.place, *pair): None
+            for node in walk(*step)
+            if isinstance(node, ir.Choose)
+            for pair in permutations(_names(node), 2)
         }
         questions, cases, meter = self.reads(context.model, self.declared), 0, context.meter(REPLAY_SHARE)
         for question in questions:
@@ -132,11 +135,13 @@ def _names(node: ir.Node) -> Sequence[Value]:
     options = source.value if isinstance(source, ir.Const) else None
     if isinstance(source, ir.Apply) and source.operator == "list":
         options = tuple(part.value if isinstance(part, ir.Const) else None for part in source.operands)
-    return options if isinstance(options, tuple) and all(isinstance(x, str) for x in options) else ()
+    return (
+        options if isinstance(options, tuple) and all(isinstance(option, str) for option in options) else ()
+    )
 
 
 def _narrow(
-    suspects: dict[tuple[ir.Node, Value, Value], _Gap | None],
+    suspects: dict[tuple[Place, Value, Value], _Gap | None],
     decisions: Iterable[Decision],
     aim: Query,
     question: d.Question,
@@ -144,9 +149,7 @@ def _narrow(
 ) -> None:
     """Drops each pair in which the option may do better than its rival, or is offered without it."""
     for decision in decisions:
-        pairs = [
-            key for key in suspects if key[0].place == decision.choose.place and key[1] in decision.options
-        ]
+        pairs = [key for key in suspects if key[0] == decision.choose.place and key[1] in decision.options]
         worths = dict(zip(decision.options, decision.worths(), strict=True)) if pairs else {}
         wanted = -aim.look.aim if decision.choose.against else aim.look.aim
         for key in pairs:

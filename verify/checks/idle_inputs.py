@@ -64,12 +64,11 @@ class HasAnEffect(Obligation[bool]):
         else:
             asked = lowered(Program.of(context.model), declared)
             routines = [asked.guard, *(result.routine for result in asked.results), *dict(asked.reliances)]
-            consulted = {name for routine in routines if settings for name in settings_read(routine)}
-            yield from (cls(context, declared, setting, setting.name in consulted) for setting in settings)
-            read = {name for routine in routines for name in parameters_read(routine)}
             on_sheets = {need.name for aside in declared.asides for need in aside.needs}
-            for given in (given for given in declared.parameters if given.name not in on_sheets):
-                yield cls(context, declared, given, given.name in read)
+            inputs = [given for given in declared.parameters if given.name not in on_sheets]
+            for some, read in ((settings, settings_read), (inputs, parameters_read)):
+                for given in some:
+                    yield cls(context, declared, given, any(given.name in read(part) for part in routines))
 
     def grid(self) -> Iterable[Point]:
         """What is never read has no case that could show an effect. Otherwise only trying them all can."""

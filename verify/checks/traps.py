@@ -25,7 +25,7 @@ from verify.ledger.search import on_grid
 
 _GRID = 200
 _MOST_COSTS = 200
-_SHARE_OF_WORK, _SHARE_OF_DIP = 25, 400
+_SHARE_OF_WORK, _SHARE_OF_DIP = 25, 800
 _DIP_VALUES = 40
 
 

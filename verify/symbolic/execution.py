@@ -50,8 +50,7 @@ class Execution(Paths, ABC):
                     return self.unknown(*operands)
                 result = applied(self, term.operator, term.place, *operands)
                 if term.operator in TESTS:
-                    self.reach((term.place, True), as_truth(result))
-                    self.reach((term.place, False), negated(as_truth(result)))
+                    self.tested(term.place, as_truth(result))
                 return result
             case ir.Pick():
                 test = self.test(term.test, env)

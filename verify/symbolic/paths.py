@@ -111,6 +111,11 @@ class Paths:
     def reach(self, part: Part, when: Truth = True) -> None:
         self.reached[part] = either(self.reached.get(part, False), both(self.ok, self.path, when))
 
+    def tested(self, place: Place, holds: Truth) -> None:
+        """Earlier faults and refusals are left out, which is far cheaper, and only ever allows more."""
+        for part, when in (((place, True), holds), ((place, False), negated(holds))):
+            self.reached[part] = either(self.reached.get(part, False), both(self.path, when))
+
     def possible_parts(self, parts: Iterable[Part]) -> set[Part]:
         """Those that cannot be proved out of reach. One model mostly settles many."""
         wanted = {part: self.reached[part] for part in parts if part in self.reached}

@@ -305,7 +305,8 @@ def any_like(value: Symbolic) -> Symbolic:
         size = add(*(times for times, _ in runs))
         if isinstance(size, Expr) and size.operands:  # named, so that z3 can reason about it without the sum
             named = variable("int", size.low)
-            named.fact, size = same(named, size), named
+            named.fact = same(named, size)
+            return listing(runs, named)
         return listing(runs, size)
     return value
 
