@@ -19,9 +19,6 @@ WitnessValue = int | bool | str | None
 Identity = tuple[str, Place, str]
 """A check, a place and a detail. Obligations with one identity are one line of the ledger, whatever leads to them."""
 
-DOES_NOT_HOLD = "This does not hold: "
-"""How the message of a broken claim opens."""
-
 CHECKS: dict[str, tuple[Severity, str]] = {
     "example-mismatch": ("error", "A worked example or a printed average disagrees with its rule"),
     "contradiction": ("error", "Statements cannot all hold"),

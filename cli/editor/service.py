@@ -85,7 +85,7 @@ class Draft:
         if isinstance(self._loaded, odds.OddsError):
             return []
         try:
-            report = verify.check(self._loaded)
+            report = verify.check(self._loaded, cache=True)
         except odds.OddsError as error:
             return list(self._diagnostics(error))
         return [

@@ -17,10 +17,6 @@ class Site(NamedTuple):
     check: str
     place: Place
 
-    @property
-    def has_no_answer(self) -> bool:
-        return self.check in ("gap", "overlap")
-
 
 def promises(declared: d.Declaration) -> Iterator[tuple[Site, str]]:
     """Each site in one declaration that is worth a line in a report, with what holds if it never fails.

@@ -176,6 +176,25 @@ def test_a_fault_in_one_result_hides_none_in_another():
     assert [finding.witness for finding in found] == [{"n": 500}, {"n": 777}]
 
 
+def test_a_line_that_is_refused_before_it_is_needed_is_no_fault():
+    text = "input n: 0..99999 = 1\nquestion ask(n):\n    share = 6 / n\n    require n > 0\n    show share"
+    assert not errors(text)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "aim for greatest mean(6 / run.x at end)\n    show plan = plan of run",
+        "aim for greatest chance(ever run.x == 1)\n    later = run from when 6 / (run.x - 2) < 0\n"
+        "    show it = ever later.ended",
+    ],
+)
+def test_a_fault_in_an_aim_or_an_origin_is_found(lines):
+    process = "process pick:\n    state x = 2\n    each turn:\n        choose m in 0..1\n        x = m\n"
+    found = errors(f"{process}    until x < 2\nquestion ask:\n    run = pick()\n    {lines}")
+    assert [finding.message for finding in found] == ["The divisor is 0"]
+
+
 @pytest.mark.parametrize("seed", range(25))
 def test_one_case_of_each_class_gives_every_answer_that_any_case_does(seed):
     draws = random.Random(seed)

@@ -91,12 +91,12 @@ class Safe(Witnessed[Met]):
         )
 
     def translation(self, unrolling: int) -> Translation | None:
-        """The solver goes no further than a fault, but a result that does not need that line does."""
+        """The solver takes the lines in order, but a refusal comes first and a result skips what it does not need."""
 
         def apart() -> Translation | None:
             subject, whole = self.subject, self.context.translation(self.subject, unrolling)
             stops = [site for site, risk in self._risks.items() if risk.stops and not risk.in_process]
-            if whole and subject.slices[1:] and whole.prover.possible(whole.any_fault(stops.__contains__)):
+            if whole and subject.guard and whole.prover.possible(whole.any_fault(stops.__contains__)):
                 return self.context.translated_by_result(subject, unrolling) or whole
             return whole
 

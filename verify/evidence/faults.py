@@ -15,9 +15,9 @@ from odds.core.analysis import operations, uses
 from odds.core.expressions import listing
 from odds.core.faults import Fault, NoValue
 from odds.core.subjects import Subject, nodes_behind
-from odds.dice.pmf import Pmf, certain, lost
+from odds.dice.pmf import Pmf, certain
 from odds.dice.unbounded import Undecided
-from odds.errors import OddsError, OverBudget
+from odds.errors import OddsError, Place, Refused
 from odds.exact import processes
 from odds.exact.engine import Engine
 from odds.exact.induced_chain import resumed
@@ -115,18 +115,27 @@ class Audit:
         return [routine for routine, own in sites.items() if (self._only in own if self._only else own)]
 
     @cached_property
-    def _idle(self) -> set[object]:
-        program, shown = self._subject.program, self._subject.shown_queries
-        queries = (node for node in self._subject.nodes if isinstance(node, ir.Query) and node.place in shown)
-        parts = {query.place: (query.subject, *([query.given] if query.given else [])) for query in queries}
-        return {at for at, own in parts.items() if not sites_in(program, nodes_behind(program, *own))}
+    def _risky(self) -> set[Place]:
+        """The queries in which something can fail."""
+        program, queries = (
+            self._subject.program,
+            [node for node in self._subject.nodes if isinstance(node, ir.Query)],
+        )
+        parts = {query.place: filter(None, (query.subject, query.given)) for query in queries}
+        return {place for place, own in parts.items() if sites_in(program, nodes_behind(program, *own))}
+
+    def _is_risky(self, query: Query | None) -> bool:
+        """Its aim and its origin are solved with it."""
+        if query is None:
+            return False
+        is_count = query.steps is None or (type(query.steps) is int and query.steps >= 0)
+        behind = query.run.aim, query.run.origin
+        return not is_count or query.look.place in self._risky or any(map(self._is_risky, behind))
 
     def is_idle(self, query: Query) -> bool:
         """Whether it is only shown, and solving it could bring no fault that the steps themselves do not."""
         look, aim = query.look, query.run.aim
-        if look.place not in self._idle or not (
-            query.steps is None or (type(query.steps) is int and query.steps >= 0)
-        ):
+        if look.place not in self._subject.shown_queries or self._is_risky(query):
             return False
         choices = [op for op in operations(query.run.process.step) if isinstance(op, ir.Choose)]
         if aim is None:
@@ -188,17 +197,25 @@ class Audit:
     def _answer(self, inputs: Point, engine: Engine) -> None:
         """As a question is answered: whatever can refuse the inputs, and then each result by itself."""
 
-        def is_whole(routine: ir.Routine) -> bool:
+        def follow(routine: ir.Routine) -> bool:
+            """Whether some roll gets through."""
             try:
-                return not lost(engine.run(routine, inputs))
+                return bool(engine.run(routine, inputs).weights)
             except FAILURES as error:
                 self._outer.note(error)
                 return False
 
-        guard = self._subject.guard
-        # Results take the guard for granted. Where it stops some rolls, only the whole routine knows which.
-        for routine in self._slices if guard is None or is_whole(guard) else [self._subject.routine]:
-            is_whole(routine)
+        routines = self._slices
+        try:
+            if guard := self._subject.guard:
+                with suppress(NoValue):  # the results that rest on it say why
+                    engine.whole.run(guard, inputs)
+        except (Fault, Refused):
+            # Results take the guard for granted. Where it stops only some rolls, the whole routine knows which.
+            routines = [self._subject.routine] if guard and follow(guard) else []
+            self.heard.runs.clear()
+        for routine in routines:
+            follow(routine)
 
     def _explore(self, run: Run, site: Site, engine: Engine) -> None:
         """Takes every step, nearest the start first."""
@@ -234,7 +251,9 @@ class Audit:
         (inputs, settings), heard, subject = split(point), self.heard, self._subject
         engine = partial(Engine, subject.program, {**self._readings, **settings}, self.meter, 1)
         player = Steered(engine(self._outer.whole))
-        with suppress(OverBudget, Undecided):
+        with suppress(OddsError, Undecided):
+            if subject.guard and any(player.plays(subject.guard, inputs, _PLAYS, effort)):
+                return
             for error in player.plays(subject.routine, inputs, _PLAYS, effort):
                 self._outer.note(error)
             for run in [run for run in heard.runs if not run.origin]:

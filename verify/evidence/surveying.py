@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from odds.core.subjects import Subject
 from odds.dice.unbounded import Undecided
-from odds.errors import OddsError, OverBudget, Refused
+from odds.errors import OddsError, Refused
 from odds.exact.engine import Engine
 from verify.evidence.cases import Cases
 from verify.evidence.conditions import Condition
@@ -66,7 +66,7 @@ def survey(
         before = spent()
         try:
             evidence, sure = examine(whole(point)), True
-        except (Incomplete, OverBudget):
+        except (Incomplete, OddsError):
             evidence, sure = None, False
         cost, misses = (
             max(cost, spent() - before) if sure else _ONE_QUERY,

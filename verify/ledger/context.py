@@ -102,12 +102,12 @@ class Context:
         return self.remembered((subject, unrolling, stretch, *varied), translated)
 
     def translated_by_result(self, subject: Subject, unrolling: int) -> Translation | None:
-        """Of a question, with each result worked out by itself too, as it is when the question is answered."""
+        """Of a question, as it is answered: first whatever can refuse the inputs, and then each result by itself."""
         with suppress(*UNTRANSLATABLE):
             translation = self.blank_translation(2, unrolling).of(subject)
-            translation.ok, inputs = True, list(translation.inputs.values())
+            inputs, translation.ok, translation.faults = list(translation.inputs.values()), True, {}
             translation.call(subject.guard or subject.routine, inputs)
-            for routine in subject.slices:
+            for routine in (subject.routine, *subject.slices):
                 with translation.aside():
                     translation.call(routine, inputs)
             return translation

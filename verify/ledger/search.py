@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Generic
 
-from odds.errors import OverBudget
+from odds.errors import OddsError, OverBudget
 from verify.evidence import grids
 from verify.evidence.classes import representatives
 from verify.evidence.grids import Point
@@ -60,7 +60,7 @@ class _Search(Generic[Evidence]):
 
     def decision(self) -> Decision[Evidence]:
         obligation = self._obligation
-        if (grid := obligation.grid()) is not None:
+        if (grid := obligation.grid()) is not None:  # one that covers every case settles it
             return self._by_trying(
                 grid, self._size if obligation.undecided != "bounded" else None, lambda: obligation.used() > 1
             )
@@ -75,7 +75,7 @@ class _Search(Generic[Evidence]):
         if (key := frozenset(point.items())) not in self._examined:
             try:
                 self._examined[key] = self._obligation.examine(point), True
-            except (Incomplete, OverBudget):
+            except (Incomplete, OddsError):
                 self._examined[key] = None, False
         return self._examined[key]
 

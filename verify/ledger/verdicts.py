@@ -11,6 +11,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from odds.dice.unbounded import Undecided
 from odds.errors import OddsError
 from odds.language import declarations as d
 from odds.language.values import Value
@@ -19,9 +20,11 @@ from verify.evidence.grids import Point
 from verify.evidence.replay import Incomplete
 from verify.findings import Entry, Finding, Identity, Premise, Verdict
 from verify.ledger import premises
-from verify.ledger.context import Context
+from verify.ledger.context import UNTRANSLATABLE, Context
 from verify.ledger.obligation import AnyObligation, Decision, Inspected, Kind
 from verify.ledger.search import decide
+
+_FALLS_SHORT = (*UNTRANSLATABLE, Incomplete, OddsError, Undecided)
 
 
 def entries_of(
@@ -122,7 +125,7 @@ def gives(obligation: AnyObligation, finding: Finding) -> bool:
 
 
 def still_shows(obligation: AnyObligation, entry: Entry, finding: Finding) -> bool:
-    with suppress(Incomplete, OddsError, LookupError):  # the options may no longer be the same
+    with suppress(*_FALLS_SHORT, LookupError):  # the options may no longer be the same
         return obligation.shows(finding, unpacked(obligation, entry.witness))
     return False
 
@@ -137,7 +140,8 @@ def explanations(
         obligation = obligation_at(context, declared, kind, entry.identity)
         if obligation is None or finding.check == "unknown":
             return finding
-        finding = obligation.explained(finding, unpacked(obligation, entry.witness))
+        with suppress(*_FALLS_SHORT):
+            finding = obligation.explained(finding, unpacked(obligation, entry.witness))
         behind = list(dict.fromkeys(obligation.behind(finding)))
         needed: dict[d.Input, Premise] = {}
         for ruling, reading, other in context.other_readings(behind if not finding.rests_on else ()):
@@ -153,7 +157,7 @@ def explanations(
         )
 
     def goes(other: Context, kind: Kind, entry: Entry, finding: Finding) -> bool:
-        with suppress(OddsError):
+        with suppress(*_FALLS_SHORT):
             there = obligation_at(other, declared, kind, entry.identity)
             return there is None or not (still_shows(there, entry, finding) or gives(there, finding))
         return False
