@@ -42,7 +42,7 @@ class Wait(NamedTuple):
 
 
 def goals_of(model: d.Model, declared: d.Routine, behind: Behind) -> Iterator[Wait]:
-    queries = _waits_in(model, declared)
+    queries = waits_in(model, declared)
     if not queries:
         return
     if isinstance(declared, d.Question):
@@ -56,6 +56,14 @@ def goals_of(model: d.Model, declared: d.Routine, behind: Behind) -> Iterator[Wa
     settled = {wait.query for wait in shown if not is_claim or (wait.show and _is_hazard(wait.show))}
     settled |= _aims(model, declared, greatest=True)
     yield from (Wait(query) for query in queries if query not in settled)
+
+
+def wait_for_the_end(process: d.Process) -> Wait | None:
+    """The wait that an `until` implies, unless the author has said that the end may never come."""
+    tests = [ending.test for ending in process.endings if not isinstance(ending.test, s.Literal)]
+    if not tests or any(ending.perhaps_never for ending in process.endings):
+        return None
+    return Wait(s.Query(process.endings[0].place, "wait", tests[0]))
 
 
 def look_shown(show: s.Show) -> Place | None:
@@ -85,7 +93,7 @@ def _question_goals(
 
 
 def _behind_results(model: d.Model, question: d.Question, behind: Behind) -> Iterator[Wait]:
-    queries = _waits_in(model, question)
+    queries = waits_in(model, question)
     for show in question.shows if queries else ():
         places = behind(question, show)
         yield from (Wait(query, show) for query in queries if query.place in places)
@@ -95,7 +103,7 @@ def _nodes(model: d.Model, routine: d.Routine) -> Iterator[s.Node]:
     return s.walk(routine, *(one for one in model.uses(routine) if isinstance(one, d.Routine)))
 
 
-def _waits_in(model: d.Model, routine: d.Routine) -> list[s.Query]:
+def waits_in(model: d.Model, routine: d.Routine) -> list[s.Query]:
     if not any(isinstance(one, d.Process) for one in model.uses(routine)):
         return []
     return [node for node in _nodes(model, routine) if isinstance(node, s.Query) and node.kind == "wait"]

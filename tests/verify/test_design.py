@@ -111,6 +111,11 @@ def test_a_test_is_reached_if_any_use_of_its_rule_reaches_it():
     assert kinds(text + "\nexample seven: bonus(7) is 2") == []
 
 
+def test_a_shown_test_may_be_certain_but_not_one_that_picks_what_is_shown():
+    assert kinds("question ask: show it = d6 > 6") == []
+    assert kinds("question ask: show it = 1 if d6 > 6 else 0") == [("warning", "unreachable")]
+
+
 SWINGS = (Path(__file__).parent / "bad" / "dominated-option.md").read_text(encoding="utf-8")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,20 +13,15 @@ from odds.answers.options import settings_behind
 from odds.core.subjects import roots_of
 from odds.errors import Place
 from odds.language import declarations as d
-from odds.language import syntax as s
+from odds.language.comparisons import expected_outcomes, names_written
 from verify.checks.dead_ends import GoalIsWithinReach
 from verify.checks.safety import stops_a_question
 from verify.checks.unreachable import PartIsReached
 from verify.findings import Entry, Finding
 from verify.ledger.context import UNTRANSLATABLE, Context
 from verify.ledger.obligation import AnyObligation, Attempt, Decision, Obligation
-from verify.symbolic.execution import TESTS
 from verify.symbolic.paths import ROUGH, SKETCH, Part
 from verify.symbolic.translation import Translation
-
-_WRITTEN = re.compile(r"[<>=≤≥≠]|\b(is|in|any|all)\b", re.IGNORECASE)
-_MEANT_TO_HOLD = (s.Require, s.Hopeless, s.Show, s.Query, d.Ending, d.Claim, d.Domain)
-"""A test in one of these may well be constant, or else has a check of its own."""
 
 
 class TestCanGoEitherWay(Obligation[None]):
@@ -48,17 +42,15 @@ class TestCanGoEitherWay(Obligation[None]):
     @classmethod
     def of(cls, context: Context, declared: d.Declaration) -> list[Self]:
         """A rule with ranges is its own subject. Any other is known only by its uses."""
-        model, ways = context.model, list[tuple[Place, bool]]()
-        for owner in (declared, *model.uses(declared)):
-            is_known_here = owner is declared or not (isinstance(owner, d.Rule) and owner.ranged)
-            if (
-                is_known_here
-                and isinstance(owner, d.Rule | d.Process | d.Question)
-                and not _uses_a_range(owner)
-            ):
-                ways += [
-                    (test.place, way) for test, way in _ways(owner, False) if not settings_behind(model, test)
-                ]
+        model = context.model
+        owners = [used for used in model.uses(declared) if not (isinstance(used, d.Rule) and used.ranged)]
+        ways = [
+            (test.place, way)
+            for owner in (declared, *owners)
+            if isinstance(owner, d.Rule | d.Process | d.Question)
+            for test, way in expected_outcomes(owner)
+            if not settings_behind(model, test)
+        ]
         places = {place for place, _ in ways}
         return [cls(context, declared, place, way, places) for place, way in ways]
 
@@ -107,8 +99,7 @@ class TestCanGoEitherWay(Obligation[None]):
 def _widened(context: Context, declared: d.Declaration, unrolling: int) -> Translation | None:
     """With every ruling and setting left open, and no input held to its range."""
     translation, model = context.blank_translation(4, unrolling), context.model
-    literals = (node.value for node in s.walk(declared, *model.uses(declared)) if isinstance(node, s.Literal))
-    names = [name for name in literals if isinstance(name, str)]
+    names = names_written(declared, *model.uses(declared))
     translation.vary(_wide(setting, names) for setting in settings_behind(model, declared))
     with suppress(*UNTRANSLATABLE):
         if isinstance(declared, d.Example):
@@ -121,29 +112,6 @@ def _widened(context: Context, declared: d.Declaration, unrolling: int) -> Trans
             inputs = tuple(_wide(given, names) for given in subject.parameters)
             return translation.of(replace(subject, parameters=inputs))
     return None
-
-
-def _uses_a_range(owner: d.Declaration) -> bool:
-    """Whether it goes through the range of an input, which cannot be widened."""
-    return any(isinstance(node, s.Binder) and node.from_input for node in s.walk(owner))
-
-
-def _ways(node: s.Node, after_others: bool) -> Iterator[tuple[s.Expr, bool]]:
-    """A test that comes `after_others`, as in `else if`, may say again what they have settled."""
-    if isinstance(node, s.Operation) and node.name in TESTS and _is_written(node):
-        yield from ((node, way) for way in ((True,) if after_others else (True, False)))
-    later: Sequence[s.Node] = node.otherwise if isinstance(node, s.If) else ()
-    if isinstance(node, s.Conditional) and node.word == "if":
-        later = (node.otherwise,)
-    for child in () if isinstance(node, _MEANT_TO_HOLD) else s.children(node):
-        if not (isinstance(node, s.Arm) and child is node.test):
-            is_chained = child in later and isinstance(child, s.If | s.Conditional)
-            yield from _ways(child, is_chained or (after_others and isinstance(child, s.Expr)))
-
-
-def _is_written(test: s.Operation) -> bool:
-    """The tests that stand for a chart, an order or a move of cards borrow the place of something else."""
-    return bool(_WRITTEN.search(test.place.text)) and all(part.place != test.place for part in test.operands)
 
 
 def _wide(given: d.Input, names: Iterable[str]) -> d.Input:

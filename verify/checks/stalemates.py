@@ -11,8 +11,7 @@ from odds.core.analysis import walk_calls
 from odds.core.lowering import Program
 from odds.core.questions import lowered
 from odds.language import declarations as d
-from odds.language import syntax as s
-from odds.language.waits import Wait
+from odds.language.waits import Wait, wait_for_the_end, waits_in
 from verify.checks.dead_ends import GoalIsWithinReach
 from verify.evidence.grids import Point
 from verify.evidence.waits import EndReplay, Stuck
@@ -31,9 +30,8 @@ class ProcessCanEnd(GoalIsWithinReach):
 
     undecided, unrollings = "possible", (ROUGH,)
 
-    def __init__(self, context: Context, declared: d.Routine, process: d.Process) -> None:
-        until = process.endings[0]
-        super().__init__(context, declared, Wait(s.Query(until.place, "wait", until.test)))
+    def __init__(self, context: Context, declared: d.Routine, process: d.Process, wait: Wait) -> None:
+        super().__init__(context, declared, wait)
         self._process, self.detail, self.meter = process, "", context.meter(_SHARE_OF_CASE)
         ended = ir.Apply(">", (ir.Var(ir.ENDING), ir.Const(0)), self.place)
         self._query = ir.Wait(ir.Const(None), ended, (), self.place)
@@ -46,8 +44,9 @@ class ProcessCanEnd(GoalIsWithinReach):
     @classmethod
     def of(cls, context: Context, declared: d.Routine) -> Iterator[Self]:
         for used in (declared, *context.model.uses(declared)):
-            if isinstance(used, d.Process) and used.endings and not _is_spoken_for(context.model, used):
-                yield cls(context, declared, used)
+            if isinstance(used, d.Process) and (wait := wait_for_the_end(used)):
+                if not _is_spoken_for(context.model, used):
+                    yield cls(context, declared, used, wait)
 
     @cached_property
     def _replay(self) -> EndReplay:
@@ -100,16 +99,14 @@ class ProcessCanEnd(GoalIsWithinReach):
 
 
 def _is_spoken_for(model: d.Model, process: d.Process) -> bool:
-    """Whether the author has said that it may go on for ever, waits for something in it, or calls that a hazard."""
+    """Whether the author waits for something in it, or calls a result of it a hazard. Nor is a hidden game walked."""
     users = [routine for routine in model.routines if process in model.uses(routine)]
     questions = (lowered(Program.of(model), user) for user in users if isinstance(user, d.Question))
     results = [result for question in questions for result in question.results if process in result.processes]
-    others = s.walk(*(user for user in users if not isinstance(user, d.Question)))
     nodes = walk_calls(*(op for result in results for op in result.routine.body))
     return (
-        any(ending.perhaps_never for ending in process.endings)
-        or bool(Program.of(model).process(process).secrets)
+        bool(Program.of(model).process(process).secrets)
         or any(result.show.hazard for result in results)
         or any(isinstance(node, ir.Wait) for node in nodes)
-        or any(isinstance(node, s.Query) and node.kind == "wait" for node in others)
+        or any(waits_in(model, user) for user in users if not isinstance(user, d.Question))
     )

@@ -12,6 +12,7 @@ from odds.core import ir
 from odds.core.analysis import Names, always_returns, bound, definitions, live_in_loop, operations, uses
 from odds.core.operators import descending
 from odds.language import declarations as d
+from odds.language.comparisons import COMPARISONS
 from verify.symbolic import dice, invariants, lists, ranking
 from verify.symbolic import terms as t
 from verify.symbolic import values as v
@@ -20,7 +21,6 @@ from verify.symbolic.paths import ROUGH, Die, Paths
 from verify.symbolic.terms import Truth, Unsupported, both, either, negated
 from verify.symbolic.values import Cases, Env, Symbolic, as_list, as_number, as_truth, merged
 
-TESTS = frozenset(["<", "<=", ">", ">=", "==", "!=", "between", "in", "any", "all"])
 Exit = tuple[Truth, Env]
 _FEW_CALLS, _LONGEST_PLAIN_RANGE = 4, 2_000
 
@@ -49,7 +49,7 @@ class Execution(Paths, ABC):
                 if term.operator == "term":
                     return self.unknown(*operands)
                 result = applied(self, term.operator, term.place, *operands)
-                if term.operator in TESTS:
+                if term.operator in COMPARISONS:
                     self.tested(term.place, as_truth(result))
                 return result
             case ir.Pick():

@@ -302,11 +302,11 @@ def any_like(value: Symbolic) -> Symbolic:
             (variable("int", 0) if isinstance(times, Expr) else times, item if is_deck else any_like(item))
             for times, item in value.runs
         ]
-        size = add(*(times for times, _ in runs))
-        if isinstance(size, Expr) and size.operands:  # named, so that z3 can reason about it without the sum
-            named = variable("int", size.low)
-            named.fact = same(named, size)
-            return listing(runs, named)
+        total = add(*(times for times, _ in runs))
+        if not (isinstance(total, Expr) and total.operands):
+            return listing(runs, total)
+        size = variable("int", total.low)  # named, so that z3 can reason about it without the sum
+        size.fact = same(size, total)
         return listing(runs, size)
     return value
 
