@@ -24,7 +24,9 @@ from benchmarks.workloads import (
     COMMANDS,
     EDITED,
     ENDLESS,
+    ITS_MEGABYTES,
     LARGE_CHAIN,
+    LARGEST_GAME,
     MEGABYTES,
     POOLS,
     RANDOM_INPUTS,
@@ -138,7 +140,9 @@ class Report:
             if not ours.absent and ours.over_budget != (command == ENDLESS):
                 ours = Timing(absent="over budget" if ours.over_budget else "not refused")
             self.problems += [f"{name}: {ours.absent}"] * bool(ours.absent)
-            self.verdict(f"{name}, memory", ours.megabytes, MEGABYTES)
+            self.verdict(
+                f"{name}, memory", ours.megabytes, ITS_MEGABYTES if LARGEST_GAME in command else MEGABYTES
+            )
             units = None if ours.absent else ours.seconds() / unit.seconds()
             verdict = self.verdict(name, units, target)
             yield [name, _cost(ours), f"{units:.3g}" if units else "-", f"{target}: {verdict}"]

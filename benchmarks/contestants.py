@@ -196,6 +196,30 @@ def openspiel_bluff(watch: Stopwatch, sides: int) -> Fraction:
         return Fraction(hidden_peer.liars_dice(sides)).limit_denominator(1000)  # it gives a float
 
 
+def odds_game(watch: Stopwatch, game: str, **inputs: int) -> Fraction:
+    """Proved bounds, with the default budgets. Both tools' figures are compared to four places."""
+    import odds
+
+    with watch.timing("solve"):
+        book = odds.load(HERE / f"{game}.md")
+        (question,) = book.questions
+        return round(book.ask(question, **inputs)["win"].low, 4)
+
+
+def storm_game(watch: Stopwatch, game: str, **inputs: int) -> Fraction:
+    import stormpy
+
+    sound = stormpy.Environment()
+    sound.solver().force_soundness = True
+    with watch.timing("solve"):
+        written = stormpy.parse_prism_program(str(HERE / f"{game}.prism"))
+        program, _ = stormpy.instantiate_constants(written, inputs)
+        (chance,) = stormpy.parse_properties('Pmax=? [F "goal"]', program)
+        model = stormpy.build_model(program, chance)
+        result = stormpy.model_checking(model, chance, only_initial_states=True, environment=sound)
+    return round(Fraction(float(result.get_value(model.initial_states[0]))), 4)
+
+
 WARM_UPS: dict[str, dict[str, int]] = {
     "dice": {"count": 3, "sides": 2, "keep": 2},
     "risk": {"armies": 1},

@@ -34,6 +34,10 @@ def _corruption(name: str, *sizes: tuple[int, int, int, int, int]) -> Workload:
     return Workload("corruption", ("storm",), (name, name), (dict(usual), dict(large)), 1.5, "solve")
 
 
+def _game(name: str, game: str, target: float, **inputs: int) -> Workload:
+    return Workload("game", ("storm",), (f"{name}, to proved bounds",), ({"game": game, **inputs},), target)
+
+
 def _pool(book: str, question: str, **inputs: int) -> Workload:
     name = " ".join([question, *(f"--{name} {value}" for name, value in inputs.items())])
     size: Size = {"book": book, "question": question, **inputs}
@@ -85,6 +89,9 @@ WORKLOADS = (
     ),
     _corruption("Corruption without cycles", (15, 15, 1, 3, 0), (15, 15, 1, 12, 0)),
     _corruption("Corruption with cycles", (1, 1, 3, 1, 2), (1, 1, 1, 4, 2)),
+    _game("Three like heroes", "melee", 1 / 2, hero_health=20, foe_health=20),
+    _game("Two against a dragon", "dragon", 1, dragon_health=150),
+    _game("A delve with choices", "delve", 1, wanted=120),
 )
 
 _BOXES = ("yahtzee", "full_house", "large_straight", "four_of_a_kind", "chance")
@@ -103,6 +110,12 @@ COMMANDS = {
     "carry --crystals 20 --dark 3 --days 90 --recovery 2": 6,
     "plan --int 70 --art 1 --to 12 --crystals 120": 4,
     "--book examples/pig-duel.md duel --goal 20": 20,
+    "--book examples/pig-duel.md duel --goal 100 --only first_wins": 40,
+    "--book benchmarks/farkle.md best --only ev --json": 5,
+    "--book benchmarks/modifier-deck.md ten": 10,
+    "--book benchmarks/volley.md shoot --shots 100 --models 30 --json": 10,
+    "--book benchmarks/party.md fight --only win": 100,
+    "carry --crystals 21 --days 400 --recovery 2": 10,
     "--book examples/liars-dice.md round --sides 6": 40,
     "--book examples/blackjack.md hand --decks 1 --up 10 --first 10 --second 6": 5,
     **{f"--book examples/yahtzee.md turn --box {box}": 5 for box in _BOXES},
@@ -116,5 +129,6 @@ COMMANDS = {
 """Whole processes, and the most that each may take in units of `python -c "import sympy"`."""
 
 RANDOM_INPUTS = "Seeded random inputs of every bundled question"
-RANDOM_UNITS, RANDOM_SHARE = 10, 0.99
+RANDOM_UNITS, RANDOM_SHARE = 10, 1
 LARGE_CHAIN, MEGABYTES = 100_000, 1024
+LARGEST_GAME, ITS_MEGABYTES = "party.md", 2048

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -20,13 +21,15 @@ from odds.frontier.columns import (
     started,
 )
 from odds.frontier.flow import END, Flow
-from odds.frontier.graph import Block, Graph
+from odds.frontier.graph import Block, Graph, block_of
+from odds.frontier.levels import height, levels_of, regrouped
+from odds.frontier.splitting import RESULT
 
 _MOVES_AT_ONCE = 120_000
 """Columns of this length stay in the processor's cache."""
 _MOVES_A_STATE = 6
 """A state takes as much memory as so many moves."""
-_FIRST_NUMBERS = np.arange(_MOVES_AT_ONCE + 1)
+_FEW_MOVES, _FEW_ROUNDS = 100_000, 16
 _DEEP, _THIN = 300, 50
 
 
@@ -53,7 +56,7 @@ class Builder:
         """Each site with some of its states, by their numbers there, in the order of the graph."""
         self._blocks: list[Block] = []
         self._size = self._rows = self._widest = 0
-        self._moves, self._fan_out = 0, [float(_MOVES_AT_ONCE // 64)] * len(flow.sites)
+        self._moves, self._fan_out = 0, [_MOVES_AT_ONCE / 64] * len(flow.sites)
         self._always = {END, *(n for n, site in enumerate(flow.sites) if site.choose or site.loop)}
         self._after_roll = self._always | set(self._between_rolls())
 
@@ -91,6 +94,13 @@ class Builder:
                 members = members[count:]
             self._check_depth(rounds, steps, patient or (horizon or _DEEP**2) < 3 * _DEEP)
         graph, start = self._graph(start)
+        self.met = np.arange(graph.size, dtype=np.int32)
+        """The states in the order in which they were met."""
+        fits_twice = _FEW_MOVES < graph.moves < self.scope.meter.limits.moves // 2
+        if horizon is None and fits_twice and (levels := levels_of(graph, self._heights())) is not None:
+            graph, self.met = regrouped(graph, levels, self._phases())
+            self.members[self.met], self.sites[self.met] = self.members.copy(), self.sites.copy()
+            self._numbers, start = self.met[self._numbers], self.met[start].astype(np.intp)
         loops = {n: op for n in self._indexes if (op := self.flow.sites[n].loop)}
         if loops and (endless := ~graph.reaching(self.sites == END)).any():
             raise endless_loop(next(op for n, op in sorted(loops.items()) if endless[self.sites == n].any()))
@@ -126,27 +136,22 @@ class Builder:
 
     def _expand(self, site: int, members: Array) -> None:
         frames, count = self.frames(site, members), len(members)
-        row_starts, onward = _FIRST_NUMBERS[:count], [(self.flow.entry, frames)]
+        options, onward = np.ones(count, np.intp), [(self.flow.entry, frames)]
         if site != END:
             onward = list(self.flow.step(site, frames))
         if self.flow.sites[site].choose:
-            ((then, options),) = onward
-            row_starts, count = np.searchsorted(options[ORIGIN], row_starts), len(options[ORIGIN])
-            onward = [(then, started(options, count))]
+            ((then, chosen),) = onward
+            options, count = np.bincount(chosen[ORIGIN]), len(chosen[ORIGIN])
+            onward = [(then, started(chosen, count))]
         table = self.flow.sites[site].table
         parts = list(self._followed(onward, bool(table and table.rolls and not self.flow.sites[site].choose)))
         moves = concatenated(parts, parts[0])
         counts = np.bincount(origins := moves.pop(ORIGIN), minlength=count)
         if len(parts) > 1 or (origins[1:] < origins[:-1]).any():
             moves = selected(moves, np.argsort(origins, kind="stable"))
-        options = count // len(members)
-        is_uniform = options <= 4 and not (np.diff(row_starts, append=count) - options).any()
-        rows, starts = slice(self._rows, self._rows + count), (np.cumsum(counts) - counts).astype(np.int32)
-        shape = self.flow.sites[site].choose, options if is_uniform else 0, row_starts, starts
-        self._blocks.append(
-            Block(self._placed(site, members), rows, *shape, moves["to"], moves[CHANCE], moves.get("gain"))
-        )
-        self._rows, self._moves = rows.stop, self._moves + len(origins)
+        shape = self._placed(site, members), self._rows, self.flow.sites[site].choose, options, counts
+        self._blocks.append(block_of(*shape, moves["to"], moves[CHANCE], moves.get("gain")))
+        self._rows, self._moves = self._rows + count, self._moves + len(origins)
         self._widest = max(self._widest, int(counts.max()))
         self._fan_out[site] = len(origins) / len(members)
         size = self._moves + _MOVES_A_STATE * sum(index.size for index in self._indexes.values())
@@ -188,6 +193,32 @@ class Builder:
             known[:] = self._numbers.take(self._offsets[known - at_site * count] + at_site)
         error = (self.flow.roundings + self._widest + 8) * ROUNDING
         return Graph(self._size, self._blocks, self._moves, error, self.scope.meter), start.astype(np.intp)
+
+    def _column(self, name: str) -> Array:
+        """The code of a variable in each state, or 0 where it is not live."""
+        parts = [
+            index.columns[self._names[site].index(name)].array
+            if name in self._names[site]
+            else np.zeros(index.size, np.int32)
+            for site, index in sorted(self._indexes.items())
+        ]
+        codes = np.empty(self._size, np.int32)
+        codes[self._numbers] = np.concatenate(parts)
+        return codes
+
+    def _heights(self) -> Iterator[Array]:
+        inner = [set(self._names[site]) for site in self._indexes if self._names[site] != [RESULT]]
+        for name in sorted(set.intersection(*inner)):
+            yield np.array(list(map(height, self.scope.dictionaries[name].values)), float)[self._column(name)]
+
+    def _phases(self) -> Array:
+        """Where in a step each state stands, rising as the step goes on: its site, and the round of a `for`."""
+        sites = len(self.flow.sites)
+        phases = (-self.sites.astype(np.intp) % sites) * _FEW_ROUNDS
+        counters = (
+            name for name in self.flow.counters if len(self.scope.dictionaries[name].values) < _FEW_ROUNDS
+        )
+        return phases + reduce(np.maximum, map(self._column, counters), 0)
 
     def find(self, site: int, frames: Frames) -> Array:
         """The state of each frame at a site of the finished graph, or -1."""

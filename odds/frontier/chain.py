@@ -231,7 +231,7 @@ class Chain:
         graph = self.graph
         amounts = means(self.amounts, sign)
         gains = Interval(np.zeros(graph.rows), np.zeros(graph.rows))
-        for block in graph.backwards():
+        for block in graph.charged(graph.blocks):
             codes, chances = cast(Array, block.gains), block.chances
             each = self.weighed(Interval(*(side.take(codes) for side in amounts)), block.targets)
             for side, amount, outward in zip(gains, each, (-1, 1), strict=True):

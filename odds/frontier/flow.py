@@ -66,6 +66,7 @@ class Flow:
         self, scope: Scope, block: ir.Block, results: Names, lasting: Names = NONE, is_piece: bool = False
     ):
         self.scope, self.sites, self.lasting = scope, [Site(frozenset(scope.varying(results)))], NONE
+        self.counters: list[str] = []
         self._keep(lasting)
         self.entry = self._block(block, END, is_piece)
 
@@ -185,6 +186,7 @@ class Flow:
             live, body = live | uses(source), [ir.Let(op.name, item, place), *body]
         top = self._add(Site(live))
         self._keep(live)
+        self.counters.append(left)
         self.sites[top].then = self._fork(ir.Var(left), place, self._block(tuple(body), top), then)
         return self._block((*opening, ir.Let(left, ir.Apply("count", (source,), place), place)), top)
 

@@ -114,7 +114,7 @@ class BoundedGame:
         counts = region | equations.is_chance
         floors, ceilings, counted = map(graph.by_row, (*values, counts))
         tried = np.ones(graph.rows, bool)
-        for block in graph.backwards():
+        for block in graph.charged(graph.blocks):
             if block.choose:
                 low, high = (equations.proved_worths(block, values[side], side, largest) for side in (0, 1))
                 is_allowed = True if equations.allowed is None else equations.allowed[block.rows]
@@ -178,9 +178,8 @@ class BoundedGame:
 
     def _choices(self, lost: bool) -> Array:
         hopeful = self._graph.reaching(self._targets) | self._is_flipped
-        return np.flatnonzero(
-            np.isin(self._chain.builder.sites, list(self._sites.values())) & (hopeful != lost)
-        )
+        wanted = np.isin(self._chain.builder.sites, list(self._sites.values())) & (hopeful != lost)
+        return self._chain.builder.met[wanted[self._chain.builder.met]]
 
     @cached_property
     def size(self) -> int:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +34,8 @@ class Block(NamedTuple):
     chances: Array
     gains: Array | None
     """The code of what each move adds to the reward, if there is one."""
+    level: int = 0
+    """Moves seldom or never lead to a lower one."""
 
     def per_row(self, combine: np.ufunc, values: Array) -> Array:
         """Of what is given for each move."""
@@ -46,6 +50,25 @@ class Block(NamedTuple):
         return combine.reduceat(values, self.row_starts)
 
 
+def block_of(
+    states: slice,
+    first_row: int,
+    choose: ir.Choose | None,
+    options: Array,
+    lengths: Array,
+    targets: Array,
+    chances: Array,
+    gains: Array | None,
+) -> Block:
+    """From the number of options of each state, and of moves of each row."""
+    row_starts, move_starts = ((np.cumsum(counts) - counts).astype(np.int32) for counts in (options, lengths))
+    rows, few = (
+        slice(first_row, first_row + len(lengths)),
+        int(options[0]) if options.max() == options.min() <= 4 else 0,
+    )
+    return Block(states, rows, choose, few, row_starts, move_starts, targets, chances, gains)
+
+
 Opposed = Callable[[ir.Choose], bool]
 
 
@@ -53,7 +76,7 @@ Opposed = Callable[[ir.Choose], bool]
 class Graph:
     """A state has a row for each option, or just one, or none where it stops. A row has a move for each outcome.
 
-    States are numbered in the order in which they were met. Each chance is out by at most `error`, as a share of
+    Each chance is out by at most `error`, as a share of
     itself, even after it is multiplied and summed along its row.
     """
 
@@ -67,16 +90,17 @@ class Graph:
     def rows(self) -> int:
         return int(self.blocks[-1].rows.stop) if self.blocks else 0
 
-    def charge(self) -> None:
-        """For one pass over every move."""
-        self.meter.spend(
-            _BLOCK_STEPS * (1 + len(self.blocks)) + (self.moves + 4 * self.size) // _MOVES_A_STEP
-        )
+    @cached_property
+    def levels(self) -> list[list[Block]]:
+        """Last first, and so within each: most moves lead to later states, so one pass carries news a long way."""
+        return [list(blocks) for _, blocks in groupby(reversed(self.blocks), attrgetter("level"))]
 
-    def backwards(self) -> Iterator[Block]:
-        """Most moves lead to later states, so one pass in this order carries news a long way."""
-        self.charge()
-        return reversed(self.blocks)
+    def charged(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self.meter.spend(
+                _BLOCK_STEPS + (len(block.targets) + 4 * len(block.move_starts)) // _MOVES_A_STEP
+            )
+            yield block
 
     def by_row(self, states: Array) -> Array:
         """What is given for each state, for each of its rows."""
@@ -97,10 +121,11 @@ class Graph:
 
         `plan` is given the earliest row by which each such state gets nearer.
         """
-        inside, grew = targets.copy(), True
-        while grew:
+        inside, waiting = targets.copy(), self.levels[::-1]
+        is_last_look = len(waiting) < 2
+        while waiting:
             grew = False
-            for block in self.backwards():
+            for block in self.charged(waiting[-1]):
                 if (known := inside[block.states]).all():
                     continue
                 leads = block.per_row(np.logical_or, inside[block.targets])
@@ -113,6 +138,10 @@ class Graph:
                         plan[block.states][new] = earliest(block, leads)[new]
                     known |= new
                     grew = True
+            if not grew:
+                waiting.pop()
+            if not (waiting or is_last_look):  # a move may go back a level after all
+                waiting, is_last_look = [self.blocks[::-1]], True
         return inside
 
     def surely_reaching(self, targets: Array, opposed: Opposed) -> tuple[Array, Array]:
@@ -120,7 +149,7 @@ class Graph:
         allowed, count = np.ones(self.rows, bool), self.size
         while (sure := self.reaching(targets, opposed, allowed)).sum() < count:
             count = int(sure.sum())
-            for block in self.backwards():
+            for block in self.charged(self.blocks):
                 allowed[block.rows] &= block.per_row(np.logical_and, sure[block.targets])
         return sure, allowed
 

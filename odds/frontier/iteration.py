@@ -8,6 +8,7 @@ true value; if every move raises the first, it is below. How the two were found 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -84,13 +85,19 @@ class Equations:
         self._has_both_signs = (
             min(part.min(initial=0) for part in parts) < 0 < max(part.max(initial=0) for part in parts)
         )
-        moving = ((block, ~self.fixed[block.states]) for block in reversed(graph.blocks))
-        self._moving = [(block, True if states.all() else states) for block, states in moving if states.any()]
+        self._scale = (
+            0.01 if self.is_chance else max(0.01, *(abs(part).max(initial=0) / 100 for part in parts))
+        )
+        """The size of the figure wanted, against which smaller values need not be settled; at first a guess."""
         low = self._first_guess()
         least = 8 * graph.error
         margin = max(least, 1e-13 if graph.moves < _FEW_MOVES else 5e-10)
         while True:
             self._settle(low, -margin)
+            size = max(float(self.start.chances @ abs(low[self.start.states])), _LEAST_SCALE)
+            if self.is_chance and size < self._scale / 4:
+                self._scale = size
+                continue
             self._settle(high := np.where(self.fixed, self.finals.high, low), margin)
             below, above = (float(self.start.chances @ side.take(self.start.states)) for side in (low, high))
             wanted = WIDTH * 0.45 * max(abs(below), abs(above), _LEAST_SCALE if self.is_chance else 1)
@@ -145,39 +152,41 @@ class Equations:
         return block.per_state(np.maximum, worths)
 
     def _settle(self, values: Array, margin: float) -> None:
-        """Gauss-Seidel sweeps, until the values are proved to be on the side that the margin moves them to."""
-        side, history, sweeps = int(margin > 0), list[Array](), 0
+        """Sweeps each level until it is still, and goes on until the values are proved to be on the margin's side."""
+        levels = [
+            [block for block in level if not self.fixed[block.states].all()] for level in self.graph.levels
+        ]
         while True:
-            before, scale = values.copy(), self._scale(values)
-            self.graph.charge()
-            for block, moving in self._moving:
-                worths = self.worths(block, values, side)
-                worths += margin * (worths if self.is_chance else abs(worths))
-                worths += margin * scale
-                best = self._best(block, worths, values, side)
-                np.copyto(values[block.states], best.clip(0, None) if self.is_chance else best, where=moving)
-            is_still = all(
-                (abs(values[at] - before[at]) <= abs(margin) * 0.9 * (abs(values[at]) + scale)).all()
-                for at in (block.states for block, _ in reversed(self._moving))
-            )
-            if is_still and self._is_proved(values, side):
+            for level in filter(None, levels):
+                span, history = slice(level[-1].states.start, level[0].states.stop), list[Array]()
+                for sweeps in count():
+                    if self._swept(level, values, margin):
+                        break
+                    if sweeps > _SLOW and span.stop - span.start < _FEW_STATES:
+                        self._extrapolate(values[span], ~self.fixed[span], history)
+            if self._is_proved(values, int(margin > 0)):
                 return
-            if not scale < 1e200:
-                raise OverBudget("this grows too large for its digits to be proved")
-            if (sweeps := sweeps + 1) > _SLOW and len(values) < _FEW_STATES:
-                self._extrapolate(values, history)
 
-    def _scale(self, values: Array) -> float:
-        """The size of the figure that is wanted, against which smaller values need not be settled."""
-        scale = float(self.start.chances @ abs(values.take(self.start.states)))
-        if not self.is_chance:
-            scale = max(scale, 1e-3, float(abs(values).max()) if self._has_both_signs else 0)
-        return max(scale, _LEAST_SCALE)
+    def _swept(self, level: list[Block], values: Array, margin: float) -> bool:
+        """One Gauss-Seidel sweep, and whether it changed every value by less than the margin."""
+        side, is_still = int(margin > 0), True
+        for block in self.graph.charged(level):
+            worths, ours = self.worths(block, values, side), values[block.states]
+            worths += margin * (worths if self.is_chance else abs(worths))
+            worths += margin * self._scale
+            best = self._best(block, worths, values, side)
+            best = np.where(self.fixed[block.states], ours, np.maximum(best, 0) if self.is_chance else best)
+            if not self.is_chance and not (largest := float(abs(best).max())) < 1e200:
+                raise OverBudget("this grows too large for its digits to be proved")
+            if self._has_both_signs:  # a value near 0 may then be out by a share of the largest
+                self._scale = max(self._scale, largest)
+            is_still = is_still and (abs(best - ours) <= abs(margin) * 0.9 * (abs(best) + self._scale)).all()
+            ours[:] = best
+        return is_still
 
     def _is_proved(self, values: Array, side: int) -> bool:
         largest = float(abs(values).max())
-        self.graph.charge()
-        for block, _ in self._moving:
+        for block in self.graph.charged(self.graph.blocks):
             best = self._best(block, self.proved_worths(block, values, side, largest), values, side)
             ours = values[block.states]
             holds = (best <= ours) & ((ours >= 0) | (not self.is_chance)) if side else ours < best
@@ -185,7 +194,7 @@ class Equations:
                 return False
         return True
 
-    def _extrapolate(self, values: Array, history: list[Array]) -> None:
+    def _extrapolate(self, values: Array, moving: Array, history: list[Array]) -> None:
         """Reduced rank extrapolation from the last few sweeps, which skips the long tail of a slow cycle."""
         history.append(values.copy())
         if len(history) == _REMEMBERED:
@@ -194,5 +203,5 @@ class Equations:
             weights = np.linalg.lstsq(np.diff(steps, axis=0).T, -steps[-1], rcond=1e-11)[0]
             leap = values + weights @ steps[1:]
             history.clear()
-            if self._stalling is None or not self.is_chance:
-                np.copyto(values, np.clip(leap, 0, 2) if self.is_chance else leap, where=~self.fixed)
+            if self._stalling is None:  # or a leap too high could be kept by going round
+                np.copyto(values, np.clip(leap, 0, 2) if self.is_chance else leap, where=moving)

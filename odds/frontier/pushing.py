@@ -158,7 +158,7 @@ class Pusher:
         for sign in (-1, 1) if len(moving) else ():
             most, inner = np.zeros(self._graph.size, np.int64), ~self._rests
             for _ in range(10 * _FEW_ROLLS):
-                self._graph.charge()
+                self._graph.meter.spend(_CALL_STEPS + self._graph.moves // 50)
                 onward = np.maximum.reduceat(
                     sign * self._gains + most[self._targets], self._firsts[moving]
                 ).clip(0)  # type: ignore[operator]
@@ -179,12 +179,7 @@ class Pusher:
         """
         size, moving = self._graph.size, np.flatnonzero(~self._stopped)
         gains, kinds = np.unique(self._gains, return_inverse=True)  # type: ignore[arg-type]
-        if (
-            not self._rests.all()
-            or len(moving) < 2
-            or len(gains) > _FEW_GAINS
-            or size * len(gains) > 100 * _AT_ONCE
-        ):
+        if not self._rests.all() or len(moving) < 2 or len(gains) > _FEW_GAINS or size * len(gains) > 10**7:
             return 0
         sources = np.repeat(np.arange(size), self._counts)
         laws = np.bincount(sources * len(gains) + kinds, self._chances, size * len(gains)).reshape(size, -1)

@@ -18,6 +18,17 @@ _THRESHOLDS = {
     "odds.dice.sums._WORTH_FLINT": 0,
 }
 """The engine keeps some methods for large work, which brute force could never follow."""
+_FOR_BOUNDS = {
+    "odds.frontier.building._FEW_MOVES": 0,
+    "odds.frontier.building._MOVES_AT_ONCE": 8,
+    "odds.frontier.levels._MOVES_A_LEVEL": 1,
+    "odds.frontier.levels._SAMPLED": 3,
+    "odds.frontier.columns._SMALL_TABLE": 4,
+    "odds.frontier.columns._SPARSEST": 1,
+    "odds.frontier.flow._LONG_SUM": 2,
+    "odds.frontier.pushing._AT_ONCE": 2,
+    "odds.frontier.tables._MOST_ENTRIES": 6,
+}
 
 
 def switches():
@@ -39,6 +50,8 @@ def switched(on):
     with ExitStack() as stack:
         stack.enter_context(passes.only(on))
         for name, value in _THRESHOLDS.items() if AT_ANY_SIZE in on else ():
+            stack.enter_context(patch(name, value))
+        for name, value in _FOR_BOUNDS.items() if {AT_ANY_SIZE, BOUNDS} <= set(on) else ():
             stack.enter_context(patch(name, value))
         if BOUNDS in on:
             stack.enter_context(patch.object(Fallback, "_watched", side_effect=Foreseen("forced")))
