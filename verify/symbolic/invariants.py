@@ -322,16 +322,21 @@ def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
 
 
 def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
-    """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score;
-    and that, until the end, a quantity stays on one side of something that the round compares with.
+    """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score,
+    or cards only move between piles. And that, until the end, a quantity stays on one side of something that
+    the round compares with.
     """
-    sizes = [
-        state.size for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)
+    piles = [state for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)]
+    decks = [v.tally(pile) or {} for pile in piles if isinstance(pile, v.Runs)]
+    cards = dict.fromkeys(card for deck in decks for card in deck) if decks[1:] else {}
+    kept = [
+        t.add(*(pile.size for pile in piles)),
+        *(t.add(*(deck.get(card, 0) for deck in decks)) for card in cards),
     ]
     plain, measures = cycle.numbers(), set(cycle.measures())
     pairs = islice((pair for pair in combinations(numbers, 2) if pair[0] in measures), _MOST_PAIRS)
     sums = [first + second * sign for first, second in pairs for sign in (1, -1)]
-    for total in (*numbers, *sums, t.add(*sizes), t.add(*plain.values())):
+    for total in (*numbers, *sums, *kept, t.add(*plain.values())):
         yield from (total <= cycle.initially(total), total >= cycle.initially(total))
     tests = t.subterms(Expr("and", (cycle.resting, *cycle.later.values()), "bool"))
     sides = (side for test in tests if test.operator in ("<=", "==") for side in test.operands)

@@ -48,12 +48,11 @@ def _branches(term: Number) -> list[Number]:
     return [part for part in parts if part.operator != "if" and part.sort != "bool"] or [term]
 
 
-def drifts(cycle: Cycle, pairs: bool = False) -> list[Number]:
-    """Each quantity of the state, falling and rising; with `pairs`, also the lead of one over another."""
+def drifts(cycle: Cycle) -> list[Number]:
+    """Each quantity and truth of the state, falling and rising."""
     truths = [t.indicator(measure) for measure in cycle.measures() if measure.sort == "bool"]
-    numbers = cycle.quantities()
-    leads = islice(permutations(numbers, 2), _MOST_PAIRS if pairs else 0)
-    return [
-        *(number * sign for number in (*numbers, *truths) for sign in (1, -1)),
-        *(first - second for first, second in leads),
-    ]
+    return [number * sign for number in (*cycle.quantities(), *truths) for sign in (1, -1)]
+
+
+def leads(cycle: Cycle) -> list[Number]:
+    return [first - second for first, second in islice(permutations(cycle.quantities(), 2), _MOST_PAIRS)]

@@ -22,7 +22,7 @@ from verify.symbolic.terms import Expr, Number, Truth, both, either, implies, ne
 _FLOOR = -(10**9)
 """A measure counts as falling only above this, so none can fall for ever."""
 _LEAST_STEP = Fraction(1, 10**6)
-_LOOKAHEAD, _MOST_RANKINGS = 4, 4
+_LOOKAHEAD, _MOST_RANKINGS = (2, 4), 4
 _MOST_CANDIDATES, _MOST_MOVES, _MOST_ORDERS = 16, 12, 1500
 _BUDGETS = 3
 """The whole search gets this many times the budget of one query."""
@@ -58,18 +58,22 @@ def stalls(
     nearest = measures.distances(goal, cycle)
     yield (plain := _Search(paths, cycle, waiting, round_, nearest[:1]).stall(tuple(range(len(nearest[:1])))))
     limit = prover.spent + _BUDGETS * paths.meter.limits.solver
+    simple = [*nearest, *measures.drifts(cycle)]
+
+    def searches() -> Iterator[_Search]:
+        yield _Search(paths, cycle, waiting, round_, simple)
+        known = both(waiting, cycle.stronger(prover))
+        yield (widest := _Search(paths, cycle, known, round_, [*simple, *measures.leads(cycle)]))
+        yield from (
+            _Search(paths, cycle, known, round_, simple, rounds) for rounds in _LOOKAHEAD if widest.exact
+        )
+
     with suppress(Undecidable):
-        if _Search(paths, cycle, waiting, round_, [*nearest, *measures.drifts(cycle)]).ranking(limit)[0]:
-            yield False
-            return
-        waiting = both(waiting, cycle.stronger(prover))
-        every = [*nearest, *measures.drifts(cycle, pairs=True)]
-        search = _Search(paths, cycle, waiting, round_, every)
-        ahead = _Search(paths, cycle, waiting, round_, every, _LOOKAHEAD)
-        if search.ranking(limit)[0] or (search.exact and ahead.ranking(limit)[0]):
-            yield False
-            return
-        plain = both(plain, waiting, search.by_inputs(limit))
+        if any(search.ranking(limit)[0] for search in searches()):
+            plain = False
+        else:
+            known = both(waiting, cycle.stronger(prover))
+            plain = both(plain, known, _Search(paths, cycle, known, round_, simple).by_inputs(limit))
     yield plain
 
 
