@@ -309,5 +309,5 @@ COUNTS = [
 )
 def test_a_first_guess_in_a_rulebook_leads_to_the_form(guess, form):
     with pytest.raises(odds.RulebookError) as caught:
-        book_from(guess)
-    assert form in caught.value.help
+        book_from(guess).ask("q")
+    assert form in (caught.value.help or caught.value.message)

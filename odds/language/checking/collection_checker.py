@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
-from odds.language import desugaring
+from odds.language import desugaring, slips
 from odds.language import syntax as s
 from odds.language.checking.elaboration import Elaboration
 from odds.language.checking.expression_checker import Environment, ExpressionChecker
@@ -36,6 +36,9 @@ class CollectionChecker(ExpressionChecker):
             for count in node.operands[:-1]:
                 self.expect(count, NUMBER, known)
             return list_of(list_of(self.expect(node.operands[-1], list_of(ANY), known).item, "bag"))
+        if node.name == "sets" and (items := node.operands[0]).place == node.place:
+            if self.kind(items, known).item.name == "list":
+                self.elaboration.note(node, "slip", lambda: slips.faulted(node, slips.SETS_OF_LISTS))
         if not self._orders or node.name not in (*_COMPARISONS, *_PICKS):
             return super()._operation(node, known)
         found = [self.kind(operand, known) for operand in node.operands]
@@ -94,12 +97,11 @@ class CollectionChecker(ExpressionChecker):
                 raise RulebookError(f"{kind} cannot be one item of a {node.name}", part.place, help)
             item = self.fit(part, kind, item)
             depths.append(depth)
-        if node.name == "pool" and depths == [0] and item == NUMBER and not self.model.rolls(node):
-            help = f"for that many dice, write pool(({node.operands[0].place.text[:40]})d6)"
-            raise RulebookError("`pool` takes dice, and this is one plain number", node.place, help)
+        is_plain = node.name == "pool" and depths == [0] and item == NUMBER and not self.model.rolls(node)
 
         def gathered() -> s.Expr:
-            return replace(node, operands=tuple(map(as_list, node.operands, depths)))
+            whole = replace(node, operands=tuple(map(as_list, node.operands, depths)))
+            return slips.faulted(whole, slips.POOL_OF_A_NUMBER if is_plain else None)
 
         self.elaboration.note(node, tuple(depths), gathered, certain)
         return list_of(item, node.name)

@@ -192,7 +192,6 @@ class ExpressionChecker(ABC):
 
     def _operation(self, node: s.Operation, known: Environment) -> Kind:
         name, operands = node.name, node.operands
-        slips.refuse_range(node)
         if name == "given":
             kind = self.any_kind(operands[0], known)
             self.give_up_on(kind)
@@ -231,9 +230,6 @@ class ExpressionChecker(ABC):
         takes, gives = SIGNATURES[node.name]
         for operand, kind, letter in zip(node.operands, found, takes, strict=True):
             self.fit(operand, kind, _LETTERS[letter])
-        if node.name == "sets" and found[0].item.name == "list" and node.operands[0].place == node.place:
-            help = "put them together first: sets(pool(first, second))"
-            raise RulebookError("`sets` takes one list, or several single values", node.place, help)
         if node.name == "count" and found[0].item == TRUTH and not slips.counts_what_passes(node.operands[0]):
             help = "to count what passes a test, write count(x for x in ... where test)"
             raise RulebookError("this would count every item, whether yes or no", node.place, help)

@@ -87,7 +87,8 @@ class ComponentResolver(Resolver):
                 return desugaring.symbol_die(node.place, list(map(self._face, faces)), self.model.symbols)
             case "cell", _:
                 return self._cell(node.place, *self._parts(node, scope).operands)
-        return super()._operation(node, scope)
+        resolved = super()._operation(node, scope)
+        return slips.faulted(resolved, slips.in_range(resolved))
 
     def _rows(self, place: Place, count: s.Expr, word: s.Word, scope: Scope) -> s.Expr:
         """A table's rows as cards. The count may speak of the row's columns."""
@@ -130,7 +131,9 @@ class ComponentResolver(Resolver):
         return self.model.tables[node.name] if isinstance(node, s.Call) and node.kind == "table" else None
 
     def _function(self, node: s.Call, scope: Scope) -> s.Expr:
-        slips.refuse_arguments(node)
+        return slips.faulted(self._built_in(node, scope), slips.in_call(node))
+
+    def _built_in(self, node: s.Call, scope: Scope) -> s.Expr:
         if node.name == "roll":
             return self._roll(node, scope)
         if node.name == "rows":
