@@ -161,6 +161,8 @@ FORMS = {
             7: «1¦2»d4«min2¦ma3¦mi2max3¦rr1rr4¦ro1rr2¦rr1ro>=3¦ro1ro4min(@s)»
             7: 3d4«¦min2¦rr1»«¦kh2¦dl1»cs>=3df«=1¦<=2¦=4»
             9: «1¦2»d«3¦4»xo«¦<2¦>=3»«¦¦kh1¦dl1¦kl2¦cs>=3¦max2»
+            6: «3¦4»d3«¦ro1¦min2»«dh1dl1¦kh2kl1¦kl3dh1¦dl1 kh(@s)»«¦s¦cs>=2¦cs>=3df=1»
+            4: «(d3, d2 + 1)kh1¦(d2, d3, d2)ph1pl1¦sum(pool(3d3dh1dl1, d2))»
             4: «{d3, d4}kh¦{d2, d3, d2}kl2¦{2d2, d3 + 1}dl1¦{d3, d4}cs>=2»
             25: «1¦2»d4«x>=4¦x=1¦!p¦!!x>=4¦!px=3»«¦¦min2¦max3¦cs>=3¦cs>=3df=1»
             25: «2d4xkh2¦2d4x=1kl1¦2d4!!x=3kh1¦2d4!!max6kl1¦1d5x>=4¦sum(highest(2, pool(2d4x)))»

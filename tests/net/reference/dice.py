@@ -22,13 +22,13 @@ def thrown(count, faces, modifiers, explode, pool, floor):
     if type(faces) is not tuple:
         faces = tuple(range(1, faces + 1)) if type(faces) is int else ()
     numbers = {kind: number for kind, _, number in modifiers}
-    keep = next(((kind, number) for kind, number in numbers.items() if kind in _KEEPS), None)
+    keep = [(kind, number) for kind, _, number in modifiers if kind in _KEEPS]
     if any(type(number) is not int for number in (count, *faces, *(one[2] for one in modifiers))):
         raise ArithmeticError
     if (
         count < 0
         or not faces
-        or (keep and keep[1] < 0)
+        or any(number < 0 for _, number in keep)
         or numbers.get("floor", -1e9) > numbers.get("cap", 1e9)
     ):
         raise ArithmeticError
@@ -63,8 +63,8 @@ def thrown(count, faces, modifiers, explode, pool, floor):
         if len(so_far) * len(one) > 10_000:
             raise TooBig
         so_far = then(so_far, lambda before: mapped(one, lambda more: add(before, more)))
-    if keep:
-        so_far = mapped(so_far, lambda hand: _KEEPS[keep[0]](hand, min(keep[1], len(hand))))
+    for kind, number in keep:
+        so_far = mapped(so_far, lambda hand, pick=_KEEPS[kind], most=number: pick(hand, min(most, len(hand))))
     return mapped(so_far, lambda hand: sum(map(score, hand))) if keep and not pool else so_far
 
 
