@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 from odds.answers import results as r
 from odds.answers.deepening import decided
 from odds.answers.distribution import Distribution
-from odds.answers.fallback import Fallback
+from odds.answers.fallback import Fallback, checked
 from odds.answers.options import settings_behind
 from odds.answers.plans import Plan
 from odds.core import ir
@@ -152,7 +152,9 @@ class Asker:
 
     def result(self, shown: Result, inputs: Inputs) -> r.Result | None:
         self.engine.meter.restart()
-        return self._fallback.tried(shown.routine, partial(self._result, shown, inputs))
+        return self._fallback.tried(
+            shown.routine, lambda bounded: checked(self._result(shown, inputs, bounded), bounded)
+        )
 
     def _result(self, shown: Result, inputs: Inputs, bounded: Engine | None) -> r.Result | None:
         pmf = self.pmf(shown, inputs, bounded)

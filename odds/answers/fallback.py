@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 from typing import TYPE_CHECKING, TypeVar
 
+from odds.answers.distribution import Distribution
+from odds.answers.results import Result
 from odds.core import ir
 from odds.core.analysis import uses, walk_calls
+from odds.dice.bounds import ends
 from odds.dice.unbounded import Undecided
 from odds.errors import OddsError, OverBudget
 from odds.exact.engine import Engine
@@ -22,6 +26,7 @@ _TRIAL = 20
 """Fractions have this part of their budget before the size of the chain is looked into."""
 _MORE_WORK = 6
 """Bounds have so many times the budget of fractions."""
+_WIDTH = Fraction(1, 10**6)
 _DEPTHS = (1, 4, 16)
 _FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
 _STATE_STEPS, _MOVE_STEPS = 28, 4
@@ -143,6 +148,16 @@ class Fallback:
         )
         is_slow = limits.hurried and max(2 * spent, projected) > limits.work // 5
         return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None
+
+
+def checked(result: Result | None, bounded: Engine | None) -> Result | None:
+    """Bounds that the rules have drawn too far apart, as by a test that their ends disagree on, are no answer."""
+    if bounded and result is not None:
+        low, high = ends(result.figure or 0)
+        is_meanless = isinstance(result, Distribution) and result.numeric and result.figure is None
+        if is_meanless or getattr(result, "unsettled", False) or high - low > _WIDTH * max(1, abs(high)):
+            raise Undecided
+    return result
 
 
 def _has_a_chain(routine: ir.Routine) -> bool:

@@ -307,9 +307,7 @@ class Operators:
 
     def _divide(self, a: Rational, b: Rational) -> Rational:
         self._grown(size_of(a) + size_of(b))
-        if isinstance(b, Open):
-            raise Undecided
-        if b == 0:
+        if not isinstance(b, Open) and b == 0:
             raise RulebookError("the divisor is 0")
         return cast(Rational, whole(a * Fraction(1, b) if type(b) is int else a * (1 / b)))
 

@@ -148,7 +148,10 @@ class Open:
 
     def __mul__(self, other: Open | Rational) -> Open | Rational:
         if isinstance(other, Open):
-            low, other_low = self.bounds[0], other.bounds[0]
+            (low, high), (other_low, other_high) = self.bounds, other.bounds
+            if low is not None and high is not None and other_low is not None and other_high is not None:
+                products = low * other_low, low * other_high, high * other_low, high * other_high
+                return Tail(min(products), max(products)).drawn()
             if low is None or other_low is None or min(low, other_low) < 0:
                 return Tail(None).drawn()
             return Tail(low * other_low).drawn()
@@ -166,6 +169,12 @@ class Open:
 
     def __rsub__(self, other: Rational) -> Open | Rational:
         return -self + other
+
+    def __rtruediv__(self, dividend: Rational) -> Open | Rational:
+        low, high = self.bounds
+        if low is None or high is None or low <= 0 <= high:
+            raise Undecided
+        return Tail(1 / Fraction(high), 1 / Fraction(low)).drawn() * dividend
 
     def __floordiv__(self, divisor: int) -> Open:
         return cast(Open, self * Fraction(1, divisor)).__floor__()

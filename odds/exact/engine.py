@@ -27,7 +27,7 @@ from odds.core.operators import Function
 from odds.core.slicing import sliced
 from odds.dice.costs import WEIGH_EVERY, averaging, weigh
 from odds.dice.pmf import Memo, Pmf, bounds_of, certain, gather
-from odds.dice.unbounded import Undecided, seal, unseal
+from odds.dice.unbounded import Tail, Undecided, seal, unseal
 from odds.exact.codegen import Module
 from odds.exact.flowgraph import ENDED, REJECTED, RETURNED, BasicBlock, FlowGraph
 from odds.exact.machine import Exits, Frames, Machine
@@ -225,12 +225,16 @@ class Engine(Runtime):
         if loose is not arguments and pmf.parts[1]:
             raise Undecided
         averaging(pmf.weights, self.meter)
-        bounds = bounds_of(kind, pmf)
+        bounds = self._summary(kind, pmf)
         if bounds.mean is None and self.drops_paths:  # a dropped path takes the whole measure with it
             self.whole.measurer(kind, routine)(*arguments)
-        self.undecided |= bounds.mean is None
         result = bounds.drawn() if bounds.mean is None else bounds.mean
         return known.keep(arguments, result) if loose is arguments else result
+
+    def _summary(self, kind: str, pmf: Pmf[Value]) -> Tail:
+        bounds = bounds_of(kind, pmf)
+        self.undecided |= bounds.mean is None
+        return bounds
 
     def revealer(self, op: ir.Reveal) -> Roller:
         from odds.exact.pools.revealing import Revealer

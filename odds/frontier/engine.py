@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -13,8 +14,8 @@ from odds.core import ir, passes
 from odds.core.analysis import NONE, definitions, is_straight, operations, walk_calls
 from odds.core.faults import EndlessMean, NoValue
 from odds.dice.bounds import Figure, ends
-from odds.dice.pmf import Pmf, certain, lost
-from odds.dice.unbounded import Sealed, Undecided, unseal
+from odds.dice.pmf import Pmf, bounds_of, certain, lost
+from odds.dice.unbounded import Sealed, Tail, Undecided, unseal
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
 from odds.exact.engine import Engine
@@ -31,7 +32,7 @@ from odds.frontier.games import BoundedGame
 from odds.frontier.pushing import Pusher, Spread
 from odds.frontier.splitting import RESULT
 from odds.frontier.tables import Scope
-from odds.language.values import Record, Value
+from odds.language.values import Rational, Record, Value, is_rational
 
 
 class BoundedEngine(Engine):
@@ -39,6 +40,30 @@ class BoundedEngine(Engine):
 
     exact_engine: Engine | None = None
     """Any plan that this has found is the one to follow."""
+
+    def run(self, routine: ir.Routine, values: Mapping[str, Value] | None = None) -> Pmf[Value]:
+        return self._accounted(super().run(routine, values))
+
+    def _summary(self, kind: str, pmf: Pmf[Value]) -> Tail:
+        return bounds_of(kind, self._accounted(pmf))
+
+    def _accounted(self, pmf: Pmf[Value]) -> Pmf[Value]:
+        """While every outcome has been followed with some chance, what rounding has lost lies among the results."""
+        numbers = cast("dict[Rational, int]", pmf.weights)
+        if (
+            self.undecided
+            or self.strict().undecided
+            or not (lost(pmf) and numbers and all(map(is_rational, numbers)))
+        ):
+            return pmf
+        if len(numbers) == 1:
+            return certain(*numbers)
+        return Pmf({**pmf.weights, Tail(min(numbers), max(numbers)): lost(pmf)}, pmf.total)
+
+    def look(self, query: Query) -> Pmf[Value]:
+        pmf = super().look(query)
+        self.undecided |= len(pmf.weights) < 2 and lost(pmf) != 0
+        return pmf
 
     def solve(self, query: Query) -> Pmf[Value]:
         if query.look.aim or isinstance(query.look, ir.FromWhen | ir.With):
@@ -186,7 +211,7 @@ class BoundedEngine(Engine):
         dictionary = flow.scope.dictionaries[RESULT]
         codes = builder.frames(END, builder.members.take(found.states))[RESULT]
         return figures.listing(
-            codes, dictionary.decoded(np.arange(len(dictionary.values))), found.chances[:, 0]
+            self, codes, dictionary.decoded(np.arange(len(dictionary.values))), found.chances[:, 0]
         )
 
 

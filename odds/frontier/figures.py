@@ -17,6 +17,7 @@ from odds.dice.bounds import Figure, between, ends
 from odds.dice.pmf import Pmf, certain
 from odds.dice.unbounded import Tail, seal
 from odds.errors import OverBudget
+from odds.exact.runtime import Runtime
 from odds.frontier.chain import Chain, means
 from odds.frontier.columns import ROUNDING, Array
 from odds.frontier.iteration import Equations, Interval
@@ -193,7 +194,7 @@ def totals(
 def observed(chain: Chain, found: Spread) -> Pmf[Value]:
     """Of the subject. Where totals have been dropped, it cannot be a number, since its range is not known."""
     if not chain.reward:
-        return listing(*chain.seen(chain.frames(found.states)), found.chances[:, 0])
+        return listing(chain.runtime, *chain.seen(chain.frames(found.states)), found.chances[:, 0])
     rows, columns = np.nonzero(found.chances)
     frames, amounts = (
         chain.frames(found.states[rows]),
@@ -203,11 +204,13 @@ def observed(chain: Chain, found: Spread) -> Pmf[Value]:
     codes, values = chain.seen(frames)
     if any(map(is_rational, values)):
         raise Unpackable
-    return listing(codes, values, found.chances[rows, columns], has_all=False)
+    return listing(chain.runtime, codes, values, found.chances[rows, columns], has_all=False)
 
 
-def listing(codes: Array, values: list[Value], chances: Array, has_all: bool = True) -> Pmf[Value]:
-    """The least chance of each value. If it `has_all` that are possible, what is left over lies among them."""
+def listing(
+    runtime: Runtime, codes: Array, values: list[Value], chances: Array, has_all: bool = True
+) -> Pmf[Value]:
+    """The least chance of each value. `has_all` says that they are all that are possible."""
     counts = np.bincount(codes)
     sums = np.bincount(codes, chances) * (1 - (counts + 2) * ROUNDING)
     found = {seal(values[code]): int(ldexp(sums[code], BITS)) for code in np.flatnonzero(counts)}
@@ -217,7 +220,9 @@ def listing(codes: Array, values: list[Value], chances: Array, has_all: bool = T
         {value: weight for value, weight in found.items() if weight},
         cast("list[Rational]", found),
     )
-    if all(map(is_rational, found)):
+    if not all(map(is_rational, found)):
+        runtime.undecided |= not has_all or len(weights) < len(found)
+    elif len(weights) < len(found):  # those too unlikely to list are still in its range
         weights[Tail(min(numbers), max(numbers))] = 2**BITS - sum(weights.values())
     return Pmf(weights, 2**BITS)
 

@@ -118,6 +118,15 @@ def test_a_rare_condition_keeps_the_bounds_close():
     held(process("state place = 3", "place += 1 if d6 == 1 else -1", "place in [0, 12]", *shows))
 
 
+def test_bounded_figures_can_be_worked_with():
+    shows = (
+        "show odds = chance(ever run.place == 6) / chance(ever run.place == 0) * mean(wait until run.ended)",
+        "show prize = mean(10 if (ever run.place == 6) else -1)",
+        "show more = [5, 0, 7, 1, 2, 9, 3][(run.place after 4) + 1] + d4",
+    )
+    held(process("state place = 3", "place += 1 if d3 == 1 else -1", "place in [0, 6]", *shows))
+
+
 def test_cards_drawn_in_a_loop_within_a_step():
     step = (
         "repeat:;     card = draw from pile;     gold += card; until card < 3; "
