@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from odds.errors import OverBudget, Place
 
@@ -71,7 +72,8 @@ class Limits:
 
     def lifted(self) -> Limits:
         """With no bound on the size of a calculation. Those on files, sweeps and searches stay."""
-        return replace(self, **dict.fromkeys(("dice", *_OPEN_ENDED), HIGHEST - 1))
+        highest: dict[str, Any] = dict.fromkeys(("dice", *_OPEN_ENDED), HIGHEST - 1)
+        return replace(self, **highest)
 
 
 HIGHEST = 10**17

@@ -12,7 +12,8 @@ def visits_before_settling(graph: Graph) -> tuple[list[list[int]], dict[int, fmp
     """The closed classes; and the mean visits to each other state, or in a class, the chance of entering it there."""
     classes = graph.traps(graph.moves)
     closed = {number for part in classes for number in part}
-    rows = graph.rows(graph.moves.keys() - closed) | {number: {} for number in closed}
+    rows = graph.rows(graph.moves.keys() - closed)
+    rows |= {number: {} for number in closed}
     order = [[number] for number in closed] + [part for part in graph.components if part[0] not in closed]
     return classes, linear.Visits(rows, graph.meter, order, graph.space.vanishing)(chances(graph.start))
 
@@ -22,7 +23,7 @@ def shares(graph: Graph, classes: list[list[int]], entries: dict[int, fmpq]) -> 
 
     Within a class they are in proportion to the visits on one lap, from any state back to itself.
     """
-    found, vanishing = {}, graph.space.vanishing
+    found, vanishing = dict[int, fmpq](), graph.space.vanishing
     for part in classes:
         rows = {n: {to: p for to, p in row.items() if to != part[0]} for n, row in graph.rows(part).items()}
         lap = linear.Visits(rows, graph.meter, first=vanishing)({part[0]: ONE})

@@ -10,7 +10,7 @@ from math import inf, lcm
 
 from odds.chains.graph import Graph
 from odds.chains.linear import ONE
-from odds.dice.bounds import Figure
+from odds.dice.bounds import Bounds, Figure
 from odds.dice.pmf import Pmf
 from odds.dice.rationals import from_field, ratio
 
@@ -24,7 +24,7 @@ QUANTILES = (Fraction(1, 2), Fraction(9, 10))
 @dataclass
 class Curve:
     points: list[tuple[int, Figure]] = field(default_factory=list)
-    quantiles: dict[Fraction, int | Figure] = field(default_factory=dict)
+    quantiles: dict[Fraction, int | Bounds] = field(default_factory=dict)
     horizon: int | None = None
     """How far the search went, if it stopped short of a quantile that exists or may exist."""
 

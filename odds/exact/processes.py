@@ -109,7 +109,7 @@ def sliced_step(runtime: Runtime, run: Run, needs: Slice) -> Step:
         ("deals", process), lambda: any(isinstance(n, ir.Hands) for n in walk(*process.step))
     )
     seen = needs.wanted | uses(*(ending.text for ending in process.endings)) if deals else NONE
-    in_any_order = []
+    in_any_order: list[tuple[str, int]] = []
     for name, length in (
         _lists(runtime, run) if subjects and not run.origin and "symmetry" in passes.enabled() else ()
     ):

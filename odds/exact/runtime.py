@@ -73,8 +73,12 @@ class Query:
             written(self.look.subject),
             self.captured,
             self.steps,
-            self.given and (type(self.given.look), self.given.about),
+            self.given and self.given.asked,
         )
+
+    @property
+    def asked(self) -> Hashable:
+        return type(self.look), self.look.mean, self.about
 
     @property
     def is_the_aim(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import reduce
 
 import numpy as np
 
@@ -55,6 +54,7 @@ class Builder:
         self._batches: list[tuple[int, Array]] = []
         """Each site with some of its states, by their numbers there, in the order of the graph."""
         self._blocks: list[Block] = []
+        self._numbers: Array = np.zeros(0, np.int32)
         self._size = self._rows = self._widest = 0
         self._moves, self._fan_out = 0, [_MOVES_AT_ONCE / 64] * len(flow.sites)
         self._always = {END, *(n for n, site in enumerate(flow.sites) if site.choose or site.loop)}
@@ -218,7 +218,7 @@ class Builder:
         counters = (
             name for name in self.flow.counters if len(self.scope.dictionaries[name].values) < _FEW_ROUNDS
         )
-        return phases + reduce(np.maximum, map(self._column, counters), 0)
+        return phases + np.max([np.zeros(self._size, np.int32), *map(self._column, counters)], axis=0)
 
     def find(self, site: int, frames: Frames) -> Array:
         """The state of each frame at a site of the finished graph, or -1."""

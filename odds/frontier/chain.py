@@ -71,7 +71,7 @@ class Chain:
         self.reward, self.process, verdict = earned[0] if earned else None, process, self._verdict()
         fixed = processes.fixed(runtime, query.run)
         constants = {n: v for n, v in fixed.items() if n not in definitions(*step).union(process.state_names)}
-        constants |= {POLICY: policy, **_captured(self.given)}
+        constants |= {POLICY: cast(Value, policy), **_captured(self.given)}
         live |= definitions(*verdict) & {_VERDICT, _CLOCK}
 
         def flow() -> Flow:
@@ -83,7 +83,7 @@ class Chain:
 
         self.flow = remembered(
             runtime.processes,
-            (Flow, key, query.run, self.given and (type(self.given.look), self.given.about)),
+            (Flow, key, query.run, self.given and self.given.asked),
             flow,
         )
         self.scope, place = self.flow.scope, process.declared.place
@@ -284,7 +284,7 @@ def means(values: list[Value], sign: int = 1) -> Interval:
     pairs = [tail_of(sign * cast(Rational, value)).mean_bounds for value in values]
     if any(end is None for pair in pairs for end in pair):
         raise Undecided
-    if any(end and not 1 / _LARGEST < abs(end) < _LARGEST for pair in pairs for end in pair):
+    if any(end and not 1 / _LARGEST < max(end, -end) < _LARGEST for pair in pairs for end in pair):
         raise OverBudget("these numbers are too large, or too small, for their digits to be proved")
     low, high = np.array(pairs, float).reshape(-1, 2).T
     return outwards(low, high, ROUNDING)

@@ -37,7 +37,7 @@ def drawn(scope: Scope, hands: ir.Hands) -> Table:
     """For each card: what one copy adds to a key, and the code of a hand of it."""
     codes: dict[int, int] = {}
     made: dict[int, tuple[int, Items, list[tuple[int, int, int]]]] = {}
-    """By code: the key, the cards, and for each run of like cards its kind and its length."""
+    """By code: the key, the cards, and for each run of like cards what `kinds` has for it and its length."""
 
     def taken_up(code: int) -> tuple[int, Items, list[tuple[int, int, int]]]:
         """A deck that did not come of a draw. Cards that no rule tells apart are made alike here."""
@@ -52,8 +52,10 @@ def drawn(scope: Scope, hands: ir.Hands) -> Table:
     def fill(frames: Frames) -> Frames:
         rows: list[tuple[int, int, int, int, int]] = []
         for origin, code in enumerate(frames[hands.rest].tolist()):
-            key, cards, runs = made.pop(code, None) or taken_up(code)
-            drawable(hands, len(cards), 1, place) if not cards else scope.meter.spend(20 + len(runs))
+            key, cards, runs = made.pop(code) if code in made else taken_up(code)
+            if not cards:
+                drawable(hands, 0, 1, place)  # which says what is wrong
+            scope.meter.spend(20 + len(runs))
             position = 0
             for index, (unit, card, copies) in enumerate(runs):
                 if (rest := codes.get(key - unit)) is None:

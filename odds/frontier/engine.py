@@ -72,11 +72,7 @@ class BoundedEngine(Engine):
             raise Undecided
         if isinstance(query.look, ir.Wait | ir.PlanOf):  # these hold a chain, which is too large to keep
             return self._solved(query)
-        return remembered(
-            self.processes,
-            (type(query.look), query.run, query.about, query.look.mean),
-            partial(self._solved, query),
-        )
+        return remembered(self.processes, (query.run, query.asked), partial(self._solved, query))
 
     def _solved(self, query: Query) -> Pmf[Value]:
         look = query.look

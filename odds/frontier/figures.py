@@ -13,7 +13,7 @@ import numpy as np
 
 from odds.chains.waits import POINTS, QUANTILES, Curve
 from odds.core import ir
-from odds.dice.bounds import Figure, between, ends
+from odds.dice.bounds import Bounds, Figure, between, ends
 from odds.dice.pmf import Pmf, certain
 from odds.dice.unbounded import Tail, seal
 from odds.errors import OverBudget
@@ -60,7 +60,7 @@ class Arrival:
         finals = Interval(np.maximum(finals.low, 0), finals.high)
         values = Equations(chain.graph, chain.start, sure | ~self.hopeful, finals, True).solved()
         low, high = ends(chain.start.mean(values) / chain.likelihood)
-        return between(low, min(high, 1))
+        return between(low, min(high, Fraction(1)))
 
     @cached_property
     def mean(self) -> Figure | None:
@@ -119,7 +119,7 @@ class Arrival:
             if late is None or early is None:
                 curve.horizon = len(points) - 1
             else:
-                curve.quantiles[quantile] = late if early == late else between(early, late)
+                curve.quantiles[quantile] = late if early == late else Bounds(Fraction(early), Fraction(late))
                 marked.add(late)
         curve.points = [(step, between(*points[step])) for step in sorted(marked) if points]
         return curve
@@ -188,7 +188,7 @@ def totals(
         if (weight := int(ldexp(chance, BITS))) > 0
     }
     left, listed = 2**BITS - sum(weights.values()), sum(total * weight for total, weight in weights.items())
-    return Pmf({**weights, Tail(None, narrowed=rest(listed, left)): left}, 2**BITS)
+    return Pmf(dict([*weights.items(), (Tail(None, narrowed=rest(listed, left)), left)]), 2**BITS)
 
 
 def observed(chain: Chain, found: Spread) -> Pmf[Value]:

@@ -180,7 +180,9 @@ class Equations:
                 raise OverBudget("this grows too large for its digits to be proved")
             if self._has_both_signs:  # a value near 0 may then be out by a share of the largest
                 self._scale = max(self._scale, largest)
-            is_still = is_still and (abs(best - ours) <= abs(margin) * 0.9 * (abs(best) + self._scale)).all()
+            is_still = is_still and bool(
+                (abs(best - ours) <= abs(margin) * 0.9 * (abs(best) + self._scale)).all()
+            )
             ours[:] = best
         return is_still
 

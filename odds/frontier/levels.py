@@ -70,7 +70,7 @@ def regrouped(graph: Graph, levels: Array, phases: Array) -> tuple[Graph, Array]
         rows = rows_of(block := graph.blocks.pop())
         moves = spread(first_moves[rows], lengths[rows])[1]
         targets[moves], chances[moves] = numbers[block.targets], block.chances
-        if gains is not None:
+        if gains is not None and block.gains is not None:
             gains[moves] = block.gains
     graph.meter.spend(graph.moves // 12)
     blocks, cuts = [], np.flatnonzero(np.diff(keys[order], prepend=-1, append=-1)).tolist()

@@ -61,8 +61,9 @@ class Pusher:
         self._rests = between | self._stopped
         self._targets = np.concatenate([nothing, *(block.targets for block in blocks)])
         self._chances = np.concatenate([[], *(block.chances for block in blocks)])
+        self._earns = amounts is not None
         self._gains = (
-            None if amounts is None else np.concatenate([nothing, *(amounts[b.gains] for b in blocks)])
+            nothing if amounts is None else np.concatenate([nothing, *(amounts[b.gains] for b in blocks)])
         )
 
     def steps(self, going: Spread) -> Iterator[tuple[Spread, Spread]]:
@@ -109,7 +110,7 @@ class Pusher:
             targets = self._targets[moves].astype(np.intp)
             degrees = np.bincount(targets)
             states = np.flatnonzero(degrees)
-            if self._gains is None or not len(moves):
+            if not self._earns or not len(moves):
                 sums = np.bincount(targets, going.chances[some, 0][owners] * self._chances[moves])
                 part = Spread(states, sums[states, None])
             else:
@@ -127,11 +128,11 @@ class Pusher:
                 part.chances, 1 - graph.error - (degrees[states, None] + 2) * ROUNDING, out=part.chances
             )
             parts.append(part)
-        return gathered(parts) if self._gains is None else _trimmed(gathered(parts))
+        return gathered(parts) if not self._earns else _trimmed(gathered(parts))
 
     def _shifted(self, going: Spread, owners: Array, moves: Array, states: Array, degrees: Array) -> Spread:
         """The moves are in order of the states that they lead to. Each shifts a whole row by its gain."""
-        gains = self._gains[moves]  # type: ignore[index]
+        gains = self._gains[moves]
         least, most, width = int(gains.min()), int(gains.max()), going.chances.shape[1]
         wider = width + most - least
         self._graph.meter.limits.enforce(
@@ -161,7 +162,7 @@ class Pusher:
                 self._graph.meter.spend(_CALL_STEPS + self._graph.moves // 50)
                 onward = np.maximum.reduceat(
                     sign * self._gains + most[self._targets], self._firsts[moving]
-                ).clip(0)  # type: ignore[operator]
+                ).clip(0)
                 if (most[moving] == (within := onward * inner[moving])).all():
                     break
                 most[moving] = within
@@ -178,7 +179,7 @@ class Pusher:
         `unexplored` states are met only once all the steps are over.
         """
         size, moving = self._graph.size, np.flatnonzero(~self._stopped)
-        gains, kinds = np.unique(self._gains, return_inverse=True)  # type: ignore[arg-type]
+        gains, kinds = np.unique(self._gains, return_inverse=True)
         if not self._rests.all() or len(moving) < 2 or len(gains) > _FEW_GAINS or size * len(gains) > 10**7:
             return 0
         sources = np.repeat(np.arange(size), self._counts)

@@ -45,8 +45,8 @@ def split(op: ir.Op, varying: Varying) -> ir.Block:
             simpler = replace(op, source=replace(dice, operands=hoisted(dice.operands, always=True)))
         case ir.Draw(source=ir.Call() as call):
             simpler = replace(op, source=replace(call, arguments=hoisted(call.arguments, always=True)))
-        case ir.Draw(source=ir.Happens(chance=chance)):
-            simpler = replace(op, source=ir.Happens(hoisted((chance,), always=True)[0], op.source.place))
+        case ir.Draw(source=ir.Happens() as happens):
+            simpler = replace(op, source=replace(happens, chance=hoisted((happens.chance,), always=True)[0]))
         case ir.Earn():
             simpler = (
                 replace(op, amount=hoisted((op.amount,), always=True)[0])

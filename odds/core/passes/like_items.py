@@ -24,7 +24,7 @@ from odds.core.analysis import (
 _Kind = Enum("_Kind", "PLAIN LIST BAG PLACE PLACES")
 """What reordering the list does to a value: nothing; the same; another order; another place; or other places."""
 _PLAIN, _LIST, _BAG, _PLACE, _PLACES = _Kind
-_RESULTS = {
+_RESULTS: dict[tuple[object, ...], _Kind] = {
     **{
         (name, items): _PLAIN
         for name in ("sum", "count", "any", "all", "min", "max", "sorted", "sets")
