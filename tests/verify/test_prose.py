@@ -35,6 +35,14 @@ def found(prose, rule):
         ("Armour halves the damage.", "rule a(damage): damage // 3", ("halves", "3")),
         ("> - There is a 30% chance of rain.", "rule rain: happens(35%)", ("30%", "35%")),
         ("A potion heals 4.", "rule a(health): min(12, health + 5)", ("4", "5")),
+        ("Roll three dice and keep the lowest two.", "rule a: 3d6kh2", ("lowest", "kh")),
+        ("Roll 4d6, dropping the lowest.", "rule a: 4d6dh1", ("lowest", "dh")),
+        ("5 or more pearls win.", "rule a(b): b > 5\nrule c(b): b >= 5", ("5", "5")),
+        (
+            "Add 3 shells to the price of a pearl.",
+            "rule shells(price): price + 4\nrule b(weight): weight - 3",
+            ("3", "4"),
+        ),
     ],
 )
 def test_a_close_pairing_is_reported(prose, rule, pair):
@@ -62,6 +70,11 @@ def test_a_close_pairing_is_reported(prose, rule, pair):
         ("5s and 6s are hits.", "rule hits: 5d6cs>4"),
         ("On 9 or more you swim across.", "rule a: 2d6 >= 8  # meant: the river is low"),
         ("The rules of 1986 are kept.", "rule a(rules): rules + 2000"),
+        ("Roll 4d6 and drop the lowest.", "rule a: 4d6kh3"),
+        ("Discard the highest die.", "rule a: sum(pool(3d6)) - sum(highest(1, pool(3d6)))"),
+        ("Keep the higher roll, or take the lower if you are blind.", "rule a: 2d20kl"),
+        ("The highest roll goes first.", "rule a: 2d20kl"),
+        ("Take over 1 die.", "rule a(b) -> 1..8: b"),
     ],
 )
 def test_the_same_thing_in_other_words_is_not(prose, rule):

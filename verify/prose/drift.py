@@ -43,10 +43,10 @@ def _left_behind(
             for version, sign in ((was, -1), (now, 1))
         )
         if kept and not followed:
-            other = max(kept, key=lambda figure: (not figure.aside, _likeness(figure, now)))
+            other = max(kept, key=lambda figure: (not figure.aside, figure.likeness(now)))
             rivals = (figure for figure in after if figure.agrees_with(other) and not figure.aside)
-            if all(_likeness(rival, other) <= _likeness(now, other) > 0 for rival in rivals):
-                if now.role == "dice" or was.value > 1 or _likeness(now, other) > 1:
+            if all(rival.likeness(other) <= now.likeness(other) > 0 for rival in rivals):
+                if not now.is_number or was.value > 1 or now.likeness(other) > 1:
                     yield was, now, other
 
 
@@ -54,16 +54,12 @@ def _count(figures: list[Figure], like: Figure) -> int:
     return sum(map(like.agrees_with, figures))
 
 
-def _likeness(figure: Figure, other: Figure) -> int:
-    return (figure.role == other.role) + len(figure.stems & other.stems)
-
-
 def _replaced(before: list[Figure], after: list[Figure]) -> Iterator[tuple[Figure, Figure]]:
     old, new = ([(figure.value, figure.count, figure.cut) for figure in side] for side in (before, after))
     for how, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         gone = before[start:end] if how == "replace" else []
         for now in after[new_start:new_end]:
-            alike = [was for was in gone if (was.role == "dice") == (now.role == "dice")]
-            if alike and not now.agrees_with(was := max(alike, key=lambda was: _likeness(was, now))):
+            alike = [was for was in gone if was.role == now.role or (was.is_number and now.is_number)]
+            if alike and not now.agrees_with(was := max(alike, key=lambda was: was.likeness(now))):
                 gone.remove(was)
                 yield was, now

@@ -76,6 +76,8 @@ CUTS = (
 )
 """On which side of a number a phrase before it, or one after it, cuts. 0 is a limit, which may be tested either way."""
 BEATEN = re.compile(rf"\bbeats?{_GAP}")
+KEEPING = re.compile(r"\b((?P<keeps>keep|tak|us)|drop|discard|ignor)(e|es|s|p?ing)?( only)? the( \w+)? $")
+"""What stands before "highest" or "lowest" to say which dice count."""
 
 ROLES = {
     "factor": (

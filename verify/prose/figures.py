@@ -10,7 +10,7 @@ from typing import Literal
 from odds.errors import Place
 from verify.prose.english import FILLERS
 
-Role = Literal["dice", "threshold", "added", "factor", "amount"]
+Role = Literal["dice", "kept", "threshold", "added", "factor", "amount"]
 
 _LEADING = re.compile(
     r"([<>=!]=|[<>≤≥]|\b(over|under|above|below|at least|at most|\w+ than)) ?$", re.IGNORECASE
@@ -23,7 +23,7 @@ class Figure:
     place: Place
     role: Role
     value: Fraction
-    """For dice, their sides."""
+    """For dice, their sides. For which dice are kept, 1 for the highest and 0 for the lowest."""
     count: int | None = None
     """For dice, how many; None where that is worked out or not said."""
     cut: Fraction | None = None
@@ -43,8 +43,16 @@ class Figure:
         after = _TRAILING.match(source, start + self.place.width)
         return (before[0] if before else "") + self.place.text + (after[0] if after else "")
 
+    @property
+    def is_number(self) -> bool:
+        return self.role not in ("dice", "kept")
+
+    def likeness(self, other: Figure) -> int:
+        """How much the text around the two has in common."""
+        return (self.role == other.role) + len(self.stems & other.stems)
+
     def agrees_with(self, other: Figure) -> bool:
-        if "dice" in (self.role, other.role):
+        if not (self.is_number and other.is_number):
             counts = {self.count, other.count} - {None}
             same = self.role == other.role and self.value == other.value
             return same and (len(counts) < 2 or bool(counts & (self.also | other.also)))

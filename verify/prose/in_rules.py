@@ -15,10 +15,11 @@ from verify.prose.figures import Figure, Role, stems
 _FIGURE = re.compile(
     r"(?<![\w.])(?P<count>\d{0,9})d(?P<sides>\d{1,9}|%)"
     r"|(?:(?<![\d_.])|(?<=\.\.))(?P<number>\d{1,15}(?:\.\d{1,15})?(?:/[1-9]\d{0,8}\b)?)(?P<percent>%)?(?![\d_])"
+    r"|(?<=[\d!})])(?P<kept>[kd][hl])|\b(?P<end>highest|lowest|max|min)(?=\()"
 )
 _MEANT = re.compile(r"#\s*meant\b", re.IGNORECASE)
 _NOT_RULES = ("example", "claim", "statement", "cites", "term")
-_SIGN = r"<=|>=|==|!=|<|>|≤|≥|≠|\bis(?: not)?"
+_SIGN = r"<=|>=|==|!=|<|(?<!-)>|≤|≥|≠|\bis(?: not)?"
 _CUT_BELOW = {">=": True, "≥": True, "<": True, ">": False, "<=": False, "≤": False}
 _HALF = Fraction(1, 2)
 
@@ -38,9 +39,11 @@ def figures_in_block(document: Document, block: Passage) -> Iterator[Figure]:
                 document.file, number, len(source) - len(text) + found.start() + 1, len(found[0]), source
             )
             before, after = code[: found.start()][-200:], code[found.end() :][:200]
-            figure = (
-                _dice(found, place, before, after) if found["sides"] else _number(found, place, before, after)
-            )
+            if end := found["kept"] or found["end"]:
+                is_high = end in ("kh", "dl", "highest", "max")
+                figure = Figure(place, "kept", Fraction(is_high), aside=not found["kept"])
+            else:
+                figure = (_dice if found["sides"] else _number)(found, place, before, after)
             yield replace(figure, stems=nearby, aside=figure.aside or claim_depth is not None)
 
 

@@ -19,7 +19,8 @@ _FIGURE = re.compile(
     rf"(?:(?P<count>\d{{0,9}})d(?P<sides>\d{{1,9}}(?!\d)|%)|(?P<sided>{_WORDS}|\d{{1,4}})[- ]sided)"
     r"|(?<![\w.])(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,15}|/[1-9]\d{0,8})?)(?!\d)"
     r"(?P<percent> ?%| per ?cent)?"
-    rf"|\b(?P<word>{_WORDS})\b|\b(?P<implied>{'|'.join(english.IMPLIED)})s?\b",
+    rf"|\b(?P<word>{_WORDS})\b|\b(?P<implied>{'|'.join(english.IMPLIED)})s?\b"
+    r"|\b(?P<end>high|low)e(?:st|r)\b",
     re.IGNORECASE | re.ASCII,
 )
 _NOT_PROSE = re.compile(r"`[^`]*`|\]\([^()\n]*\)|</?[a-z][^<>\n]*>|\bhttps?://\S+|\[\^?\d+\]")
@@ -65,6 +66,9 @@ def _figures(found: re.Match[str], place: Place, before: str, after: str) -> Ite
         yield Figure(place, "dice", Fraction(_whole(sides)), count)
         # The rule may count these dice out, or have a number where the prose has a die.
         yield from (Figure(place, "amount", Fraction(n), aside=True) for n in (count, _whole(sides)) if n)
+    elif found["end"]:
+        if verb := english.KEEPING.search(before):
+            yield Figure(place, "kept", Fraction((found["end"].lower() == "high") == bool(verb["keeps"])))
     elif word := (found["implied"] or "").lower():
         value = Fraction(english.IMPLIED[word])
         also = frozenset({1 / value, 100 / value, 1 - 1 / value} if value > 1 else ())

@@ -6,7 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from odds.language.markdown import Document, Passage
@@ -88,7 +88,17 @@ def _mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
     own, nearby = _with_sums(found.rules), _with_sums([*found.other_rules, *used])
     rules = [rule for rule in found.rules if _is_lacking(rule, found.prose, found.other_prose)]
     prose = [said for said in found.prose if _is_lacking(said, own, nearby)]
-    scored = [(_score(rule, said, rules, prose), rule, said) for rule in rules for said in prose]
+    pairs = [
+        *product(rules, prose),
+        *((rule, said) for rule in rules for said in found.prose if _is_nearer(rule, said, nearby)),
+        *(
+            (rule, said)
+            for said in prose
+            for rule in found.rules
+            if _is_nearer(said, rule, found.other_prose)
+        ),
+    ]
+    scored = [(_score(rule, said, rules, prose), rule, said) for rule, said in pairs]
     taken: set[Figure] = set()
     for score, rule, said in sorted(scored, key=lambda pair: -pair[0]):
         if score >= _CLOSE and not taken & {rule, said}:
@@ -107,6 +117,16 @@ def _is_lacking(figure: Figure, opposite: list[Figure], further_off: list[Figure
     return not figure.aside
 
 
+def _is_nearer(lacking: Figure, figure: Figure, others: list[Figure]) -> bool:
+    """Whether a figure has more to do with one that is lacking than with any of the others that bear it out."""
+    if figure.aside or figure.agrees_with(lacking):
+        return False
+    if figure.value == lacking.value and None not in (figure.cut, lacking.cut):
+        return True  # `> 5` for "5 or more"
+    rivals = (figure.likeness(other) for other in others if figure.agrees_with(other))
+    return min(figure.value, lacking.value) > 1 and figure.likeness(lacking) > max([1, *rivals])
+
+
 def _with_sums(stated: list[Figure]) -> list[Figure]:
     """A rule may roll the dice of `2d6` one at a time."""
     dice = [figure for figure in stated if figure.role == "dice"]
@@ -123,6 +143,8 @@ def _score(rule: Figure, said: Figure, rules: list[Figure], prose: list[Figure])
     """The evidence that the two are for the same thing."""
     same_role, named = rule.role == said.role, bool(rule.stems & said.stems)
     alone = _is_alone(rule, rules) and _is_alone(said, prose)
+    if "kept" in (rule.role, said.role):
+        return same_role * _CLOSE
     if "dice" in (rule.role, said.role):
         alike = rule.value == said.value or rule.count == (said.count or 1)
         return same_role * (1 + 2 * named + 2 * alone + alike)
