@@ -188,7 +188,7 @@ def test_the_mark_on_an_ending_takes_no_name():
         ("show it = d6 + skill + min(0, shield)", ["shield"]),
         ("show it = d6 + skill + (1 if shield == 3 and skill == 5 else 0)", []),
         ("require shield < 3\n    show it = d6 + skill", []),
-        ("run = walk(skill, shield)\n    show it = run.at after 2", ["shield"]),
+        ("run = walk(skill, shield)\n    show it = run.at after 2", ["shield", "name load"]),
         ("show it = d6 + skill + shield * weight", []),
         ("unused = weight\n    show it = d6 + skill + shield", ["weight"]),
     ],
@@ -206,3 +206,55 @@ def test_a_ruling_is_idle_unless_a_result_or_a_claim_turns_on_it():
     text = "ruling ties = win | lose\nquestion ask: show it = d6"
     assert kinds(text) == [("warning", "no-effect")]
     assert kinds(text + "\nclaim fair: ties is win") == []
+
+
+BOUT = """
+rule blow(sharp: yes/no): d4 + (1 if sharp else 0)
+process bout:
+    state foe = 12
+    state rested = no
+    state rounds = 0
+    each round:
+        choose rest in [no, yes] where not (rest and rested)
+        if rest:
+            rested = yes
+        else:
+            foe -= blow(rested)
+        rounds += 1
+    until foe <= 0 or rounds == 4
+question fight:
+    run = bout()
+    aim for greatest chance(ever run.foe <= 0)
+    show win = ever run.foe <= 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("edits", "idle"),
+    [
+        ([], []),
+        ([("(1 if sharp else 0)", "1")], ["sharp"]),
+        ([("rested = yes", "restd = yes")], ["restd", "rested"]),
+        (
+            [
+                ("rested = yes", "rounds += 1"),
+                ("run = bout()", "new = bout()\n    run = new with {rested: yes}"),
+            ],
+            [],
+        ),
+    ],
+)
+def test_a_name_that_nothing_reads_or_a_state_that_nothing_changes(edits, idle):
+    details = [finding.detail for finding in found(BOUT, *edits) if finding.check == "no-effect"]
+    assert sorted(details) == [f"name {name}" for name in idle]
+
+
+def test_a_variable_that_only_an_example_reads_is_used():
+    text = "rule hits:\n    die = d20\n    margin = die - 15\n    die >= 15\n"
+    assert kinds(text) == [("warning", "no-effect")]
+    assert kinds(text + "example near: hits rolling 17 is yes where margin is 2") == []
+
+
+def test_yes_and_no_are_options_too():
+    said = [finding.message for finding in found(BOUT, ("(1 if sharp else 0)", "(0 if sharp else 1)"))]
+    assert any(message.startswith("`yes` is never better than `no`") for message in said)

@@ -12,6 +12,7 @@ from verify.checks.examples import ExampleAgrees
 from verify.checks.gains import NoEndlessGain
 from verify.checks.giveaways import NoGiveaway
 from verify.checks.idle_inputs import HasAnEffect
+from verify.checks.idle_names import NamesAreUsed
 from verify.checks.notation import DiceHaveOneMeaning
 from verify.checks.other_readings import SafeUnderAnyReading
 from verify.checks.safety import Safe
@@ -37,6 +38,7 @@ KINDS: tuple[Kind, ...] = (
     TestCanGoEitherWay,
     IsUsed,
     HasAnEffect,
+    NamesAreUsed,
     StatementsAgree,
     NoGiveaway,
     NoTrap,

@@ -107,6 +107,7 @@ class NoOptionIsDominated(Inspected):
     def _finding(self, gap: _Gap, option: Value, rival: Value, cases: int) -> Finding:
         context, process, choose = self.context, self.declared, gap.decision.choose
         say, titles = context.model.say, {state.name: state.title for state in process.states}
+        option, rival = (say(name) if type(name) is bool else name for name in (option, rival))
         worse, better = map(percent if isinstance(gap.aim, ir.Ever) else decimal, gap.figures)
         where = [f"{titles.get(name, name)} {say(value)}" for name, value in gap.decision.situation.items()]
         given = context.said(gap.question.parameters, grids.unusual(gap.question.parameters, gap.point))
@@ -130,14 +131,12 @@ class NoOptionIsDominated(Inspected):
 
 
 def _names(node: ir.Node) -> Sequence[Value]:
-    """The options of a choice, if they are written out as names."""
+    """The options of a choice, if they are written out as names, or as yes and no."""
     source = node.binder.source if isinstance(node, ir.Choose) else None
     options = source.value if isinstance(source, ir.Const) else None
     if isinstance(source, ir.Apply) and source.operator == "list":
         options = tuple(part.value if isinstance(part, ir.Const) else None for part in source.operands)
-    return (
-        options if isinstance(options, tuple) and all(isinstance(option, str) for option in options) else ()
-    )
+    return options if isinstance(options, tuple) and set(map(type, options)) <= {str, bool} else ()
 
 
 def _narrow(
