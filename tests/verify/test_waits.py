@@ -11,13 +11,13 @@ process climb(skill):
     state up = no
     each try:
         if d20 + skill >= 23: up = yes
-    until up
+    until up, perhaps never
 process picking(skill):
     state up = no
     each try:
         choose bonus in 0..1
         if d20 + skill + bonus >= 24: up = yes
-    until up
+    until up, perhaps never
 """
 TRIES = "rule tries(bonus):\n    wall = climb(bonus)\n    mean(wait until wall.up)\n"
 ASK = "question ask(skill):\n    wall = climb(skill)\n"
