@@ -45,15 +45,21 @@ class Context:
     settled: Collection[str] = ()
     """The rulings and settings that were asked for. The others must leave the rules with an answer at any value."""
     meters: list[Meter] = field(default_factory=list)
+    provers: list[Prover] = field(default_factory=list)
     _memo: dict[Hashable, object] = field(default_factory=dict, init=False)
 
     @property
     def book(self) -> str:
         return name_key(self.model.title)
 
-    def afresh(self) -> Context:
-        """Remembering nothing, so that no earlier work can colour a witness."""
-        return replace(self, meters=[])
+    def apart(self, work: Callable[..., Made], *arguments: object) -> Made:
+        """Does the work in a context that remembers nothing, so that no earlier work can colour a witness."""
+        fresh = replace(self, meters=[], provers=[])
+        try:
+            return work(fresh, *arguments)
+        finally:
+            for prover in fresh.provers:
+                prover.close()
 
     def under(self, readings: Inputs) -> Context:
         return replace(self, readings={**self.readings, **readings}, settled={*self.settled, *readings})
@@ -117,6 +123,7 @@ class Context:
         self, share: int, unrolling: int, stretch: int = 1, program: Program | None = None
     ) -> Translation:
         prover = self.remembered(Prover, lambda: Prover(self.limits.solver))
+        self.provers += [] if prover in self.provers else [prover]
         program, readings = program or Program.of(self.model, promises=True), {**self.readings, HOPING: False}
         return Translation(program, {**readings}, self.meter(share), prover, unrolling, stretch)
 

@@ -54,7 +54,7 @@ class Ledger:
         readings = [(name, context.readings[name], name in context.settled) for name in settings]
         key = key_of(rests_on.digest, [kind.__name__ for kind in kinds], readings, context.limits)
         label = f"{model.name}, {declared.name}"
-        return Job(key, lambda: entries_of(context.afresh(), declared, kinds), label, rests_on.lines)
+        return Job(key, partial(context.apart, entries_of, declared, kinds), label, rests_on.lines)
 
     def deciding(self) -> list[Job]:
         return list(self.jobs.values())
@@ -99,7 +99,7 @@ class Ledger:
                 for _, entry in wanted
                 for check, place, detail in [entry.identity]
             ]
-            work = partial(explanations, self.context.afresh(), declared, wanted)
+            work = partial(self.context.apart, explanations, declared, wanted)
             jobs.append(job._replace(key=key_of(job.key, which), work=work))
         return jobs
 

@@ -73,7 +73,7 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Looking for garbage among inherited objects would copy their pages.
     gc.freeze()
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
 
 
 def _work(at: int) -> Any:

@@ -153,6 +153,10 @@ class Prover:
             # z3 would take Ctrl-C for itself, and answer unknown.
             solver.set(rlimit=self.budget, ctrl_c=False)
 
+    def close(self) -> None:
+        """A z3 context takes 17 MB, which must not wait for the garbage collector."""
+        del self._main, self._side, self._context
+
     @property
     def spent(self) -> int:
         """The solver's work so far, in the units of its budget."""
