@@ -24,7 +24,7 @@ class Limits:
     states: int = 250_000
     """States of one process or loop."""
     moves: int = 110_000_000
-    """Moves of one chain that is held for proved bounds. A state counts as six."""
+    """Moves of one chain that is held for proved bounds. States and values count too, by their memory."""
     digits: int = 100_000
     """Digits in one number."""
     work: int = 20_000_000

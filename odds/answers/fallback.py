@@ -155,7 +155,11 @@ def checked(result: Result | None, bounded: Engine | None) -> Result | None:
     if bounded and result is not None:
         low, high = ends(result.figure or 0)
         is_meanless = isinstance(result, Distribution) and result.numeric and result.figure is None
-        if is_meanless or getattr(result, "unsettled", False) or high - low > _WIDTH * max(1, high, -high):
+        if (
+            is_meanless
+            or getattr(result, "unsettled", False)
+            or high - low > _WIDTH * max(Fraction(1), abs(high))
+        ):
             raise Undecided
     return result
 

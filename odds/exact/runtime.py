@@ -78,7 +78,7 @@ class Query:
 
     @property
     def asked(self) -> Hashable:
-        return type(self.look), self.look.mean, self.about
+        return type(self.look).__name__, self.look.mean, self.about
 
     @property
     def is_the_aim(self) -> bool:

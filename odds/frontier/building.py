@@ -155,7 +155,7 @@ class Builder:
         self._widest = max(self._widest, int(counts.max()))
         self._fan_out[site] = len(origins) / len(members)
         size = self._moves + _MOVES_A_STATE * sum(index.size for index in self._indexes.values())
-        self.scope.meter.limits.enforce("moves", size, f"{self._what} has", self._place)
+        self.scope.meter.limits.enforce("moves", size + self.scope.held, f"{self._what} has", self._place)
 
     def _placed(self, site: int, members: Array) -> slice:
         self._batches.append((site, members.astype(np.int32)))

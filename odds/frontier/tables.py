@@ -50,13 +50,20 @@ class Scope:
             constants,
             dictionaries,
         )
-        self.spent_on_rules = 0
+        self.spent_on_rules = self.entries = 0
 
     def varying(self, names: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted(name for name in names if name not in self.constants))
 
     def charge(self, frames: int) -> None:
         self.meter.spend(_CALL_STEPS + frames // _FRAMES_A_STEP)
+
+    @property
+    def held(self) -> int:
+        """The memory that its tables and values take, counted in moves."""
+        return 3 * self.entries + 25 * sum(
+            len(dictionary.values) for dictionary in self.dictionaries.values()
+        )
 
     def tested(self, name: str, codes: Array, test: Callable[[Value], object] = bool) -> Array:
         return np.array(list(map(test, self.dictionaries[name].values)), bool).take(codes)
@@ -89,15 +96,17 @@ class Table:
         fill: Callable[[Frames], Frames],
     ) -> None:
         self._scope, self._reads, self.writes, self.rolls, self._fill = scope, reads, writes, rolls, fill
+        self._size = 0
         self._forget()
 
     def _forget(self) -> None:
+        self._scope.entries, self._size = self._scope.entries - self._size, 0
         self._index, self._firsts, self._counts = Index(len(self._reads)), Growing(), Growing()
         self._outcomes = {name: Growing() for name in self.writes} | {CHANCE: Growing(np.float64)}
 
     def joined(self, frames: Frames, kept: Iterable[str]) -> Frames:
         """Each frame with each of its outcomes, and with those of its own columns that are `kept`."""
-        if len(self._outcomes[CHANCE].array) > _MOST_ENTRIES:
+        if self._size > _MOST_ENTRIES:
             self._forget()
         self._scope.charge(len(frames[ORIGIN]))
         entries, fresh = self._index.numbered([frames[name] for name in self._reads], len(frames[ORIGIN]))
@@ -123,10 +132,12 @@ class Table:
         found = self._fill(columns | {ORIGIN: np.arange(count), CHANCE: np.ones(count)})
         if self.rolls:
             counts = np.bincount(found[ORIGIN], minlength=count)
-            self._firsts.extend(len(self._outcomes[CHANCE].array) + np.cumsum(counts) - counts)
+            self._firsts.extend(self._size + np.cumsum(counts) - counts)
             self._counts.extend(counts)
         for name, column in self._outcomes.items():
             column.extend(found[name])
+        self._scope.entries += len(found[ORIGIN])
+        self._size += len(found[ORIGIN])
 
 
 def compiled(scope: Scope, op: ir.Op, writes: tuple[str, ...]) -> Table:
