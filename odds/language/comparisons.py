@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from odds.language import declarations as d
 from odds.language import syntax as s
@@ -13,15 +14,24 @@ _SIGN = re.compile(r"[<>=≤≥≠]|\b(is|in|any|all)\b", re.IGNORECASE)
 _MAY_BE_CONSTANT = (s.Require, s.Hopeless, d.Ending, d.Claim, d.Domain)
 
 
-def expected_outcomes(routine: d.Routine) -> Iterator[tuple[s.Expr, bool]]:
+class Expected(NamedTuple):
+    test: s.Expr
+    outcome: bool
+    as_written: bool
+    """The opposite of the outcome for `not in`, whose test is the `in`."""
+
+
+def expected_outcomes(routine: d.Routine) -> Iterator[Expected]:
     """There are none in a routine that goes through the range of an input, which alone may rule one out."""
     if not any(isinstance(node, s.Binder) and node.from_input for node in s.walk(routine)):
         yield from _outcomes(routine, (True, False))
 
 
-def _outcomes(node: s.Node, expected: Sequence[bool]) -> Iterator[tuple[s.Expr, bool]]:
+def _outcomes(node: s.Node, expected: Sequence[bool]) -> Iterator[Expected]:
+    is_negated = isinstance(node, s.Operation) and node.name == "not" and node.operands[0].place == node.place
+    node = s.children(node)[0] if is_negated else node
     if isinstance(node, s.Operation) and node.name in COMPARISONS and _is_written(node):
-        yield from ((node, outcome) for outcome in expected)
+        yield from (Expected(node, outcome != is_negated, outcome) for outcome in expected)
     for child in () if isinstance(node, _MAY_BE_CONSTANT) else s.children(node):
         yield from _outcomes(child, _expected_of(node, child, expected))
 

@@ -131,6 +131,10 @@ class _Truth:
             return True
         if finding.detail == "until":
             return any(("a stalemate", finding.place) in auditor.reached for _, auditor in self._audits())
+        if "A step cannot be played" in finding.message:
+            return any(
+                "a step with no value" in one.reached or one.may_lack_value for _, one in self._audits()
+            )
         lines = {place.line for place in finding.places}
         for inputs, auditor in self._audits():
             if all(str(inputs.get(name, value)) == str(value) for name, value in finding.witness.items()):
@@ -155,8 +159,9 @@ class _Truth:
 
     def _unreachable(self, finding):
         if finding.detail.startswith("test "):
-            went = finding.place, "never true" in finding.message
-            return not any(went in auditor.reached for _, _, auditor in self.cases)
+            reached = set().union(*(auditor.reached for _, _, auditor in self.cases))
+            is_not_in = any((finding.place, value, True) in reached for value in (True, False))
+            return (finding.place, "never true" in finding.message, is_not_in) not in reached
         reached = {what for _, _, auditor in self.cases if auditor.in_force for what in auditor.reached}
         if finding.verdict == "vacuous":
             claim = self.model.claims[finding.subject]

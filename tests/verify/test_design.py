@@ -87,6 +87,8 @@ def test_a_stall_that_a_question_waits_through_is_one_error():
         ("n > 2 or n < 5", "`n < 5` is never false"),
         ("n + count(x for x in pool(3d6) where x == 0)", "`x == 0` is never true"),
         ("\n    if d6 == 7:\n        if n > 1: give 2\n    n", "`d6 == 7` is never true"),
+        ("5 if d6 not in 1..6 else n", "`d6 not in 1..6` is never true"),
+        ("5 if not (d6 > 6) else n", "`d6 > 6` is never true"),
         ("5 if n > 30 else n", None),
         ("5 if d6 + n > 30 else n", None),
         ("5 if d6 + luck > 6 else n", None),

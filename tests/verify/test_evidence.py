@@ -15,7 +15,7 @@ INPUTS = 'input a: {} = {} "A"\ninput b: {} = {} "B"\ninput c: yes/no = no "C"\n
 
 
 def only_finding(text):
-    (finding,) = verify.check(book_from(text)).findings
+    (finding,) = [found for found in verify.check(book_from(text)).findings if found.check != "no-effect"]
     return finding
 
 

@@ -103,6 +103,7 @@ input luck: chance
 question play(luck):
     run = turn()
     show top = run.hand after 2
+    show luck
 """
 
 

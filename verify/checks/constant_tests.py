@@ -13,7 +13,7 @@ from odds.answers.options import settings_behind
 from odds.core.subjects import roots_of
 from odds.errors import Place
 from odds.language import declarations as d
-from odds.language.comparisons import expected_outcomes, names_written
+from odds.language.comparisons import Expected, expected_outcomes, names_written
 from verify.checks.dead_ends import GoalIsWithinReach
 from verify.checks.safety import stops_a_question
 from verify.checks.unreachable import PartIsReached
@@ -30,9 +30,10 @@ class TestCanGoEitherWay(Obligation[None]):
     check, seeks, undecided = "unreachable", True, "possible"
 
     def __init__(
-        self, context: Context, declared: d.Declaration, place: Place, way: bool, among: set[Place]
+        self, context: Context, declared: d.Declaration, expected: Expected, among: set[Place]
     ) -> None:
-        super().__init__(context, declared, place, "never true" if way else "never false")
+        place, way = expected.test.place, expected.outcome
+        super().__init__(context, declared, place, "never true" if expected.as_written else "never false")
         self._part, self._opposite, self._among = (place, way), (place, not way), among
 
     @classmethod
@@ -45,14 +46,14 @@ class TestCanGoEitherWay(Obligation[None]):
         model = context.model
         owners = [used for used in model.uses(declared) if not (isinstance(used, d.Rule) and used.ranged)]
         ways = [
-            (test.place, way)
+            expected
             for owner in (declared, *owners)
             if isinstance(owner, d.Rule | d.Process | d.Question)
-            for test, way in expected_outcomes(owner)
-            if not settings_behind(model, test)
+            for expected in expected_outcomes(owner)
+            if not settings_behind(model, expected.test)
         ]
-        places = {place for place, _ in ways}
-        return [cls(context, declared, place, way, places) for place, way in ways]
+        places = {expected.test.place for expected in ways}
+        return [cls(context, declared, expected, places) for expected in ways]
 
     def attempts(self) -> Iterator[Attempt]:
         """Nearly every test goes both ways within the declared ranges, whose translation is at hand."""

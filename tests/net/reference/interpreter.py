@@ -181,7 +181,7 @@ class Interpreter:
         except ArithmeticError:
             return self.stop("out-of-range", node.place)
         if type(value) is bool:
-            self.reached.add((node.place, value))
+            self.reached.add((node.place, value, node.name == "not"))
         return value
 
     def Conditional(self, node, scope):

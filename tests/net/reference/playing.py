@@ -8,7 +8,7 @@ from dataclasses import replace
 from odds.language import syntax as s
 
 from . import chains
-from .values import Bounds, Deciding, Record, Scope, Stop, TooBig, certain, mapped, stops_in
+from .values import NO_VALUE, Bounds, Deciding, Record, Scope, Stop, TooBig, certain, mapped, stops_in
 
 
 class Playing:
@@ -131,6 +131,8 @@ class Playing:
         onward = {node: [to for move in moves for to in move] for node, moves in graph.items()}
         if self.process.endings and len(chains.leading_to(ends, onward)) < len(graph):
             interpreter.reached.add(("a stalemate", self.process.endings[0].place))
+        if NO_VALUE in graph:
+            interpreter.reached.add("a step with no value")
         for at in places:
             for state in states:
                 interpreter.hold(
