@@ -35,7 +35,7 @@ CHECKS: dict[str, tuple[Severity, str]] = {
         "Paying more, or having more of a good thing, gives worse odds and nothing in return",
     ),
     "dominated-option": ("warning", "Another option of a choice is never worse and sometimes better"),
-    "no-effect": ("warning", "An input, a setting or a ruling changes nothing"),
+    "no-effect": ("warning", "An input, setting, ruling, parameter, variable or state changes nothing"),
     "endless-gain": ("warning", "A cycle of choices raises something good, round after round and at no cost"),
     "dominated-row": ("warning", "Another row of a table matches or beats this one in every ranked column"),
     "prose-mismatch": ("warning", "The prose and the block beside it give different dice or numbers"),

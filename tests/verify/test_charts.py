@@ -58,7 +58,11 @@ WIND = "| d6 | Wind |\n|---|---|\n| 1-6 | 1 |\n| 7-8 | 2 |\n\n```odds\ntable win
 
 @pytest.mark.parametrize(
     ("roll", "checks"),
-    [("roll(wind)", ["unreachable"]), ("roll(wind + bonus)", ["gap"]), ("roll(wind + bonus, capped)", [])],
+    [
+        ("bonus * roll(wind)", ["unreachable"]),
+        ("roll(wind + bonus)", ["gap"]),
+        ("roll(wind + bonus, capped)", []),
+    ],
 )
 def test_a_modifier_reaches_further_rows_and_may_pass_the_last(roll, checks):
     assert [check for check, _ in faults(WIND.format(roll))] == checks

@@ -168,7 +168,7 @@ question ask:
 def test_a_blank_is_a_fault_only_once_it_is_used():
     table = "| Item | Reach |\n|-|-|\n| Axe | 1 |\n| Net | |\n\n```odds\ntable gear\n{}\n```"
     rule = "rule reach(item: gear, far: yes/no):\n    reach = gear[item].reach\n    reach if {} else 0"
-    assert faults(table.format(rule.format("item is axe"))) == []
+    assert faults(table.format(rule.format("far and item is axe"))) == []
     assert faults(table.format(rule.format("far"))) == [("gap", "reach", {"item": "net", "far": True})]
 
 
@@ -185,6 +185,7 @@ process climb(skill):
     state grip = 1
     each turn:
         if d20 + skill >= 10: height = min(10, height + grip)
+        grip = min(grip, 1)
     until height == 10
 question ask(skill):
     wall = climb(skill)
