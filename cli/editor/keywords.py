@@ -56,6 +56,7 @@ _PHRASES = (
     ),
     *("from when", "work out", "under heading", "aim for greatest", "aim for least", "opponent chooses"),
     *("relies on", "hopeless if", "because", "unless", "where", "implies", "mod", "rolling", "times", "from"),
+    *("hidden from player", "hidden from opponent", "hidden from both", "at the same time", "given that"),
     *("higher is better", "lower is better", "perhaps never"),
 )
 IN_LINES = tuple(dict.fromkeys((*RESERVED, *_PHRASES)))

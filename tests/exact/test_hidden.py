@@ -7,6 +7,7 @@ import pytest
 from support import book_from, run_odds
 
 import odds
+import verify
 from odds.exact.hidden import equilibrium, sequence_form
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -166,6 +167,12 @@ def test_the_rolls_of_a_loop_are_remembered():
 def test_the_rest_is_refused(step, states, more, message):
     with pytest.raises(odds.RulebookError, match=message):
         game(step, states, more=more).ask("ask")
+
+
+def test_a_game_that_cannot_be_solved_does_not_verify_clean():
+    book = game("choose a in 1..2\nover = a == s and d6 == 6", "state s = d2, hidden from player")
+    (finding,) = [finding for finding in verify.check(book).findings if finding.check == "unknown"]
+    assert "can go on for ever" in finding.message
 
 
 def test_the_new_words_take_no_name():

@@ -20,6 +20,7 @@ from verify.checks.stalemates import ProcessCanEnd
 from verify.checks.traps import NoDip, NoTrap
 from verify.checks.undefined import IsDefined, IsUsed
 from verify.checks.unreachable import GoalIsReached, IsAllowed, PartIsReached
+from verify.checks.unsolvable import CanBeSolved
 from verify.ledger.obligation import Kind
 
 KINDS: tuple[Kind, ...] = (
@@ -40,6 +41,7 @@ KINDS: tuple[Kind, ...] = (
     HasAnEffect,
     NamesAreUsed,
     StatementsAgree,
+    CanBeSolved,
     NoGiveaway,
     NoTrap,
     NoDip,

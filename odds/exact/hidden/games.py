@@ -12,15 +12,16 @@ from odds.chains import best_play
 from odds.chains.linear import ONE
 from odds.core import ir
 from odds.core.analysis import definitions
-from odds.core.faults import EndlessMean, Fault
+from odds.core.faults import EndlessMean
 from odds.dice.bounds import Figure, between
 from odds.dice.rationals import fmpq, from_field
 from odds.exact.decisions import Decision
 from odds.exact.hidden.equilibrium import Equilibria
 from odds.exact.hidden.responses import FIRST, Response, Strategy
 from odds.exact.hidden.world import STEP, Choice, Entries, Recall, World, asked, seen_by
+from odds.exact.induced_chain import stalling
 from odds.exact.runtime import Frame, Query, Runtime
-from odds.language.secrets import BOTH, HISTORY, TABLE, Unsupported
+from odds.language.secrets import BOTH, HISTORY, TABLE
 from odds.language.values import Value
 
 _CLOSE = Fraction(1, 10**9)
@@ -34,7 +35,7 @@ class HiddenGame:
     def __init__(self, runtime: Runtime, aim: Query) -> None:
         self.world, self.process, self._look = World(runtime, aim.run, aim), aim.run.process, aim.look
         self._recall = Recall()
-        self.is_contest = any(choice.player for choice in self.world.choices.values())
+        self.is_contest = self.world.is_contest
         self._strategy = Strategy()
         self._responses: list[Response] = []
         self._states: dict[int, set[int]] = {}
@@ -56,11 +57,6 @@ class HiddenGame:
 
     def _contest(self) -> Figure:
         world, look = self.world, self._look
-        help = "aim for a chance instead, or make sure that every way of playing ends"
-        if isinstance(look, ir.Wait) and any(move.missed for moves in world.moves for move in moves):
-            raise Unsupported(
-                "this game can end short of the goal, so no wait can be played for", look.place, help
-            )
         equilibria = Equilibria(world, self._recall, look.aim)
         best: dict[int, tuple[fmpq, Strategy, Response]] = {}
         """For each player: what a strategy secures for them, that strategy, and the best response to it."""
@@ -75,8 +71,7 @@ class HiddenGame:
             if len(best) == 2 and -from_field(best[0][0] + best[1][0]) < _CLOSE:
                 break
         if len(best) < 2:
-            message = "the players can keep it from ever happening, so this mean has no value"
-            raise Fault("dead-end", look.place, message, help)
+            raise stalling(look)
         sets = (
             found for game in equilibria.subgames.values() for sets in game.sets for found in sets.items()
         )

@@ -134,6 +134,10 @@ class World:
         self.opening = self._move({ENDED: self._first_frames(run)})
         for number, (site, frame) in enumerate(self.states):
             self.moves.append(self._moves(number, site, frame))
+        self.is_contest = any(choice.player for choice in self.choices.values())
+        if look and self.is_contest and any(move.missed for moves in self.moves for move in moves):
+            message = "this game can end short of the goal, so two players cannot play for a wait"
+            raise Unsupported(message, look.place, "aim for a chance instead")
         self.known: dict[Observation, int] = {}
         """The roots that both players know, by the observation that starts their step."""
         self.roots = self._roots() if aim else set()
