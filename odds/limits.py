@@ -23,7 +23,7 @@ class Limits:
     """Different values, or combinations of values, held at once."""
     states: int = 250_000
     """States of one process or loop."""
-    moves: int = 110_000_000
+    moves: int = 90_000_000
     """Moves of one chain that is held for proved bounds. States and values count too, by their memory."""
     digits: int = 100_000
     """Digits in one number."""
