@@ -93,7 +93,8 @@ def _extreme(pick: Callable[..., Value], items: Items) -> Value:
 
 
 def _best(count: Value, items: Items, highest: bool) -> Items:
-    count = whole_number(count, "the number to keep")
+    if (count := whole_number(count, "the number to keep")) < 0:
+        raise RulebookError("cannot keep a negative number of items")
     if count == 1 and len(items) > 1 and Open in map(type, items):
         return (_extreme(greater if highest else lesser, items),)
     return descending(items)[:count] if highest else descending(items)[max(0, len(items) - count) :]

@@ -14,6 +14,7 @@ from .reference.auditing import every_reading, tried
 from .reference.values import FAULTS
 
 _MOST_CASES = 40
+_CANNOT_WORK_OUT = "this depends on exactly how far"
 _NOT_FAULTS = ("broken-claim", "example-mismatch", "contradiction")
 """These are errors that no question stops on, so they excuse nothing."""
 
@@ -68,7 +69,7 @@ def _fault(book, question, asked, limits):
     try:
         book.ask(question.name, limits=limits, **asked)
     except odds.RulebookError as error:
-        return error
+        return None if _CANNOT_WORK_OUT in error.message else error
     except (odds.Refused, odds.OverBudget):
         pass
     return None

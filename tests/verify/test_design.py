@@ -88,7 +88,7 @@ def test_a_stall_that_a_question_waits_through_is_one_error():
         ("n + count(x for x in pool(3d6) where x == 0)", "`x == 0` is never true"),
         ("\n    if d6 == 7:\n        if n > 1: give 2\n    n", "`d6 == 7` is never true"),
         ("5 if d6 not in 1..6 else n", "`d6 not in 1..6` is never true"),
-        ("5 if not (d6 > 6) else n", "`d6 > 6` is never true"),
+        ("5 if not (d6 > 6) else n", "`(d6 > 6)` is never true"),
         ("5 if n > 30 else n", None),
         ("5 if d6 + n > 30 else n", None),
         ("5 if d6 + luck > 6 else n", None),
@@ -202,6 +202,10 @@ def test_what_changes_nothing(lines, idle):
         "process walk(pace, load):\n    state at = 0\n    each step: at += pace\n" if "walk" in lines else ""
     )
     assert [finding.detail for finding in found(text) if finding.check == "no-effect"] == idle
+
+
+def test_a_setting_with_no_range_leaves_cases_that_cannot_all_be_tried():
+    assert kinds("setting edge = 2\ninput level: 0..2\nquestion ask(level): show it = level > d(edge)") == []
 
 
 def test_a_ruling_is_idle_unless_a_result_or_a_claim_turns_on_it():

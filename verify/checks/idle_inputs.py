@@ -36,16 +36,16 @@ class HasAnEffect(Obligation[bool]):
     def __init__(self, context: Context, declared: d.Declaration, given: d.Input, is_read: bool) -> None:
         self._is_setting = context.model.settings.get(given.name) is given
         super().__init__(context, declared, given.place, "" if self._is_setting else declared.name)
-        self._given, self._is_read, self._cases = given, is_read, list[d.Input]()
+        self._given, self._is_read, self._is_small = given, is_read, False
         self._name = SETTING + given.name if self._is_setting else given.name
         self.meter, self._gave_up = context.meter(_SHARE_OF_ANSWER), False
         if is_read and isinstance(declared, d.Question):
             settings = settings_behind(context.model, declared)
-            self._cases = [
-                *declared.parameters,
-                *(replace(used, name=SETTING + used.name) for used in settings),
-            ]
-            self.parameters = [other for other in self._cases if other.name != self._name]
+            varied = [*declared.parameters, *(replace(used, name=SETTING + used.name) for used in settings)]
+            self._is_small = 1 < (grids.size_of(varied) or 0) <= _MOST_CASES
+            self.parameters = (
+                [other for other in varied if other.name != self._name] if self._is_small else ()
+            )
 
     @classmethod
     def declarations(cls, model: d.Model) -> Iterable[d.Declaration]:
@@ -72,10 +72,7 @@ class HasAnEffect(Obligation[bool]):
 
     def grid(self) -> Iterable[Point]:
         """What is never read has no case that could show an effect. Otherwise only trying them all can."""
-        if not self._is_read:
-            return [{}]
-        size = grids.size_of(self._cases) or 0
-        return grids.every_point(self.parameters) if self._cases and 1 < size <= _MOST_CASES else ()
+        return grids.every_point(self.parameters) if self._is_small or not self._is_read else ()
 
     def used(self) -> float:
         return 2 if self._gave_up else self.meter.spent * _SHARE_OF_WORK / self.context.limits.work
