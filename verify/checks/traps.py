@@ -252,4 +252,5 @@ def _in_words(
     cheaper, dearer = (context.model.say(answer.inputs[cost.name]) for answer in trap)
     said = context.said(others, grids.unusual(others, dict(trap.dearer.inputs)))
     going = f"With {said}, going" if said else "At the defaults, going" if others else "Going"
-    return f"{going} from {cost.title} {cheaper} to {dearer} takes {', and '.join(map(change, ranked))}"
+    worse = [show for show in ranked if not cost.better or _is_worse([show], *trap, any_result=True)]
+    return f"{going} from {cost.title} {cheaper} to {dearer} takes {', and '.join(map(change, worse))}"
