@@ -74,6 +74,10 @@ def test_a_close_pairing_is_reported(prose, rule, pair):
         ("Discard the highest die.", "rule a: sum(pool(3d6)) - sum(highest(1, pool(3d6)))"),
         ("Keep the higher roll, or take the lower if you are blind.", "rule a: 2d20kl"),
         ("The highest roll goes first.", "rule a: 2d20kl"),
+        (
+            "Eat less at 6 sacks or fewer.",
+            "rule a(sacks): sacks < 7\nquestion b(sacks): show it = sacks <= 5",
+        ),
         ("Take over 1 die.", "rule a(b) -> 1..8: b"),
     ],
 )

@@ -123,6 +123,8 @@ def _is_nearer(lacking: Figure, figure: Figure, others: list[Figure]) -> bool:
         return False
     if figure.value == lacking.value and None not in (figure.cut, lacking.cut):
         return True  # `> 5` for "5 or more"
+    if re.search(r"\b(show|aim) ", lacking.place.source[: lacking.place.column]):
+        return False  # a question may ask about any number
     rivals = (figure.likeness(other) for other in others if figure.agrees_with(other))
     return min(figure.value, lacking.value) > 1 and figure.likeness(lacking) > max([1, *rivals])
 
