@@ -37,7 +37,11 @@ def found(prose, rule):
         ("A potion heals 4.", "rule a(health): min(12, health + 5)", ("4", "5")),
         ("Roll three dice and keep the lowest two.", "rule a: 3d6kh2", ("lowest", "kh")),
         ("Roll 4d6, dropping the lowest.", "rule a: 4d6dh1", ("lowest", "dh")),
-        ("5 or more pearls win.", "rule a(b): b > 5\nrule c(b): b >= 5", ("5", "5")),
+        (
+            "5 or more pearls win. For example, 6 pearls do.",
+            "rule a(b): b > 5\nrule c(b): b >= 5",
+            ("5", "5"),
+        ),
         (
             "Add 3 shells to the price of a pearl.",
             "rule shells(price): price + 4\nrule b(weight): weight - 3",

@@ -110,7 +110,11 @@ def _mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
 def _is_lacking(figure: Figure, opposite: list[Figure], further_off: list[Figure]) -> bool:
     """Further off, or in a range, the same number may well be there for some other thing."""
     for other in (*opposite, *further_off):
-        if figure.agrees_with(other):
+        # An example may well use the number next to a threshold.
+        is_beside = (
+            other.aside and other.cut is None and figure.cut is not None and other.value != figure.value
+        )
+        if figure.agrees_with(other) and not is_beside:
             related = figure.role == other.role != "amount" or figure.stems & other.stems
             if related or (other in opposite and not (other.aside and figure.cut is not None)):
                 return False

@@ -1,0 +1,1 @@
+"""Ten small games, each with a fault to plant in it."""
