@@ -6,7 +6,7 @@ Nodes are compared by identity. A variable whose name starts with `#` was made b
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, dataclass_transform
 
 from odds.errors import Place
 from odds.language import declarations as d
@@ -16,21 +16,27 @@ ENDING = "#ending"
 """In a process: which of its endings holds, counted from 1; or 0."""
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
+class _Struct:
+    """Each subclass is a frozen dataclass of the fields that it declares."""
+
+    def __init_subclass__(cls) -> None:
+        if cls.__annotations__:
+            dataclass(frozen=True, eq=False, repr=False)(cls)
+
+
 # Terms
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Const:
+class Const(_Struct):
     value: Value
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Var:
+class Var(_Struct):
     name: str
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Apply:
+class Apply(_Struct):
     """One of `odds.core.operators`. One that has no value for its operands is a fault at `place`."""
 
     operator: str
@@ -38,8 +44,7 @@ class Apply:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Pick:
+class Pick(_Struct):
     """Only the side that the test picks is worked out. `and`, `or` and `implies` have a constant side."""
 
     test: Term
@@ -47,15 +52,13 @@ class Pick:
     otherwise: Term
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Binder:
+class Binder(_Struct):
     name: str
     source: Term
     test: Term | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Each:
+class Each(_Struct):
     """A list, with an item for each way to bind the names."""
 
     binders: tuple[Binder, ...]
@@ -63,8 +66,7 @@ class Each:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Call:
+class Call(_Struct):
     """A term if the routine does not roll, and otherwise something to draw from."""
 
     routine: Routine
@@ -72,16 +74,14 @@ class Call:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Measure:
+class Measure(_Struct):
     """One number, taken over every roll of the call."""
 
     kind: Literal["chance", "mean"]
     subject: Call
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Start:
+class Start(_Struct):
     """A process under way."""
 
     process: Process
@@ -92,8 +92,7 @@ class Start:
 Term: TypeAlias = Const | Var | Apply | Pick | Each | Call | Measure | Start
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Text:
+class Text(_Struct):
     """Words for a reader, in which `{name}` stands for the value of each of the `names`."""
 
     template: str
@@ -103,8 +102,7 @@ class Text:
 # Distributions
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Dice:
+class Dice(_Struct):
     """The operands are the count, the sides or faces, and a number for each modifier (a kind and a sign)."""
 
     operands: tuple[Term, ...]
@@ -113,21 +111,18 @@ class Dice:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Happens:
+class Happens(_Struct):
     chance: Term
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Cell:
+class Cell(_Struct):
     """A table's cell. One that holds dice is a `Routine`, to be called; any other stands as it is."""
 
     cell: Term
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Query:
+class Query(_Struct):
     """Something asked of a process, on a trace of its own. Each kind is a subclass.
 
     `subject` reads the process's states and `ENDING` by name, and the values of `captured` by theirs. With `mean`,
@@ -195,16 +190,14 @@ class With(Query):
 Source: TypeAlias = Dice | Happens | Call | Cell | Query
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Items:
+class Items(_Struct):
     """A separate call for each way to bind the names."""
 
     binders: tuple[Binder, ...]
     call: Call
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Pool:
+class Pool(_Struct):
     """A list of independent rolls, highest first unless `ordered`. A part that is a term is a list at hand."""
 
     name: str
@@ -213,8 +206,7 @@ class Pool:
     ordered: bool = False
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Hands:
+class Hands(_Struct):
     """Lists of these sizes, dealt without replacement. They and the `rest` of the deck are highest first."""
 
     deck: Term
@@ -227,15 +219,13 @@ class Hands:
 # Operations
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Let:
+class Let(_Struct):
     name: str
     value: Term
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Earn:
+class Earn(_Struct):
     """Adds to a variable. One that is only ever added to can be a reward of a chain, and not part of its state."""
 
     name: str
@@ -243,15 +233,13 @@ class Earn:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Draw:
+class Draw(_Struct):
     name: str
     source: Source
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Reveal:
+class Reveal(_Struct):
     """Names some pools and hands, and runs `body`. Only the `outputs` are set afterwards.
 
     Only passes give it a body. Only `nesting` gives it one that rolls, and never if it is to stay `apart`.
@@ -264,15 +252,13 @@ class Reveal:
     apart: bool = False
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Arm:
+class Arm(_Struct):
     test: Term
     body: Block
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Branch:
+class Branch(_Struct):
     """An `if` has one arm. In `cases`, two that hold are an overlap, and none is a gap if `otherwise` is None."""
 
     arms: tuple[Arm, ...]
@@ -283,16 +269,14 @@ class Branch:
     """The variables whose values a message about a gap or an overlap gives."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class For:
+class For(_Struct):
     name: str
     source: Term
     body: Block
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Loop:
+class Loop(_Struct):
     """Runs the body, and stops if `until` then holds. A pass may name the variables that are its `rewards`."""
 
     body: Block
@@ -301,8 +285,7 @@ class Loop:
     rewards: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Choose:
+class Choose(_Struct):
     """`from_input` says that the options are the range of the input with the binder's name."""
 
     binder: Binder
@@ -312,16 +295,14 @@ class Choose:
     from_input: bool = False
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Observe:
+class Observe(_Struct):
     """Keeps only the playings of its routine in which the test holds."""
 
     test: Term
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Stop:
+class Stop(_Struct):
     """The rules forbid this case; or its result has no value; or, which only leaves a note, it is hopeless."""
 
     kind: Literal["refused", "absent", "hopeless"]
@@ -329,8 +310,7 @@ class Stop:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Return:
+class Return(_Struct):
     value: Term
     place: Place
 
@@ -342,8 +322,7 @@ Block: TypeAlias = tuple[Op, ...]
 # Declarations
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Routine:
+class Routine(_Struct):
     """A rule, or a piece of one if nothing is `declared`. One that runs off its end gives None."""
 
     parameters: tuple[str, ...]
@@ -357,8 +336,7 @@ class Routine:
         return self.declared.name if self.declared else self.place.text
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Promise:
+class Promise(_Struct):
     """A declared range, which the operator `within` holds a value to. `name` says what the value is."""
 
     name: str
@@ -366,23 +344,20 @@ class Promise:
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class State:
+class State(_Struct):
     """`held` is the state `within` its range, if it has one."""
 
     declared: d.State
     held: Term | None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Ending:
+class Ending(_Struct):
     test: Term
     text: Text | None
     place: Place
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Secrets:
+class Secrets(_Struct):
     """`step` is that of the process, with lines that add each observation to `odds.language.secrets.SEEN`."""
 
     step: Block
@@ -390,8 +365,7 @@ class Secrets:
     """Each state, with the players who do not see it."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Process:
+class Process(_Struct):
     """`setup` works out what is `fixed`, `start` sets the states, and `step` runs until an ending holds.
 
     A claim takes what is fixed, the states, and `previous NAME` for each, as its parameters name them.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from odds.core import ir
 from odds.core.analysis import NONE, definitions, live_before
@@ -15,7 +15,6 @@ from odds.language import syntax as s
 from odds.language.values import Record, Value
 
 
-@dataclass(eq=False, repr=False)
 class Absent(s.Line):
     """Says why the result at hand has no value."""
 

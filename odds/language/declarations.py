@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from odds.language.markdown import Document
 
 
-@dataclass(eq=False, repr=False)
 class Domain(Node):
     """What a quantity may be. `kind` is range, options, truth or chance; number, text or any set no limit.
 
@@ -65,7 +64,6 @@ class Domain(Node):
         return " | ".join(map(in_words, self.options)) if self.options else self.kind
 
 
-@dataclass(eq=False, repr=False)
 class Declaration(Node):
     name: str
     label: str
@@ -80,7 +78,6 @@ def titled(name: str, label: str) -> str:
     return label.partition(": ")[0] or name.replace("_", " ").capitalize()
 
 
-@dataclass(eq=False, repr=False)
 class Input(Declaration):
     """An input, a parameter, a ruling or a setting."""
 
@@ -111,7 +108,6 @@ class Input(Declaration):
         return [None, *values] if values and self.optional else values
 
 
-@dataclass(eq=False, repr=False)
 class PerRow(Declaration):
     """An input that a character sheet holds for each row of a table. `word` is what a row is called."""
 
@@ -120,7 +116,6 @@ class PerRow(Declaration):
     rows: Domain
 
 
-@dataclass(eq=False, repr=False)
 class Aside(Declaration):
     """A value of the inputs alone, settled before a question is asked. Linking fills in what it reads."""
 
@@ -133,7 +128,6 @@ class Aside(Declaration):
         return name in syntax.variables_read(self.value)
 
 
-@dataclass(eq=False, repr=False)
 class WorkOut(Aside):
     """How the input of this name follows from a character sheet."""
 
@@ -144,14 +138,12 @@ class WorkOut(Aside):
     """Each list that it reads a row of, where one input alone picks the row; and that input."""
 
 
-@dataclass(eq=False, repr=False)
 class Group(Aside):
     """Results that stand under a heading, the `label`, where the `value` is yes."""
 
     entries: tuple[Declaration, ...] = ()
 
 
-@dataclass(eq=False, repr=False)
 class Note(Declaration):
     """A declaration that is only a name and some words: game, missing, assumption, cites, version or outcomes."""
 
@@ -161,14 +153,12 @@ class Note(Declaration):
     """Whether the options are outcomes that run from lowest to highest."""
 
 
-@dataclass(eq=False, repr=False)
 class Symbol(Declaration):
     """Something on the faces of dice. It and the one that it `cancels`, if any, go one for one."""
 
     cancels: str = ""
 
 
-@dataclass(eq=False, repr=False)
 class Column(Node):
     name: str
     domain: Domain | None = None
@@ -178,7 +168,6 @@ class Column(Node):
     """Where its cells could be dice or names, such as `3d6x10`, what each is as a name."""
 
 
-@dataclass(eq=False, repr=False)
 class Row(Node):
     key: Value
     """A name, or the first number covered."""
@@ -199,7 +188,6 @@ class Row(Node):
         return any((a is None or a <= number) and (b is None or number <= b) for a, b in self.stretches)
 
 
-@dataclass(eq=False, repr=False)
 class FurtherRolls(Node):
     """On one of these keys, roll on the table `count` more times."""
 
@@ -213,7 +201,6 @@ class FurtherRolls(Node):
     """How many times it may count, before it too is simply rolled again."""
 
 
-@dataclass(eq=False, repr=False)
 class Table(Declaration):
     columns: tuple[Column, ...] = ()
     relies: Block = ()
@@ -292,7 +279,6 @@ class Table(Declaration):
         return tuple(dict.fromkeys(keys))
 
 
-@dataclass(eq=False, repr=False)
 class Routine(Declaration):
     parameters: tuple[Input, ...]
     body: Block
@@ -303,7 +289,6 @@ class Routine(Declaration):
         return all(parameter.values for parameter in self.parameters)
 
 
-@dataclass(eq=False, repr=False)
 class Rule(Routine):
     result: Domain | None = None
     deck: bool = False
@@ -316,7 +301,6 @@ class Term(Rule):
     """Something that statements speak of and no rule computes."""
 
 
-@dataclass(eq=False, repr=False)
 class Question(Routine):
     asides: list[Aside] = field(default_factory=list)
     """A list, so that `walk` passes it by: no result depends on it."""
@@ -333,7 +317,6 @@ class Question(Routine):
         return next((other.name for other in self.shows if syntax.alike(other.value, subject)), None)
 
 
-@dataclass(eq=False, repr=False)
 class Claim(Routine):
     """A claim, or a statement (perhaps of one `version`). The `binders` say what it is about."""
 
@@ -342,7 +325,6 @@ class Claim(Routine):
     binders: tuple[Binder, ...] = ()
 
 
-@dataclass(eq=False, repr=False)
 class State(Declaration):
     domain: Domain | None
     start: Expr | syntax.Deal
@@ -351,7 +333,6 @@ class State(Declaration):
     hidden_from: syntax.Players = ()
 
 
-@dataclass(eq=False, repr=False)
 class Ending(Node):
     test: Expr
     message: Message | None
@@ -359,7 +340,6 @@ class Ending(Node):
     """Whether the process is meant to be able to go on for ever."""
 
 
-@dataclass(eq=False, repr=False)
 class Process(Routine):
     """The `body` runs once, to set things up; then the `step` runs until one of the `endings` holds."""
 
@@ -386,7 +366,6 @@ class Process(Routine):
         return (*starts, *(syntax.Assign(given.place, "#given", given) for given in self.conditions))
 
 
-@dataclass(eq=False, repr=False)
 class Worked(Node):
     """One line of an example: with these rolls, this comes to that, by way of these steps."""
 
@@ -397,7 +376,6 @@ class Worked(Node):
     step_values: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Example(Declaration):
     lines: tuple[Worked, ...]
 

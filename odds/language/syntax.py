@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any, TypeVar
+from typing import Any, TypeVar, dataclass_transform
 
 from odds.errors import Place
 from odds.language.values import Value
 
 
-@dataclass(eq=False, repr=False)
-class Node:
+@dataclass_transform(eq_default=False)
+class _Struct:
+    def __init_subclass__(cls) -> None:
+        if cls.__annotations__:
+            dataclass(eq=False, repr=False)(cls)
+
+
+class Node(_Struct):
+    """Each kind of node is a dataclass of the fields that it declares, and is compared by identity."""
+
     place: Place
 
 
@@ -30,19 +38,16 @@ Players = tuple[int, ...]
 AnyNode = TypeVar("AnyNode", bound=Node)
 
 
-@dataclass(eq=False, repr=False)
 class Literal(Expr):
     value: Value
 
 
-@dataclass(eq=False, repr=False)
 class Word(Expr):
     """A name as parsed; once resolved, always a variable."""
 
     name: str
 
 
-@dataclass(eq=False, repr=False)
 class Call(Expr):
     """`kind` is "" as parsed, then: rule, process, term, table, or setting (which covers rulings)."""
 
@@ -51,7 +56,6 @@ class Call(Expr):
     kind: str = ""
 
 
-@dataclass(eq=False, repr=False)
 class Operation(Expr):
     """An operator or built-in function, applied to operands that are all worked out first."""
 
@@ -59,7 +63,6 @@ class Operation(Expr):
     operands: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Conditional(Expr):
     """`a if test else b`; also `and`, `or` and `implies` (the `word`), which stop early in the same way."""
 
@@ -69,7 +72,6 @@ class Conditional(Expr):
     word: str = "if"
 
 
-@dataclass(eq=False, repr=False)
 class Modifier(Node):
     """`kind` is kh, kl, dh, dl, single, penalty, floor, cap; with a `sign`: once, always, on, successes, failures."""
 
@@ -78,7 +80,6 @@ class Modifier(Node):
     amount: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Dice(Expr):
     count: Expr
     faces: Expr
@@ -95,19 +96,16 @@ class Dice(Expr):
         return tuple(modifier for modifier in self.modifiers if modifier.kind in ("kh", "kl", "dh", "dl"))
 
 
-@dataclass(eq=False, repr=False)
 class RecordOf(Expr):
     names: tuple[str, ...]
     values: tuple[Expr, ...]
 
 
-@dataclass(eq=False, repr=False)
 class Field(Expr):
     record: Expr
     name: str
 
 
-@dataclass(eq=False, repr=False)
 class Lookup(Expr):
     """A table's row, one `column` of it, or a list's item."""
 
@@ -116,7 +114,6 @@ class Lookup(Expr):
     column: str | None = None
 
 
-@dataclass(eq=False, repr=False)
 class Binder(Node):
     """`name in source where test`. `from_input` says that the source is the range of that input."""
 
@@ -126,7 +123,6 @@ class Binder(Node):
     from_input: bool = False
 
 
-@dataclass(eq=False, repr=False)
 class Each(Expr):
     """The list `item for ...`."""
 
@@ -134,7 +130,6 @@ class Each(Expr):
     item: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Measure(Expr):
     """`chance(...)` or `mean(...)`."""
 
@@ -142,7 +137,6 @@ class Measure(Expr):
     subject: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Query(Expr):
     """A look at the process that the variable `run` holds.
 
@@ -158,7 +152,6 @@ class Query(Expr):
     """A yes-or-no look at the same playing. Only the playings in which it holds count."""
 
 
-@dataclass(eq=False, repr=False)
 class Given(Expr):
     """The subject, over only those playings in which the test holds."""
 
@@ -166,7 +159,6 @@ class Given(Expr):
     test: Expr
 
 
-@dataclass(eq=False, repr=False)
 class Aim(Expr):
     """The query's process, played for the greatest or least value of the query."""
 
@@ -174,7 +166,6 @@ class Aim(Expr):
     query: Query
 
 
-@dataclass(eq=False, repr=False)
 class Message(Node):
     """Text for a reader, in which `{name}` stands for a variable's value."""
 
@@ -182,7 +173,6 @@ class Message(Node):
     words: tuple[Word, ...] = ()
 
 
-@dataclass(eq=False, repr=False)
 class Let(Expr):
     """The `body`, with the `value` worked out once under a `name`. Only desugaring makes one."""
 
@@ -191,39 +181,33 @@ class Let(Expr):
     body: Expr
 
 
-@dataclass(eq=False, repr=False)
 class OutOfRange(Expr):
     """No value: reaching it is a fault of the rules. Only desugaring makes one, as a side of a `Conditional`."""
 
     message: Message
 
 
-@dataclass(eq=False, repr=False)
 class Assign(Line):
     name: str
     value: Expr
     hidden_from: Players = ()
 
 
-@dataclass(eq=False, repr=False)
 class Give(Line):
     value: Expr
 
 
-@dataclass(eq=False, repr=False)
 class If(Line):
     test: Expr
     then: Block
     otherwise: Block = ()
 
 
-@dataclass(eq=False, repr=False)
 class Arm(Node):
     test: Expr
     body: Block
 
 
-@dataclass(eq=False, repr=False)
 class Cases(Line):
     """Exactly one arm must apply, unless there is an `otherwise`."""
 
@@ -231,24 +215,20 @@ class Cases(Line):
     otherwise: Block | None
 
 
-@dataclass(eq=False, repr=False)
 class Require(Line):
     test: Expr
     message: Message
 
 
-@dataclass(eq=False, repr=False)
 class Hopeless(Line):
     test: Expr
     message: Message
 
 
-@dataclass(eq=False, repr=False)
 class Relies(Line):
     terms: tuple[tuple[str, Place], ...]
 
 
-@dataclass(eq=False, repr=False)
 class Repeat(Line):
     """Run the body, then stop if `until` holds."""
 
@@ -256,13 +236,11 @@ class Repeat(Line):
     until: Expr
 
 
-@dataclass(eq=False, repr=False)
 class For(Line):
     binder: Binder
     body: Block
 
 
-@dataclass(eq=False, repr=False)
 class Choose(Line):
     binder: Binder
     message: Message | None
@@ -273,14 +251,12 @@ class Choose(Line):
     """Whether it stands under `at the same time`."""
 
 
-@dataclass(eq=False, repr=False)
 class Together(Line):
     """Where `at the same time` opens, or where it closes and its choices are shown."""
 
     opens: bool
 
 
-@dataclass(eq=False, repr=False)
 class Disclose(Line):
     """`reveal`: these players see what the names now hold."""
 
@@ -288,7 +264,6 @@ class Disclose(Line):
     to: Players
 
 
-@dataclass(eq=False, repr=False)
 class Deal(Line):
     """`name` gets one card, or a list of `count`, at random from the list in the variable `deck`, which loses them."""
 
@@ -306,7 +281,6 @@ class Deal(Line):
         return replace(place, column=place.column + place.width - width, width=width)
 
 
-@dataclass(eq=False, repr=False)
 class Show(Line):
     name: str
     value: Expr

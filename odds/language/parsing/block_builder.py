@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from lark import Token
@@ -23,7 +23,6 @@ _Parameters = tuple[d.Input, ...] | None
 _Steps = tuple[tuple[Token, Token, s.Expr], ...] | None
 
 
-@dataclass(eq=False, repr=False)
 class _Better(s.Node):
     way: str
 
