@@ -1,6 +1,5 @@
 """The bundled rulebooks' site, from a subfolder of a plain file server, beside the terminal."""
 
-import contextlib
 import re
 import tomllib
 from urllib.parse import urlencode
@@ -80,34 +79,25 @@ def cases():
     return found
 
 
-@contextlib.contextmanager
-def opened(engine, url, folder):
-    if engine == "firefox":
-        with firefox(folder / "profile") as page:
-            yield page
-    else:
-        with chromium() as browser, watched(browser, url) as page:
-            yield page
+def ask_every_question_online_and_then_offline(page, host, cases):
+    for online in True, False:
+        page.goto(f"{host.url}/games/odds/" + ("" if online else "research?int=58"))
+        for name, (field, text, terminal, native) in cases.items():
+            page.evaluate(ASK, [name, field, text])
+            for size in SIZES:
+                page.set_viewport_size(size)
+                read = page.evaluate(READ, None)
+                figures = set(FIGURE.findall(" ".join(read["shown"])))
+                assert read["shown"] and figures <= terminal, (name, online, size)
+                assert words(read["html"]) == native, (name, online, size)
+                assert read["fits"] and read["query"] == f"?{field}={text}", (name, online, size)
+        page.evaluate(WAIT, "html[data-offline]")
+        host.stop()
 
 
-@pytest.mark.parametrize("engine", ["chromium", "firefox"])
-def test_every_question_has_the_terminals_figures_online_and_then_offline(
-    engine, host_folder, cases, tmp_path
-):
-    with hosted(host_folder) as host, opened(engine, host.url, tmp_path) as page:
-        for online in True, False:
-            page.goto(f"{host.url}/games/odds/" + "research?int=58" * (not online))
-            for name, (field, text, terminal, native) in cases.items():
-                page.evaluate(ASK, [name, field, text])
-                for size in SIZES:
-                    page.set_viewport_size(size)
-                    read = page.evaluate(READ, None)
-                    figures = set(FIGURE.findall(" ".join(read["shown"])))
-                    assert read["shown"] and figures <= terminal, (name, online, size)
-                    assert words(read["html"]) == native, (name, online, size)
-                    assert read["fits"] and read["query"] == f"?{field}={text}", (name, online, size)
-            page.evaluate(WAIT, "html[data-offline]")
-            host.stop()
+def test_every_question_has_the_terminals_figures_in_firefox(host_folder, cases, tmp_path):
+    with hosted(host_folder) as host, firefox(tmp_path / "profile") as page:
+        ask_every_question_online_and_then_offline(page, host, cases)
 
 
 def test_default_answers_and_findings_show_without_scripts_and_say_what_they_are(host_folder):
@@ -130,6 +120,7 @@ def phone(host_folder):
         chromium() as browser,
         watched(browser, f"{host.url}/games/odds/", **PHONE) as page,
     ):
+        page.host = host
         yield page
 
 
@@ -163,8 +154,8 @@ question wins:
 """
 
 
-class TestOnAPhone:
-    """One visitor, in order."""
+class TestInChromium:
+    """One visitor on a phone, in order, since the engine is slow to start at first."""
 
     def test_a_character_is_filled_in_before_the_engine_has_loaded_and_saved_as_toml(self, phone):
         phone.goto("-/character/")
@@ -240,6 +231,9 @@ class TestOnAPhone:
         expect(phone.locator(f"#{changed} .figure")).not_to_have_text("never")
         expect(phone.locator(f"#{changed} .figure")).to_be_in_viewport()
 
+    def test_every_question_has_the_terminals_figures(self, phone, cases):
+        ask_every_question_online_and_then_offline(phone, phone.host, cases)
+
     def test_a_large_game_loads_numpy_when_it_needs_it_and_has_the_terminals_figure(self, phone, tmp_path):
         def has_numpy():
             return phone.workers[0].evaluate("""python.runPython("'numpy' in __import__('sys').modules")""")
@@ -247,8 +241,8 @@ class TestOnAPhone:
         phone.goto("-/workbench/")
         phone.wait_for_selector("html[data-offline]")
         phone.reload()
-        settle(phone)
-        assert not has_numpy()
+        phone.wait_for_selector("html[data-engine=ready]")
+        assert phone.evaluate("navigator.storage.estimate()")["usage"] < 160e6 and not has_numpy()
         (tmp_path / "race.md").write_text(markdown(RACE))
         phone.locator("[type=file]").set_input_files(tmp_path / "race.md")
         expect(phone.locator("#result-won")).to_be_visible()
