@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from odds.answers import estimates, stories, tuning, variations
-from odds.answers.asking import Asker, Request
-from odds.answers.inputs import Inputs
+from odds.answers.asking import Asker
 from odds.answers.options import (
+    SETTING,
     Option,
     Question,
     named,
@@ -23,14 +23,13 @@ from odds.answers.options import (
     settings_behind,
     swept_values,
 )
-from odds.answers.results import NOTE_LEADS, Answer, Chain, Note
-from odds.answers.rows import SETTING, Rows
-from odds.core.faults import Fault
-from odds.errors import InputError, Refused, RulebookError, suggest
+from odds.answers.request import Request
+from odds.answers.results import Answer, Chain
+from odds.errors import InputError, RulebookError, suggest
 from odds.formulas.results import FormulaAnswer
 from odds.language import declarations as d
 from odds.language.loader import build_model, read_documents
-from odds.language.values import Value, name_key
+from odds.language.values import name_key
 from odds.limits import Limits, Meter
 
 if TYPE_CHECKING:
@@ -88,6 +87,12 @@ def bundled_with(question: str) -> str | None:
     declared = re.compile(rf"^question {re.escape(name_key(question))}\b", re.MULTILINE)
     chapters = ((name, file) for name in bundled() for file in (BUNDLED_FOLDER / name).glob("*.md"))
     return next((name for name, file in chapters if declared.search(file.read_text(encoding="utf-8"))), None)
+
+
+def _input(question: d.Question, name: str) -> d.Input:
+    return named(
+        name, {declared.name: declared for declared in question.parameters}, f"input of `{question.name}`"
+    )
 
 
 def _any_seed() -> int:
@@ -152,31 +157,29 @@ class Rulebook:
         return self._model.say(value)
 
     def ask(self, question: str, /, **inputs: object) -> Answer:
-        request, sources = self._prepared(question, inputs)
-        return sources.answer(request.asker, request.only)
+        request = self._request(question, inputs)
+        return request.at().answer(request.only)
 
     def advise(self, question: str, where: Mapping[str, object], /, **inputs: object) -> Answer:
         """The question's plans from where a player stands, such as `{"level": 5, "stock": 1}`."""
-        request, sources = self._prepared(question, inputs)
+        request = self._request(question, inputs)
         plans = [result.name for result in request.asker.lowered.results if result.look == "plan"]
         if not (wanted := [name for name in plans if name in (request.only or plans)]):
             raise InputError(f"there is no plan here to look up in `{request.asker.question.name}`")
         request.asker.where = where
-        return sources.answer(request.asker, wanted)
+        return request.at().answer(wanted)
 
     def inputs_for(self, question: str, /, **inputs: object) -> Answer:
         """What the question would be asked with, as an answer with no results. A range gives its first value."""
-        request, sources = self._prepared(question, inputs, sweeping=True)
-        return sources.blank(request.asker)
+        return self._request(question, inputs, sweeping=True).first_row().blank()
 
     def on_screen(self, question: str, /, **inputs: object) -> list[str]:
         """The results that are neither detail nor set aside by a heading that does not apply to these inputs."""
-        request, sources = self._prepared(question, inputs, sweeping=True)
-        return sources.on_screen(request.asker)
+        return self._request(question, inputs, sweeping=True).on_screen()
 
     def compared(self, question: str, /, **inputs: object) -> list[str]:
         """The inputs that `sweep` varies unasked, because the sheet has several rows and none is named."""
-        return list(self._prepared(question, inputs, sweeping=True)[1].compared)
+        return list(self._request(question, inputs, sweeping=True).compared)
 
     def sweep(
         self, question: str, watch: Callable[[variations.Sweep], None] | None = None, /, **inputs: object
@@ -185,59 +188,43 @@ class Rulebook:
 
         `watch` is called with the sweep so far, which has no best row, as each value of the first is done.
         """
-        return variations.sweep(*self._prepared(question, inputs, sweeping=True), watch)
+        return variations.sweep(self._request(question, inputs, sweeping=True), watch)
+
+    def other_readings(self, question: str, /, **inputs: object) -> list[variations.OtherReading]:
+        """The question under each other reading that it depends on, largest change first."""
+        return variations.other_readings(self._request(question, inputs))
 
     def seek(self, question: str, name: str, want: str, /, **inputs: object) -> tuning.Search:
         """The values of an input or setting that meet a goal such as "hit>=75%". A range for it narrows the search."""
-        request, sources = self._prepared(question, inputs, sweeping=True)
-        return tuning.seek(request, sources, name, want)
+        return tuning.seek(self._request(question, inputs, sweeping=True), name, want)
 
     def levers(self, question: str, /, **inputs: object) -> tuning.Levers:
         """What one step down and one up, in each input and setting, does to the leading result or that in `only`."""
-        return tuning.levers(*self._prepared(question, inputs))
+        return tuning.levers(self._request(question, inputs))
 
     def play(self, question: str, /, **inputs: object) -> stories.Story:
         """One playing, told roll by roll. The same `seed` gives the same story."""
         seed = self._own(question, inputs, "seed", _any_seed(), least=0)
-        request, sources = self._prepared(question, inputs)
-        wanted = request.only or sources.on_screen(request.asker)
-        settled = sources.settle(request.asker).allowed()
-        found = stories.story(request.asker, settled, wanted, seed)
-        return replace(found, asked=self._asked(request.asker, sources))
+        request = self._request(question, inputs)
+        return stories.story(request.at(), request.only or request.on_screen(), seed)
 
     def estimate(self, question: str, /, **inputs: object) -> estimates.Estimates:
         """Each result from so many `playings`, with a 95% interval. The same `seed` gives the same figures."""
         seed, playings = self._sampling(question, inputs)
-        request, sources = self._prepared(question, inputs)
-        settled = sources.settle(request.asker).allowed()
-        found = estimates.estimates(request.asker, settled, request.only, seed, playings, request.progress)
-        return replace(found, asked=self._asked(request.asker, sources))
+        request = self._request(question, inputs)
+        return estimates.estimates(request.at(), request.only, seed, playings, request.progress)
 
     def estimate_sweep(self, question: str, /, **inputs: object) -> estimates.EstimatedSweep:
         """A `sweep` in which each row is what `estimate` gives there, with the same seed."""
         seed, playings = self._sampling(question, inputs)
-        request, sources = self._prepared(question, inputs, sweeping=True)
-        asking, rows = Rows(request, sources), []
-        for point in variations.points(request):
-            asker, row = asking.asker_at(point)
-            results, refused = {}, None
-            try:
-                settled = sources.settle(asker, row).allowed()
-                results = dict(
-                    estimates.estimates(asker, settled, request.only, seed, playings, None).results
-                )
-            except (Refused, Fault) as error:
-                refused = error.message
-            asked = replace(self._asked(asker, sources, row), refused=refused)
-            rows.append(estimates.Estimates(asked=asked, seed=seed, results=results))
-        return estimates.EstimatedSweep(dict(request.swept), tuple(rows))
+        return estimates.estimated_sweep(self._request(question, inputs, sweeping=True), seed, playings)
 
     def _sampling(self, question: str, inputs: dict[str, object]) -> tuple[int, int]:
         seed = self._own(question, inputs, "seed", _any_seed(), least=0)
         return seed, self._own(question, inputs, "playings", estimates.PLAYINGS, least=estimates.FEWEST)
 
     def _own(self, question: str, inputs: dict[str, object], name: str, default: int, least: int) -> int:
-        """Takes out a whole number of ours. Where an input has its name, it is spelt `odds.NAME`."""
+        """Takes a keyword such as `seed` out of the inputs. Where an input has its name, it is spelt `odds.NAME`."""
         taken = name in named(question, self.questions, "question").inputs
         given = [inputs.pop(key, None) for key in (f"odds.{name}", name)[: 2 - taken]]
         number = next((one for one in given if one is not None), default)
@@ -245,38 +232,20 @@ class Rulebook:
             raise InputError(f"`{name}` is a whole number from {least}, of 18 digits at most")
         return number
 
-    @staticmethod
-    def _asked(asker: Asker, sources: Inputs, row: Mapping[str, Value] | None = None) -> Answer:
-        asked = sources.blank(asker, row)
-        notes = (
-            Note(one.label, NOTE_LEADS[one.kind])
-            for one in asker.model.uses(asker.question)
-            if isinstance(one, d.Note)
-        )
-        consulted = tuple(dict.fromkeys((*asked.consulted, *asker.engine.consulted)))
-        return replace(asked, notes=(*asked.notes, *notes), _consulted=consulted)
-
-    def other_readings(self, question: str, /, **inputs: object) -> list[variations.OtherReading]:
-        """The question under each other reading that it depends on, largest change first."""
-        return variations.other_readings(*self._prepared(question, inputs))
-
     def explain(self, question: str, /, **inputs: object) -> list[Step]:
         """The rules, tables and processes that the answer uses, with what they gave."""
         from odds.answers.explaining import steps_taken
 
         request = self._request(question, inputs)
-        request.asker.answer(request.inputs, request.only)
+        request.at().answer(request.only)
         return steps_taken(request.asker)
 
     def formula(self, question: str, input: str, /, **inputs: object) -> FormulaAnswer:
         """Each chance or mean as a formula in one input. A range given for that input narrows it."""
         from odds.formulas.finding import formulas_in
 
-        request, sources = self._prepared(question, inputs, sweeping=True)
-        asked = request.asker.question
-        declared = {one.name: one for one in asked.parameters}
-        variable = named(input, declared, f"input of `{asked.name}`")
-        return formulas_in(variable, request._replace(inputs=sources.apart_from(variable, request.asker)))
+        request = self._request(question, inputs, sweeping=True)
+        return formulas_in(_input(request.asker.question, input), request)
 
     def export(self, question: str, /, format: str = "dot", **inputs: object) -> str:
         """The graph behind a question's first wait, or behind the result in `only`, as `dot` or `prism`."""
@@ -296,14 +265,8 @@ class Rulebook:
 
         return chain(self._request(question, inputs), state)
 
-    def _request(self, name: str, given: Mapping[str, object]) -> Request:
-        request, sources = self._prepared(name, given)
-        return request._replace(inputs=sources.settle(request.asker).allowed())
-
-    def _prepared(
-        self, name: str, given: Mapping[str, Any], sweeping: bool = False
-    ) -> tuple[Request, Inputs]:
-        """The request, and what settles its inputs: those of a sweep may differ from row to row."""
+    def _request(self, name: str, given: Mapping[str, Any], sweeping: bool = False) -> Request:
+        """Sorts the keywords into options, readings and inputs, and reads the sheet."""
         model, given = self._model, dict(given)
         question = named(name, model.questions, "question")
         limits, progress = given.pop("limits", None) or self._limits, given.pop("progress", None)
@@ -315,14 +278,9 @@ class Rulebook:
         }
         only, character = given.pop("only", None), given.pop("character", None)
         if only is not None:
-            shows = {show.name: show for show in question.shows}
-            only = [
-                named(result, shows, "result").name for result in ([only] if isinstance(only, str) else only)
-            ]
-        declared = {one.name: one for one in question.parameters}
-        given = {
-            named(key, declared, f"input of `{question.name}`").name: value for key, value in given.items()
-        }
+            shows = {show.name: show.name for show in question.shows}
+            only = [named(result, shows, "result") for result in ([only] if isinstance(only, str) else only)]
+        given = {_input(question, key).name: value for key, value in given.items()}
         ranges = {key: swept_values(model.settings[key], v) for key, v in readings.items() if sweeping}
         swept = {key: values for key, values in ranges.items() if values is not None}
         for key in swept.keys() - {one.name for one in settings_behind(model, question)}:
@@ -338,15 +296,13 @@ class Rulebook:
             stored = sheet.values_for(model, question, self._other_bundled(), overridden={*given, *typed})
             readings |= {key: value() for key, value in stored.readings.items() if key not in readings}
             stored = stored._replace(readings={k: v for k, v in stored.readings.items() if k not in typed})
-        sources = Inputs(question, given, stored, sweeping)
-        told = _Progress(progress) if progress else None
-        meter = Meter(limits, told.counted if told else None)
-        asker = Asker(model, question, readings_of(model, readings), meter)
-        sources.pick_rows(asker)
-        if not sweeping or len(swept) + len(sources.swept) > 2:
-            sources.refuse_comparing()
-        varied = {SETTING + key: values for key, values in swept.items()} | sources.swept
-        return Request(asker, {}, varied, only, told), sources
+        told = _Progress(progress or (lambda words: None))
+        asker = Asker(
+            model, question, readings_of(model, readings), Meter(limits, told.counted if progress else None)
+        )
+        request = Request(asker, stored, only, told, {SETTING + key: values for key, values in swept.items()})
+        request.take(given, sweeping)
+        return request
 
     def _other_bundled(self) -> Iterator[d.Model]:
         """One sheet may serve all the bundled games."""

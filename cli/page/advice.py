@@ -10,7 +10,6 @@ from cli.page.address import GOAL, SEEK, WAY
 from cli.page.form import Choice, Field, Form
 from cli.page.visit import Visit
 from cli.present import tuning
-from cli.present.context import option_for
 from odds.dice.bounds import middle
 from odds.language.values import in_words
 
@@ -36,7 +35,7 @@ def levers(visit: Visit, form: Form, name: str) -> Advice:
     _, shown = visit.attempt(lambda: {"found": book.levers(question.name, **request)})
     if not isinstance(found := shown.get("found"), odds.Levers):
         return Advice(error=shown["error"])
-    options = {lever.name: option_for(book, question.name, lever.name) for lever in found.levers}
+    options = {lever.name: question.options[lever.name] for lever in found.levers}
     moving = [lever.name for lever in found.levers if lever.change != 0]
     likeliest = (key for key in question.inputs if key in moving and options[key].kind == "range")
     way = form.tools.get(WAY, "") if form.tools.get(WAY) in _WAYS else ""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import odds
 from cli.present import words
+from odds.answers.options import SETTING
 from odds.answers.results import Note
-from odds.answers.rows import SETTING
 from odds.language.values import in_words
 
 
@@ -69,12 +69,6 @@ def _notes(answers: Sequence[odds.Answer]) -> list[str]:
     )
     bounded = any(result.is_bounded for answer in answers for result in answer.results.values())
     return [*([words.BOUNDED] if bounded else []), *(note for note in notes if note not in led), *together]
-
-
-def option_for(book: odds.Rulebook, question: str, key: str) -> odds.Option:
-    """An input by its name, or a setting by `set.` and its name."""
-    inputs = book.questions[question].inputs
-    return inputs[key] if key in inputs else book.readings[key.removeprefix(SETTING)]
 
 
 def _filled(text: str, answers: Sequence[odds.Answer]) -> str:

@@ -8,7 +8,7 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 import odds
-from cli.present.context import Context, context, option_for, title_of
+from cli.present.context import Context, context, title_of
 from cli.present.spreadsheet import Row
 from odds.answers.wording import decimal
 from odds.language.values import in_words
@@ -159,11 +159,7 @@ def sweep_view(
     """Result by result, with the leading figures of each row."""
     asked = [row.asked for row in found.rows]
     question = book.questions[asked[0].question]
-    axes = (
-        [f"{option_for(book, question.name, key).title} {book.name_of(value)}" for value in values]
-        for key, values in found.swept.items()
-    )
-    rows = dict(zip(map(", ".join, product(*axes)), found.rows, strict=True))
+    rows = dict(zip(question.places(found.swept, book.name_of), found.rows, strict=True))
     results = []
     for name, heading in question.results.items():
         shown = {place: _result(book, row, name, full) for place, row in rows.items() if name in row.results}

@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, heading_of, option_for, title_of, titles_of, unit_of
+from cli.present.context import Context, context, heading_of, title_of, titles_of, unit_of
 from odds.answers.results import compare, headline, merit
 from odds.answers.wording import counted
 from odds.dice.bounds import middle
@@ -91,10 +91,10 @@ class SweepView(NamedTuple):
 def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
     rows, question = found.rows, book.questions[found.rows[0].question]
     axes = [
-        Axis(key, option_for(book, question.name, key).title, values, list(map(book.name_of, values)))
+        Axis(key, question.options[key].title, values, list(map(book.name_of, values)))
         for key, values in found.swept.items()
     ]
-    places = [", ".join(p) for p in product(*([f"{a.title} {label}" for label in a.labels] for a in axes))]
+    places = question.places(found.swept, book.name_of)
     followers = [
         Column(name, declared.title, "", [book.name_of(row.inputs[name]) for row in rows], [None] * len(rows))
         for name, declared in question.inputs.items()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, option_for, title_of
+from cli.present.context import Context, context, title_of
 from odds.answers.wording import decimal, percent
 from odds.dice.bounds import Bounds, Figure, order
 from odds.language.values import is_rational, listed
@@ -84,7 +84,7 @@ def _context(
 
 def search_view(book: odds.Rulebook, found: odds.Search) -> SearchView:
     goal, measure, trials = found.goal, found.goal.measure, found.trials
-    name = option_for(book, found.answer.question, found.name).title
+    name = book.questions[found.answer.question].options[found.name].title
 
     def at(trial: odds.Trial) -> str:
         figure = trial.why or "may never end" if trial.figure is None else _figure(measure, trial)
@@ -162,10 +162,7 @@ def levers_view(book: odds.Rulebook, found: odds.Levers) -> LeversView:
             change = f"≈+{change[1:]}" if change.startswith("≈") else f"+{change}"
         return plain._replace(change=change)
 
-    titles = {
-        key: option_for(book, question, key).title
-        for key in (*found.fixed, *(lever.name for lever in found.levers))
-    }
+    titles = {key: option.title for key, option in book.questions[question].options.items()}
     steps = [(lever, trial) for lever in found.levers for trial in (lever.down, lever.up) if trial]
     moving = [moved for moved in found.levers if any(t.figure != now for lever, t in steps if lever is moved)]
     unsure = [lever for lever, trial in steps if trial.unknown or found.present.unknown]
@@ -180,7 +177,7 @@ def levers_view(book: odds.Rulebook, found: odds.Levers) -> LeversView:
         f"There is no next value of {listed([titles[key] for key in found.fixed], 'or')}."
         if found.fixed
         else "",
-        "This question has no input or setting to change." if not titles else "",
+        "This question has no input or setting to change." if not (found.levers or found.fixed) else "",
     ]
     return LeversView(
         _context(book, found.answer, (trial for _, trial in steps)),

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple, cast
+from typing import cast
 
 from odds.answers import results as r
 from odds.answers.deepening import decided
@@ -35,16 +35,6 @@ Inputs = Mapping[str, Value]
 _NO_MEAN = "open-ended rolls leave this mean unknown; cap the value to get shown, as in mean(min(..., 10))"
 
 
-class Request(NamedTuple):
-    """A question with everything settled that it is asked with."""
-
-    asker: Asker
-    inputs: dict[str, Value]
-    swept: dict[str, Sequence[Value]]
-    only: Collection[str] | None
-    progress: Callable[[str], None] | None
-
-
 class Asker:
     """One question under one set of readings. Asking it again reuses what the rules have given so far.
 
@@ -61,6 +51,8 @@ class Asker:
         self.deepest = self.engine
         """The engine that gave the last result. Open-ended rolls may have called for one that lists them further."""
         self.lowered = lowered(self.engine.program, question)
+        self.asides: dict[d.Aside, Asker] = {}
+        """Those that ask its `work out` lines and the conditions of its headings."""
         self._fallback = Fallback(self.engine)
 
     def answer(self, inputs: Inputs, only: Collection[str] | None = None) -> r.Answer:
@@ -88,7 +80,7 @@ class Asker:
         answer = replace(
             self.blank(inputs),
             results=results,
-            notes=(*self.engine.notes, *(r.Note(note.label, r.NOTE_LEADS[note.kind]) for note in notes)),
+            notes=(*self.engine.notes, *notes),
             _consulted=tuple(self.engine.consulted),
         )
         # One result over budget need not cost the player the others from the same process.
@@ -98,13 +90,20 @@ class Asker:
                 raise refusal
         return answer
 
-    def _relied_on(self, shown: list[Result], inputs: Inputs) -> list[d.Note]:
+    def _relied_on(self, shown: list[Result], inputs: Inputs) -> list[r.Note]:
         """What the rules behind these results rely on, and the question's own lines that these inputs reach."""
         used = {*self.lowered.guard_uses, *(declared for result in shown for declared in result.uses)}
         for routine, named in self.lowered.reliances:
             if True in self._worked_out(routine, inputs).weights:
                 used.update(named)
-        return [note for note in self.model.uses(self.question) if isinstance(note, d.Note) and note in used]
+        return self.notes(used)
+
+    def notes(self, among: Collection[d.Declaration] | None = None) -> list[r.Note]:
+        """What the question assumes, and what its source lacks."""
+        notes = (note for note in self.model.uses(self.question) if isinstance(note, d.Note))
+        return [
+            r.Note(note.label, r.NOTE_LEADS[note.kind]) for note in notes if among is None or note in among
+        ]
 
     def blank(self, inputs: Inputs, refused: str | None = None) -> r.Answer:
         readings = {

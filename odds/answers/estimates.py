@@ -9,14 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, Literal, cast
 
-from odds.answers.asking import Asker
 from odds.answers.distribution import Json, json_value
+from odds.answers.inputs import Inputs
+from odds.answers.request import Request
 from odds.answers.results import Answer, Fact, NoResult
-from odds.core.faults import NoValue
+from odds.core.faults import Fault, NoValue
 from odds.core.operators import sort_key
 from odds.core.questions import Result
 from odds.dice.unbounded import Undecided
-from odds.errors import OverBudget
+from odds.errors import OverBudget, Refused
 from odds.exact.engine import Engine
 from odds.language.values import Rational, Value, plural
 from odds.limits import Limits, Meter
@@ -113,17 +114,24 @@ class EstimatedSweep:
         return [row.to_json() for row in self.rows]
 
 
+def estimated_sweep(request: Request, seed: int, playings: int) -> EstimatedSweep:
+    rows = []
+    for inputs in request.rows():
+        try:
+            rows.append(estimates(inputs, request.only, seed, playings, lambda words: None))
+        except (Refused, Fault) as error:
+            asked = replace(inputs.as_sampled(), refused=error.message)
+            rows.append(Estimates(asked=asked, seed=seed, results={}))
+    return EstimatedSweep(dict(request.swept), tuple(rows))
+
+
 def estimates(
-    asker: Asker,
-    inputs: Mapping[str, Value],
-    only: Collection[str] | None,
-    seed: int,
-    playings: int,
-    progress: Callable[[str], None] | None,
+    inputs: Inputs, only: Collection[str] | None, seed: int, playings: int, progress: Callable[[str], None]
 ) -> Estimates:
     from odds.sampling.estimator import Estimator, NotEstimated
 
-    exact, usual = asker.engine, Limits()
+    asker, arguments = inputs.asker, tuple(inputs.allowed().values())
+    exact, guard, usual = asker.engine, asker.lowered.guard, Limits()
     wanted = [lowered for lowered in asker.lowered.results if only is None or lowered.name in only]
     # A limit that was lowered to stop exact work sooner does not make the estimate worse.
     limits = exact.meter.limits
@@ -134,19 +142,14 @@ def estimates(
     )
     engine = Engine(exact.program, exact.readings, meter)
     engine.consulted = exact.consulted
-    sampler = Estimator(engine, exact, playings, budget, inputs.values())
-    guard, arguments = (
-        asker.lowered.guard,
-        tuple(inputs[declared.name] for declared in asker.question.parameters),
-    )
+    sampler = Estimator(engine, exact, playings, budget, arguments)
     if guard.body:
         sampler.random.seed(seed)
         with suppress(NoValue, NotEstimated, Undecided):
             sampler.tally(partial(sampler.function(guard), *arguments), most=_GUARD_PLAYINGS)
     results: dict[str, Estimate | Fact | NoResult] = {}
     for shown in wanted:
-        if progress:
-            progress(f"playing for {shown.name}")
+        progress(f"playing for {shown.name}")
         sampler.random.seed(f"{seed} {shown.name}")
         meter.restart()
         found: Estimate | Fact | NoResult | None
@@ -162,7 +165,7 @@ def estimates(
             found = NoResult("not estimated: its numbers are too large, or its rules too deeply nested", True)
         if found is not None:
             results[shown.name] = found
-    return Estimates(asked=asker.blank(inputs), seed=seed, results=results)
+    return Estimates(asked=inputs.as_sampled(), seed=seed, results=results)
 
 
 def _estimated(sampler: Estimator, lowered: Result, arguments: tuple[Value, ...]) -> Estimate | Fact | None:

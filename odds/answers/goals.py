@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from odds.answers.base import QUANTILES
 from odds.answers.distribution import Distribution, Json, figure, json_value
@@ -75,71 +77,69 @@ class Measure:
         return self.part in ("chance", "outcome", "truth")
 
     def read(self, value: Value, answer: Answer) -> Trial:
-        result = answer.results.get(self.result)
+        result, trial = answer.results.get(self.result), partial(Trial, value=value)
         match result:
             case None:
                 forbidden = answer.refused is not None and not isinstance(answer.refused, Note)
-                return Trial(
-                    value=value, why=answer.refused or "this result is not shown", forbidden=forbidden
-                )
+                return trial(why=answer.refused or "this result is not shown", forbidden=forbidden)
             case NoResult():
-                return Trial(value=value, why=result.why, unknown=result.unsettled)
+                return trial(why=result.why, unknown=result.unsettled)
             case Chance() | Number():
-                return Trial(value=value, figure=result.figure)
+                return trial(figure=result.figure)
             case Fact(value=bool(truth)):
-                return Trial(value=value, figure=Fraction(truth))
+                return trial(figure=Fraction(truth))
             case Wait():
-                return self._of_wait(value, result)
+                if (found := getattr(result, self.part)) is not None:
+                    return trial(figure=found if isinstance(found, Bounds) else Fraction(found))
+                is_reached = self.part in QUANTILES and ends(result.chance)[1] >= QUANTILES[self.part]
+                if is_reached and result.horizon is not None:
+                    return trial(figure=Fraction(result.horizon + 1), or_more=True)
+                return trial(endless=True)
             case Distribution():
-                return self._of_distribution(value, result)
-        return Trial(value=value, why="this result is not a figure")
+                if (found := self._of_distribution(result)) is None:
+                    return trial(why="it is not settled by what was worked out", unknown=True)
+                return trial(figure=found)
+        return trial(why="this result is not a figure")
 
-    def _of_wait(self, value: Value, wait: Wait) -> Trial:
-        found = getattr(wait, self.part)
-        if found is not None:
-            return Trial(value=value, figure=found if isinstance(found, Bounds) else Fraction(found))
-        if (
-            self.part in QUANTILES
-            and wait.horizon is not None
-            and ends(wait.chance)[1] >= QUANTILES[self.part]
-        ):
-            return Trial(value=value, figure=Fraction(wait.horizon + 1), or_more=True)
-        return Trial(value=value, endless=True)
-
-    def _of_distribution(self, value: Value, outcomes: Distribution) -> Trial:
+    def _of_distribution(self, outcomes: Distribution) -> Figure | None:
         if self.part == "outcome":
-            listed = (
-                chance
-                for outcome, chance in outcomes.items()
-                if name_key(outcomes.name_of(outcome)) == self.outcome
-            )
-            return Trial(value=value, figure=next(listed, outcomes.unlisted))
-        if self.part not in QUANTILES and outcomes.figure is not None:
-            return Trial(value=value, figure=outcomes.figure)
-        found = outcomes.quantile(QUANTILES[self.part]) if self.part in QUANTILES else None
-        if found is None:
-            return Trial(value=value, why="it is not settled by what was worked out", unknown=True)
-        return Trial(value=value, figure=Fraction(found))
+            listed = (p for value, p in outcomes.items() if name_key(outcomes.name_of(value)) == self.outcome)
+            return next(listed, outcomes.unlisted)
+        if self.part not in QUANTILES:
+            return outcomes.figure
+        return None if (found := outcomes.quantile(QUANTILES[self.part])) is None else Fraction(found)
 
     def to_json(self) -> Json:
         return {name: part for name, part in vars(self).items() if part}
 
 
+def first_figure(name: str, answers: Iterable[Answer]) -> Result | None:
+    """That result from the first answer in which it has a value, to tell what kind it is."""
+    results = (answer.results.get(name) for answer in answers)
+    return next((result for result in results if not isinstance(result, NoResult | None)), None)
+
+
 def measure_of(name: str, result: Result, part: str) -> Measure:
-    unit = result.unit if isinstance(result, Wait) and part != "chance" else ""
     if part in result.measures:
-        return Measure(name, part, unit=unit)
-    if isinstance(result, Distribution) and part:
-        return Measure(name, "outcome", part)
+        return Measure(name, part, unit=result.unit if isinstance(result, Wait) and part != "chance" else "")
+    known = list(result.measures)
     if isinstance(result, Distribution):
-        example = f"{name}.{name_key(result.name_of(next(iter(result), 'NAME')))}>=50%"
-        raise InputError(
-            f"`{name}` is a choice of names, not one figure", help=f"pick one, as in '{example}'"
+        outcomes = [name_key(result.name_of(value)) for value in result]
+        if not part:
+            help = f"pick one, as in '{name}.{next(iter(outcomes), 'NAME')}>=50%'"
+            raise InputError(f"`{name}` is a choice of names, not one figure", help=help)
+        # It need not be possible with these inputs, but it must be a number, name or list that could be.
+        could_be = (
+            part.lstrip("_").isdecimal() if result.numeric else part in result._spellings or part[0] == "["
         )
-    if not result.measures:
+        if could_be or part in outcomes:
+            return Measure(name, "outcome", part)
+        known = known or outcomes
+    elif not known:
         raise InputError(f"`{name}` is not a chance, a number or a wait, so it can have no goal")
-    help = suggest(part, result.measures) or f"it has: {', '.join(result.measures)}"
-    raise InputError(f"`{name}` has no figure named `{part[:40]}`", help=help)
+    what = "figure or outcome" if isinstance(result, Distribution) else "figure"
+    help = suggest(part, known) or f"it has: {', '.join(known[:12])}"
+    raise InputError(f"`{name}` has no {what} named `{part[:40]}`", help=help)
 
 
 @dataclass(frozen=True)
@@ -162,14 +162,9 @@ class Wish:
                 f"a chance is from 0 to 100%, so `{self.text}` is no goal", help="write 75% or 3/4"
             )
         if self.in_percent and not measure.is_chance:
-            help = (
-                f"for the chance of one outcome, write '{name}.OUTCOME>=50%'"
-                if isinstance(result, Distribution)
-                else ""
-            )
-            raise InputError(
-                f"`{self.text}` gives a percentage, but that figure is not a chance", help=help or None
-            )
+            message = f"`{self.text}` gives a percentage, but that figure is not a chance"
+            help = f"for the chance of one outcome, write '{name}.OUTCOME>=50%'"
+            raise InputError(message, help=help if isinstance(result, Distribution) else None)
         return Goal(measure, self.comparison, self.target)
 
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from odds.answers.asking import Request
 from odds.answers.options import named
 from odds.answers.processes import chain_of
+from odds.answers.request import Request
 from odds.answers.results import Chain
 from odds.core import ir
 from odds.core.analysis import walk_calls
@@ -57,7 +57,7 @@ def chain(request: Request, state: str) -> Chain:
     for lowered in asker.lowered.results:
         if lowered.look == "chain" and (not request.only or lowered.name in request.only):
             if (
-                isinstance(shown := asker.result(lowered, request.inputs), Chain)
+                isinstance(shown := asker.result(lowered, request.at().values), Chain)
                 and shown.title == declared.title
             ):
                 return shown
@@ -95,9 +95,9 @@ def _query(request: Request, preferred: type[ir.Query] = ir.Query) -> Query:
         return not any(isinstance(node, preferred) for node in walk_calls(*result.routine.body))
 
     asker = request.asker
-    asker.begin(request.inputs)
+    asker.begin(inputs := request.at().allowed())
     for result in sorted(asker.lowered.results, key=lacks_it):
         if result.processes and (not request.only or result.name in request.only):
-            if query := asker.look_behind(result, request.inputs):
+            if query := asker.look_behind(result, inputs):
                 return query
     raise InputError(f"`{asker.question.name}` follows no process with these inputs, so it has no graph")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
-from itertools import islice
+from itertools import islice, product
 from typing import TypeVar, cast, overload
 
 from odds.answers.stages import staged
@@ -28,6 +28,8 @@ _DASHES = str.maketrans(dict.fromkeys("−–—", "-") | {"…": ".."})
 _RANGE = re.compile(r"(-?[\d.,/]++ ?%?) *(?:-|to) *(-?[\d.,/]++ ?%?)", re.IGNORECASE)
 COMMA_HELP = "write decimals with a point, as in 12.5"
 _OPTIONS_LISTED = 30
+SETTING = "set."
+"""Starts the key of a setting, where it stands among inputs. No input has a dot in its name."""
 Named = TypeVar("Named")
 
 
@@ -91,6 +93,31 @@ class Question:
     place: Place
     stages: Mapping[str, str]
     """The title of each state of its processes that has few enough values to draw."""
+
+    @property
+    def options(self) -> dict[str, Option]:
+        """Its inputs by name, and its rulings and settings as `set.NAME`."""
+        return {**self.inputs, **{SETTING + name: option for name, option in self.readings.items()}}
+
+    def key_for(self, name: str) -> str:
+        """The key in `options` that was meant. A setting needs its `set.` only if an input has the same name."""
+        keys = {key: key for key in self.options}
+        short = {key.removeprefix(SETTING): key for key in keys} | keys
+        return named(name, short, f"input or setting of `{self.name}`")
+
+    def places(self, swept: Mapping[str, Sequence[Value]], say: Callable[[Value], str]) -> list[str]:
+        """Each row of a sweep in words, such as "Int 40, Crystals 2"."""
+        titles = [self.options[key].title for key in swept]
+        return [
+            ", ".join(f"{title} {say(value)}" for title, value in zip(titles, row, strict=True))
+            for row in product(*swept.values())
+        ]
+
+
+def split_settings(given: Mapping[str, Named]) -> tuple[dict[str, Named], dict[str, Named]]:
+    """The inputs, and the settings without their `set.`."""
+    inputs = {key: value for key, value in given.items() if not key.startswith(SETTING)}
+    return inputs, {key.removeprefix(SETTING): value for key, value in given.items() if key not in inputs}
 
 
 def option_of(declared: d.Input) -> Option:

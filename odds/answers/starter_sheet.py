@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from odds.answers.inputs import work_outs
 from odds.answers.sheets import as_key, inputs_behind, row_names
 from odds.errors import printable
 from odds.language import declarations as d
@@ -34,7 +35,7 @@ class Part(NamedTuple):
 def parts_of(models: Sequence[d.Model]) -> list[Part]:
     """In the order of a file: the inputs that serve every question, rows, readings, and each question's own."""
     questions = [(model, question) for model in models for question in model.questions.values()]
-    worked_out = {line.name for _, question in questions for line in _work_outs(question) if line.lists}
+    worked_out = {line.name for _, question in questions for line in work_outs(question) if line.lists}
     top = "inputs" if any("character" in model.questions for model in models) else "character"
     parts = []
     for model in models:
@@ -51,7 +52,7 @@ def parts_of(models: Sequence[d.Model]) -> list[Part]:
     parts += [Part(model, "readings", list(model.settings.values())) for model in models if model.settings]
     for model, question in questions:
         derived = [
-            line.name for line in _work_outs(question) if any(line.target is p for p in question.parameters)
+            line.name for line in work_outs(question) if any(line.target is p for p in question.parameters)
         ]
         own = [declared for declared in question.parameters if declared.name not in (*above, *derived)]
         if (own or derived) and question.name not in ("inputs", "readings"):
@@ -72,10 +73,6 @@ def starter_text(models: Sequence[d.Model]) -> str:
     for part, before in zip(parts, [None, *parts], strict=False):
         lines += _part(part, before is not None and before.heading == part.heading, len(models) > 1)
     return "\n".join(lines) + "\n"
-
-
-def _work_outs(question: d.Question) -> list[d.WorkOut]:
-    return [aside for aside in question.asides if isinstance(aside, d.WorkOut)]
 
 
 def _part(part: Part, goes_on: bool, among_others: bool) -> Iterator[str]:

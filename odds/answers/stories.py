@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from odds.answers.asking import Asker
 from odds.answers.distribution import Json, json_value
+from odds.answers.inputs import Inputs
 from odds.answers.options import question_of
 from odds.answers.results import Answer, Fact
 from odds.core import ir
@@ -60,9 +60,10 @@ def _takes_every_playing(one: Result) -> bool:
     return any(isinstance(node, ir.Measure | ir.Query) for node in walk_calls(*one.routine.body))
 
 
-def story(asker: Asker, inputs: Mapping[str, Value], wanted: Collection[str], seed: int) -> Story:
+def story(inputs: Inputs, wanted: Collection[str], seed: int) -> Story:
     from odds.sampling.narrator import RESULT, Narrator
 
+    asker, values = inputs.asker, inputs.allowed()
     engine, question = asker.engine, asker.question
     headings = question_of(asker.model, question).results
     results = [one for one in asker.lowered.results if one.name in wanted]
@@ -73,7 +74,7 @@ def story(asker: Asker, inputs: Mapping[str, Value], wanted: Collection[str], se
     body = sliced(whole.body, frozenset(RESULT + one.name for one in told), refusals=True)
     narrator = Narrator(engine, {one.name for one in played if not one.random or one.measure}, seed)
     try:
-        events = narrator.story(body, inputs, just_one=not played)
+        events = narrator.story(body, values, just_one=not played)
     except Undecided:
         message = "this cannot be played: a plan or a figure in it depends on how far an open-ended roll goes"
         raise RulebookError(message, question.place, "cap the roll, as in min(d6!, 100)") from None
@@ -83,7 +84,7 @@ def story(asker: Asker, inputs: Mapping[str, Value], wanted: Collection[str], se
         one.name for one in results if one.look in ("plan", "chain", "highest", "lowest", "long run", "rate")
     }
     return Story(
-        asked=asker.blank(inputs),
+        asked=inputs.as_sampled(),
         seed=seed,
         events=tuple(Event(*event) for event in events),
         results={name: Fact(*seen) for name, seen in narrator.results.items() if name not in hidden},

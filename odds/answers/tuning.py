@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from odds.answers.asking import Request
 from odds.answers.base import QUANTILES
-from odds.answers.distribution import Distribution, Json, figure, json_value
-from odds.answers.goals import Goal, Measure, Trial, measure_of, wish_from
-from odds.answers.inputs import Inputs
-from odds.answers.options import named, settings_behind
-from odds.answers.results import Answer, NoResult, Wait
-from odds.answers.rows import SETTING, Rows
+from odds.answers.distribution import Json, figure, json_value
+from odds.answers.goals import Goal, Measure, Trial, first_figure, measure_of, wish_from
+from odds.answers.options import SETTING, named, question_of
+from odds.answers.request import Request
+from odds.answers.results import Answer, Wait
 from odds.dice.bounds import Figure, magnitude, middle
-from odds.errors import InputError, OverBudget, suggest
+from odds.errors import InputError, OverBudget
 from odds.language import declarations as d
 from odds.language.resolving.linking import allows
-from odds.language.values import Value, is_rational, name_key, whole
+from odds.language.values import Value, is_rational, whole
 
 _HUNDREDTHS = tuple(whole(Fraction(n, 100)) for n in range(101))
+_OVER_BUDGET = "over budget: "
 _PATIENCE = 2
 """Values over budget on one side of the present one, after which the rest of that side is not tried."""
 
@@ -103,28 +102,16 @@ class Levers:
         }
 
 
-def _changeable(request: Request) -> dict[str, d.Input]:
-    model, question = request.asker.model, request.asker.question
-    settings = {SETTING + setting.name: setting for setting in settings_behind(model, question)}
-    return {declared.name: declared for declared in question.parameters} | settings
-
-
-def _key_for(name: str, request: Request) -> str:
-    """An input's name wins over a setting's, which can also be written `set.NAME`."""
-    keys = {key: key for key in _changeable(request)}
-    short = {key.removeprefix(SETTING): key for key in keys} | keys
-    return named(name, short, f"input or setting of `{request.asker.question.name}`")
-
-
 def _value_in(answer: Answer, key: str) -> Value:
     return answer.readings[key.removeprefix(SETTING)] if key.startswith(SETTING) else answer.inputs[key]
 
 
-def _tried(rows: Rows, measure: Measure, key: str, value: Value) -> Trial:
+def _tried(request: Request, measure: Measure, key: str, value: Value) -> Trial:
     try:
-        return measure.read(value, rows.at({key: value}, [measure.result]))
+        inputs = request.at({key: value}, brief=measure.part not in QUANTILES)
+        return measure.read(value, inputs.attempt([measure.result]))
     except OverBudget as error:
-        return Trial(value=value, why=f"over budget: {error.message}", unknown=True)
+        return Trial(value=value, why=f"{_OVER_BUDGET}{error.message}", unknown=True)
 
 
 def _candidates(declared: d.Input, narrowed: Sequence[Value] | None) -> Sequence[Value]:
@@ -154,49 +141,39 @@ def _by_nearness(values: Sequence[Value], present: object) -> list[tuple[Value, 
     ]
 
 
-def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
+def seek(request: Request, sought: str, want: str) -> Search:
     """Tries every value, since more need not be better."""
-    key = _key_for(sought, request)
-    asker, declared, wish = request.asker, _changeable(request)[key], wish_from(want)
-    inputs.refuse_comparing(but_for=key)
+    question = question_of(request.asker.model, request.asker.question)
+    key, wish = question.key_for(sought), wish_from(want)
+    declared = question.options[key]._declared
+    request.refuse_comparing(but_for=key)
     for other in request.swept.keys() - {key}:
         raise InputError(
             f"seeking {declared.name} takes one value for {other.removeprefix(SETTING)}, not a range"
         )
-    shows = {show.name: show.name for show in asker.question.shows}
-    name = named(wish.result, shows, "result") if wish.result else _leading(request, inputs)[0].result
+    name = named(wish.result, question.results, "result").name if wish.result else _leading(request)[0].result
     values = _candidates(declared, request.swept.get(key))
-    asker.engine.meter.limits.enforce("sweep", len(values), f"trying each value of {declared.name} takes")
-    now = _value_in(inputs.attempt(asker, ()), key)
-    order = _by_nearness(list(dict.fromkeys(values)), now)
-    rows = Rows(request, inputs, brief=wish.part not in QUANTILES)
-    shown = (rows.at({key: value}, [name]) for value in (now, *(value for value, _ in order)))
-    results = (answer.results.get(name) for answer in shown)
-    sample = next(
-        (result for result in results if result is not None and not isinstance(result, NoResult)), None
+    request.asker.engine.meter.limits.enforce(
+        "sweep", len(values), f"trying each value of {declared.name} takes"
     )
-    if sample is None:
-        why = Measure(name, "value").read(now, rows.at({}, [name])).why
+    now = _value_in(request.at().attempt(()), key)
+    order = _by_nearness(list(dict.fromkeys(values)), now)
+    rows = (request.at({key: value}, wish.part not in QUANTILES) for value in (now, *dict(order)))
+    if (sample := first_figure(name, (row.attempt([name]) for row in rows))) is None:
+        why = _tried(request, Measure(name, "value"), key, now).why
         raise InputError(f"`{name}` has no figure for any value of {declared.name}: {why}")
     goal = wish.for_result(name, sample)
-    if isinstance(sample, Distribution) and goal.measure.outcome:
-        _check_outcome(goal.measure, sample, asker.model)
 
     trials: dict[Value, Trial] = {}
     over_budget = {False: 0, True: 0}
     for value, above in order:
-        if request.progress:
-            request.progress(f"value {len(trials) + 1} of {len(order)}")
-        if over_budget[above] >= _PATIENCE:
-            trials[value] = Trial(
-                value=value, why="not tried, since nearer values were over budget", unknown=True
-            )
-            continue
-        try:
-            trials[value] = goal.measure.read(value, rows.at({key: value}, [name]))
-        except OverBudget as error:
-            trials[value] = Trial(value=value, why=f"over budget: {error.message}", unknown=True)
-            over_budget[above] += 1
+        request.progress(f"value {len(trials) + 1} of {len(order)}")
+        if over_budget[above] < _PATIENCE:
+            trial = _tried(request, goal.measure, key, value)
+            over_budget[above] += (trial.why or "").startswith(_OVER_BUDGET)
+        else:
+            trial = Trial(value=value, why="not tried, since nearer values were over budget", unknown=True)
+        trials[value] = trial
     nearest = next((trial for trial in trials.values() if goal.met_by(trial)), None)
     misses = {trial: abs(trial.low - goal.target) for trial in trials.values() if trial.low is not None}
     closest = None if nearest else min(misses, key=misses.__getitem__, default=None)
@@ -204,33 +181,22 @@ def seek(request: Request, inputs: Inputs, sought: str, want: str) -> Search:
     return Search(
         name=key,
         goal=goal,
-        present=trials.get(now) or _tried(rows, goal.measure, key, now),
+        present=trials.get(now) or _tried(request, goal.measure, key, now),
         trials=tuple(trials[value] for value in dict.fromkeys(values)),
         complete=bool(
             declared.domain and declared.domain.values and len(trials) == len(declared.domain.values)
         ),
         nearest=nearest,
         closest=closest,
-        answer=Rows(request, inputs).at({key: chosen.value} if chosen else {}, [name]),
+        answer=request.at({key: chosen.value} if chosen else {}).attempt([name]),
     )
 
 
-def _check_outcome(measure: Measure, sample: Distribution, model: d.Model) -> None:
-    """An outcome need not be possible with these inputs, but it must be a name or number that could be."""
-    known = [name_key(sample.name_of(value)) for value in sample]
-    possible = known + list(model.spellings) * (not sample.numeric)
-    if measure.outcome in possible or (sample.numeric and (measure.outcome or "").isdecimal()):
-        return
-    choices = sample.measures or known
-    help = suggest(measure.outcome or "", choices) or f"it has: {', '.join(choices[:12])}"
-    raise InputError(f"`{measure.result}` has no figure or outcome named `{measure.outcome}`", help=help)
-
-
-def _leading(request: Request, inputs: Inputs) -> tuple[Measure, Answer]:
+def _leading(request: Request) -> tuple[Measure, Answer]:
     """The first result on the screen that is a figure. A wait that may never end is judged by its chance."""
-    leading = list(request.only or inputs.leading(request.asker))
+    leading = request.only or request.leading()
     for name in leading:
-        answer = inputs.answer(request.asker, [name])
+        answer = request.at().answer([name])
         result = answer.results.get(name)
         if result is not None and (parts := result.measures) and (parts != ("truth",) or not leading[1:]):
             part = "chance" if isinstance(result, Wait) and result.mean is None else parts[0]
@@ -262,21 +228,17 @@ def _neighbours(declared: d.Input, value: Value) -> Iterator[Value]:
             yield moved if moved != value and allows(declared.domain, moved) else None
 
 
-def levers(request: Request, inputs: Inputs) -> Levers:
+def levers(request: Request) -> Levers:
     """Rulings are left to `other_readings`."""
-    measure, answer = _leading(request, inputs)
-    present, rows = measure.read(None, answer), Rows(request, inputs, brief=True)
-    changeable: Mapping[str, d.Input] = {
-        k: declared for k, declared in _changeable(request).items() if declared.kind != "ruling"
-    }
-    found, fixed = [], []
-    for key, parameter in changeable.items():
-        if request.progress:
-            request.progress(parameter.name)
+    measure, answer = _leading(request)
+    present, found, fixed = measure.read(None, answer), [], []
+    for key, option in question_of(request.asker.model, request.asker.question).options.items():
+        if option._declared.kind == "ruling":
+            continue
+        request.progress(option.name)
         value = _value_in(answer, key)
-        down, up = (
-            None if to is None else _tried(rows, measure, key, to) for to in _neighbours(parameter, value)
-        )
+        neighbours = _neighbours(option._declared, value)
+        down, up = (None if to is None else _tried(request, measure, key, to) for to in neighbours)
         steps = [step for step in (down, up) if step]
         sizes = [magnitude(step.figure - (present.figure or 0)) for step in steps if step.figure is not None]
         change = None if any(step.endless for step in steps) else max(sizes, key=middle, default=None)

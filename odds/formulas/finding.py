@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import TypeVar, cast
 
-from odds.answers.asking import Request
-from odds.answers.results import NOTE_LEADS, Note
+from odds.answers.provenance import Origin
+from odds.answers.request import Request
 from odds.errors import InputError, OverBudget, Refused
 from odds.formulas import chances, numbers
 from odds.formulas.figures import NOT_SHOWN, Figure, Figures, Gap, NoFormula, Part, Reader, figure_of
 from odds.formulas.results import Formula, FormulaAnswer, Piece
 from odds.language import declarations as d
-from odds.language.values import Rational, exact_text
+from odds.language.values import Rational, Value, exact_text
 from odds.limits import HIGHEST
 
 Where = TypeVar("Where")
@@ -21,34 +22,47 @@ _MOST_OUTCOMES = 20
 
 def formulas_in(declared: d.Input, request: Request) -> FormulaAnswer:
     asker, name = request.asker, declared.name
-    values, progress = _values_of(declared, request), request.progress or (lambda words: None)
+    inputs, values, progress = _held_fixed(declared, request), _values_of(declared, request), request.progress
     shown = dict.fromkeys(show.name for show in asker.question.shows)
     results = [result for result in shown if request.only is None or result in request.only]
-    search = _Search(Reader(asker, request.inputs, declared, results), name, results)
+    search = _Search(Reader(asker, inputs, declared, results), name, results)
     if values is None:
         search.as_symbol()
     else:
         for count, value in enumerate(values, 1):
             progress(f"{name} {count} of {len(values)}")
-            search.read([value], results)
+            search.read(value)
     formulas = search.formulas(progress)
     if search.over_budget and not formulas:
         raise search.over_budget
     pieces = [piece for formula in formulas.values() for piece in formula.pieces]
     if pieces and all(piece.kind == "refused" for piece in pieces):
         raise Refused(pieces[0].why or "")
-    blank = asker.blank(request.inputs)
-    relied_on = [note for note in asker.model.uses(asker.question) if isinstance(note, d.Note)]
     return FormulaAnswer(
-        question=blank.question,
+        question=asker.question.name,
         input=name,
-        inputs={other: value for other, value in request.inputs.items() if other != name},
-        readings=blank.readings,
+        inputs={other: value for other, value in inputs.items() if other != name},
+        readings=asker.blank(inputs).readings,
         formulas=formulas,
         left_out={result: search.left_out[result] for result in results if result in search.left_out},
-        notes=(*search.reader.notes, *(Note(note.label, NOTE_LEADS[note.kind]) for note in relied_on)),
+        notes=(*search.reader.notes, *asker.notes()),
         _consulted=tuple(search.reader.consulted),
     )
+
+
+def _held_fixed(variable: d.Input, request: Request) -> dict[str, Value]:
+    """The other inputs, none of which may be worked out from the variable."""
+
+    def follows(origin: Origin) -> bool:
+        return any(source.name == variable.name or follows(source) for source in origin.basis)
+
+    request.refuse_comparing(but_for=variable.name)
+    inputs = request.first_row({variable.name: (variable.values or ())[-1]})
+    for name, origin in inputs.origins.items():
+        if name in inputs.values and follows(origin):
+            message = f"{name} is worked out from {variable.name}, so a formula cannot hold it fixed"
+            raise InputError(message, help=f"give {name} a value of its own")
+    return inputs.allowed()
 
 
 def _values_of(declared: d.Input, request: Request) -> Sequence[int] | None:
@@ -84,37 +98,35 @@ class _Search:
         self._read: dict[str, dict[Rational, Figures]] = {result: {} for result in results}
         self._inside: dict[str, dict[chances.Interval, Figures]] = {}
 
-    def _give_up(self, result: str, error: NoFormula | OverBudget) -> None:
-        self.left_out[result] = str(error)
-        if isinstance(error, OverBudget):
+    @contextmanager
+    def _or_left_out(self, result: str) -> Iterator[None]:
+        try:
+            yield
+        except NoFormula as error:
+            self.left_out[result] = str(error)
+        except OverBudget as error:
             self.left_out[result] = f"over budget: {error.message}; {error.help}"
             self.over_budget = self.over_budget or error
 
-    def read(self, values: Iterable[Rational], results: list[str]) -> None:
-        for value in values:
-            for result in (result for result in results if result not in self.left_out):
-                try:
-                    self._read[result][value] = self.reader.at(result, value)
-                except (NoFormula, OverBudget) as error:
-                    self._give_up(result, error)
+    def read(self, value: Rational) -> None:
+        for result in (result for result in self._read if result not in self.left_out):
+            with self._or_left_out(result):
+                self._read[result][value] = self.reader.at(result, value)
 
     def as_symbol(self) -> None:
         for result in self._read:
-            try:
-                self._inside[result] = chances.by_interval(self.reader, result, self.name)
-            except (NoFormula, OverBudget) as error:
-                self._give_up(result, error)
-            else:
-                self.read(chances.samples(self._inside[result]), [result])
+            with self._or_left_out(result):
+                self._inside[result] = inside = chances.by_interval(self.reader, result, self.name)
+                self._read[result] = {
+                    value: self.reader.at(result, value) for value in chances.samples(inside)
+                }
 
     def formulas(self, progress: Callable[[str], None]) -> dict[str, Formula]:
         found: dict[str, Formula] = {}
         for result in (result for result in self._read if result not in self.left_out):
             progress(f"a formula for {result}")
-            try:
+            with self._or_left_out(result):
                 found |= {_key(result, part): self._formula(result, part) for part in self._parts(result)}
-            except NoFormula as error:
-                self._give_up(result, error)
         return found
 
     def _parts(self, result: str) -> list[Part]:

@@ -86,12 +86,6 @@ def _allowed(one: d.Input | None) -> object:
     return one and meaning((one.domain, one.default, one.optional, one.cost))
 
 
-def inputs_differ(old: d.Declaration | None, new: d.Declaration | None) -> bool:
-    """Whether the ranges or defaults of its parameters differ, wherever those are declared."""
-    before, after = (list(map(_allowed, getattr(one, "parameters", ()))) for one in (old, new))
-    return before != after
-
-
 def changed(old: d.Model, new: d.Model) -> list[Key]:
     """Those added and removed too."""
     before, after = declared(old), declared(new)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
 from odds.answers.distribution import Distribution
-from odds.answers.goals import Measure, Trial, measure_of
-from odds.answers.options import Option, Question, named
-from odds.answers.results import Answer, NoResult
-from odds.answers.rows import SETTING
+from odds.answers.goals import Measure, Trial, first_figure, measure_of
+from odds.answers.options import Question, named, split_settings
+from odds.answers.results import Answer
 from odds.book import Rulebook
-from odds.errors import InputError, suggest
+from odds.errors import InputError
 from odds.language.markdown.document import Mark
 from odds.language.rows import read_row_key
 from odds.language.values import Value, in_words, name_key
@@ -81,19 +80,18 @@ class Asked:
         return self._figure(self._measure(self.wanted[0], [answer]), answer, "")
 
     def table(self) -> Odds:
-        answers, axes = self._answers(), [(_option(self.question, key), v) for key, v in self.swept.items()]
+        answers, axes = self._answers(), [(self.question.options[key], v) for key, v in self.swept.items()]
         labels = [[self.book.name_of(value) for value in values] for _, values in axes]
         if not axes:
             return self._outcomes(answers[0])
         if len(axes) > 1 and len(self.wanted) > 1:
             raise InputError("a table over two ranges shows one result", help="mark a table for each")
         measures = [self._measure(one, answers) for one in self.wanted]
-        places = product(
-            *([f"{one.title} {label}" for label in said] for (one, _), said in zip(axes, labels, strict=True))
-        )
         figures = [
-            self._figure(measure, answer, f" at {', '.join(place)}")
-            for answer, place in zip(answers, places, strict=True)
+            self._figure(measure, answer, f" at {place}")
+            for answer, place in zip(
+                answers, self.question.places(self.swept, self.book.name_of), strict=True
+            )
             for measure in measures
         ]
         across = [f"{axes[1][0].title} {label}" for label in labels[1]] if axes[1:] else []
@@ -135,8 +133,7 @@ class Asked:
         return Odds([title, "Chance"], lines, outcomes=covered)
 
     def _answers(self) -> Sequence[Answer]:
-        readings = {key.removeprefix(SETTING): v for key, v in self.given.items() if key.startswith(SETTING)}
-        inputs = {key: v for key, v in self.given.items() if not key.startswith(SETTING)}
+        inputs, readings = split_settings(self.given)
         if not self.swept:
             return [self.book.ask(self.question.name, readings=readings, only=self._only, **inputs)]
         found = self.book.sweep(self.question.name, readings=readings, only=self._only, **inputs)
@@ -146,24 +143,13 @@ class Asked:
 
     def _measure(self, wanted: Wanted, answers: Sequence[Answer]) -> Measure:
         name, part = wanted
-        results = (answer.results.get(name) for answer in answers)
-        found = next((one for one in results if one is not None and not isinstance(one, NoResult)), None)
-        if found is None:
+        if (found := first_figure(name, answers)) is None:
             return Measure(name, part or "value")
         if not (part or found.measures):
             outcomes = [name_key(in_words(one)) for one in found] if isinstance(found, Distribution) else []
             help = f"pick an outcome, as in {name}.{outcomes[0]}" if outcomes else None
             raise InputError(f"`{name}` is not one chance, number or wait", help=help)
-        measure = measure_of(name, found, part or found.measures[0])
-        if isinstance(found, Distribution) and measure.outcome:
-            names = self.book._model.spellings
-            if not (part.lstrip("_").isdecimal() if found.numeric else part in names or part[0] == "["):
-                known = [
-                    *found.measures,
-                    *(name_key(found.name_of(one)) for one in found if not found.numeric),
-                ]
-                raise InputError(f"`{name}` has no figure named `{part[:40]}`", help=suggest(part, known))
-        return measure
+        return measure_of(name, found, part or found.measures[0])
 
     def _figure(self, measure: Measure, answer: Answer, place: str) -> Figure:
         return Figure(measure, measure.read(None, answer), self._title(measure) + place)
@@ -204,27 +190,12 @@ def asked_by(book: Rulebook, mark: Mark) -> Asked:
             wanted.append(
                 Wanted(named(result, question.results, f"result of `{question.name}`").name, name_key(part))
             )
-        elif (key := _key(question, name)) in given:
+        elif (key := question.key_for(name)) in given:
             raise InputError(f"this mark gives {name} twice", help="take one out")
         else:
             given[key] = text
     if not wanted and len(question.results) > 1:
         raise InputError("this mark names no result", help=f"add one of {', '.join(question.results)}")
-    ranges = {key: _option(question, key).read_range(text) for key, text in given.items()}
+    ranges = {key: question.options[key].read_range(text) for key, text in given.items()}
     swept = {key: values for key, values in ranges.items() if values is not None}
     return Asked(book, question, wanted or [Wanted(name, "") for name in question.results], given, swept)
-
-
-def _key(question: Question, name: str) -> str:
-    """An input comes before a ruling or setting of the same name, which is then `set.NAME`."""
-    keys: Mapping[str, str] = {
-        **{one: one for one in question.inputs},
-        **{one: SETTING + one for one in question.readings if one not in question.inputs},
-    }
-    if name.lower().startswith(SETTING):
-        return SETTING + named(name[len(SETTING) :], question.readings, f"setting of `{question.name}`").name
-    return named(name, keys, f"input or setting of `{question.name}`")
-
-
-def _option(question: Question, key: str) -> Option:
-    return question.inputs[key] if key in question.inputs else question.readings[key.removeprefix(SETTING)]

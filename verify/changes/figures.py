@@ -10,10 +10,9 @@ from itertools import chain, zip_longest
 
 import odds
 from odds.answers.asking import Asker
-from odds.answers.inputs import Inputs
-from odds.answers.options import readings_of, settings_behind
+from odds.answers.inputs import Inputs, work_outs
+from odds.answers.options import SETTING, readings_of, settings_behind, split_settings
 from odds.answers.results import Note, difference, differing_parts
-from odds.answers.rows import SETTING
 from odds.answers.sheets import Stored, inputs_behind
 from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed
@@ -57,11 +56,10 @@ class Comparison:
         self._by_sheet = versions.behind_sheet(name)
         if other and settled[1].provenance:
             self._by_inputs += self._by_sheet
-        self._by_inputs += versions.about_inputs(name, before.keys() ^ after.keys())
+        self._by_inputs += (added := versions.about_inputs(name, before.keys() ^ after.keys()))
         was_shown = {show.name for show in self._old.shows}
         shown: list[str | None] = [show.name for show in self._new.shows if show.name in was_shown]
         self._causes = {result: versions.behind(name, result) for result in (None, *shown)}
-        added = versions.about_inputs(name, before.keys() ^ after.keys())
         self._on_grid = [result for result, causes in self._causes.items() if causes or added]
         self._at_usual = list(self._causes) if other else self._on_grid
 
@@ -114,11 +112,8 @@ class Comparison:
         self, meter: Meter, point: grids.Point | None, results: Sequence[str | None], on_sheet: bool = False
     ) -> Pair:
         """At a point of a grid, or else in full at the usual inputs."""
-        only, values, answers = [name for name in results if name], point or {}, []
-        readings = {
-            key.removeprefix(SETTING): value for key, value in values.items() if key.startswith(SETTING)
-        }
-        inputs = {key: value for key, value in values.items() if not key.startswith(SETTING)}
+        only, answers = [name for name in results if name], []
+        inputs, readings = split_settings(point or {})
         for model, settled in zip((self._versions.old, self._versions.new), self._settled, strict=True):
             chosen = {name: value for name, value in readings.items() if name in model.settings}
             if (key := (id(model), id(meter), *chosen.items())) not in self._askers:
@@ -129,7 +124,7 @@ class Comparison:
             asker = self._askers[key]
             if on_sheet:
                 sheet = Stored("a sheet", {}, {name: partial(inputs.get, name) for name in inputs}, {}, {})
-                answers.append(Inputs(asker.question, {}, sheet, sweeping=False).attempt(asker, only))
+                answers.append(Inputs(asker, {}, sheet).attempt(only))
             else:
                 answer = asker.attempt({**settled.inputs, **inputs}, only)
                 answers.append(replace(answer, provenance=settled.provenance))
@@ -139,9 +134,7 @@ class Comparison:
         """The readings and inputs of a grid; and what is held at one value, in words."""
         old, new, usual = self._versions.old, self._versions.new, self._settled[1]
         read = self._versions.settings_read(self._name, results)
-        lines = [
-            line for asked in (self._old, self._new) for line in asked.asides if isinstance(line, d.WorkOut)
-        ]
+        lines = [*work_outs(self._old), *work_outs(self._new)]
         for model in (old, new) if on_sheets else ():
             read |= {setting.name for line in lines for setting in settings_behind(model, line)}
         settings = {**old.settings, **new.settings}

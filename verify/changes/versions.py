@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Literal
 
+from odds.answers.inputs import work_outs
 from odds.answers.options import settings_behind
 from odds.core import ir
 from odds.core.analysis import walk_calls
@@ -83,10 +83,7 @@ class Versions:
             self._keys.get(used)
             for pair in self.common_questions
             for model, question in zip((self.old, self.new), pair, strict=True)
-            for part in (
-                question,
-                *(aside.value for aside in question.asides if isinstance(aside, d.WorkOut)),
-            )
+            for part in (question, *(line.value for line in work_outs(question)))
             for used in model.uses(part)
         }
         for key, change in self.changed.items():
@@ -118,27 +115,11 @@ class Versions:
         """The changes to a question's `work out` lines, and to what they read."""
         keys: list[Key | None] = []
         for model in (self.new, self.old):
-            for line in model.questions[question].asides:
-                if isinstance(line, d.WorkOut):
-                    keys += [("work out", line.name), ("work out", f"{line.name} in {question}")]
-                    keys += [self._keys.get(used) for used in model.uses(line.value)]
-                    keys += [("input", read.name) for read in (*line.needs, *line.lists)]
+            for line in work_outs(model.questions[question]):
+                keys += [("work out", line.name), ("work out", f"{line.name} in {question}")]
+                keys += [self._keys.get(used) for used in model.uses(line.value)]
+                keys += [("input", read.name) for read in (*line.needs, *line.lists)]
         return [self.changed[key] for key in dict.fromkeys(keys) if key in self.changed]
-
-    @cached_property
-    def touched(self) -> set[Key]:
-        """Everything that is changed, or has other ranges."""
-        before, after = self.declared
-        return {*self.changed, *(key for key in after if changes.inputs_differ(before.get(key), after[key]))}
-
-    def using(self, keys: set[Key]) -> set[Key]:
-        """These, and whatever uses one of them in either version."""
-        return keys | {
-            key
-            for model, namespace in zip((self.old, self.new), self.declared, strict=True)
-            for key, declared in namespace.items()
-            if key[0] != "work out" and any(self._keys.get(used) in keys for used in model.uses(declared))
-        }
 
 
 def _how(before: object, after: object) -> Literal["added", "removed", "changed"]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import odds
-from odds.answers.rows import SETTING
+from odds.answers.options import split_settings
 from odds.language import declarations as d
 from odds.language.markdown import Document
 from odds.language.values import name_key
@@ -44,8 +44,7 @@ def _result(book: odds.Rulebook, marked: Checked, lines: Sequence[str]) -> Findi
         return remark_on(error, mark.place.file)
     assert asked
     path = book._path.as_posix() if book._path else None
-    given = {key: text for key, text in asked.given.items() if not key.startswith(SETTING)}
-    readings = {key.removeprefix(SETTING): text for key, text in asked.given.items() if key not in given}
+    given, readings = split_settings(asked.given)
     only = tuple(dict.fromkeys(wanted.result for wanted in asked.wanted))
     reproduction = Reproduction(question=asked.question.name, inputs=given, readings=readings, only=only)
 
