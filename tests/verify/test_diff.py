@@ -98,13 +98,14 @@ def test_the_grid_finds_the_largest_move():
 
 
 def test_only_what_depends_on_a_change_is_asked(monkeypatch):
-    asked, answer = set(), Asker.answer
+    asked = set()
 
-    def noted(asker, inputs, only=None):
-        asked.update(product([asker.question.name], only))
-        return answer(asker, inputs, only)
+    class Noted(Asker):
+        def answer(self, inputs, only=None):
+            asked.update(product([self.question.name], only))
+            return super().answer(inputs, only)
 
-    monkeypatch.setattr(Asker, "answer", noted)
+    monkeypatch.setattr("verify.changes.figures.Asker", Noted)
     diff(">= 13", ">= 16")
     assert asked == {("attack", "hit")}
 
