@@ -39,14 +39,11 @@ class Thin(OverBudget):
 class Builder:
     """A state is a frame between steps, at a choice, at the top of a loop, or between two rolls of one step.
 
-    The `reward` is 0 in every state, and what a move adds to it is kept with the move. `stops` says which frames
-    between steps are followed no further.
+    The `reward` is 0 in every state, and what a move adds to it is kept with the move.
     """
 
-    def __init__(
-        self, flow: Flow, reward: str | None, stops: Callable[[Frames], Array], what: str, place: Place
-    ):
-        self.flow, self.scope, self.reward, self._stops = flow, flow.scope, reward, stops
+    def __init__(self, flow: Flow, reward: str | None, what: str, place: Place):
+        self.flow, self.scope, self.reward = flow, flow.scope, reward
         self._what, self._place = what, place
         self._names = [sorted(site.live - {reward}) for site in flow.sites]
         self._indexes: dict[int, Index] = {}
@@ -76,16 +73,24 @@ class Builder:
         return sum(index.size for n, index in self._indexes.items() if n == END or self.flow.sites[n].choose)
 
     def built(
-        self, site: int, opening: Frames, horizon: int | None, patient: bool = True
+        self,
+        site: int,
+        opening: Frames,
+        stopping: Callable[[Frames], Array],
+        horizon: int | None,
+        patient: bool = True,
     ) -> tuple[Graph, Array]:
-        """What can be reached within so many steps, and the state of each opening frame."""
+        """What can be reached within so many steps, and the state of each opening frame.
+
+        `stopping` says which frames between steps are followed no further.
+        """
         start, steps, rounds = self._numbered(site, opening), 0, 0
         while waiting := [n for n, index in self._indexes.items() if index.size > self._done.get(n, 0)]:
             site, rounds = max(waiting), rounds + 1
             members = np.arange(self._done.get(site, 0), self._indexes[site].size)
             self._done[site] = self._indexes[site].size
             if site == END:
-                stops = self._stops(self.frames(END, members)) | (steps == horizon)
+                stops = stopping(self.frames(END, members)) | (steps == horizon)
                 self._placed(END, members[stops])
                 members, steps = members[~stops], steps + 1
             while len(members):
@@ -96,7 +101,7 @@ class Builder:
         graph, start = self._graph(start)
         self.met = np.arange(graph.size, dtype=np.int32)
         """The states in the order in which they were met."""
-        fits_twice = _FEW_MOVES < graph.moves < self.scope.meter.limits.moves // 2
+        fits_twice = _FEW_MOVES < graph.moves < 0.65 * self.scope.meter.limits.moves - 3 * graph.size
         if horizon is None and fits_twice and (levels := levels_of(graph, self._heights())) is not None:
             graph, self.met = regrouped(graph, levels, self._phases())
             self.members[self.met], self.sites[self.met] = self.members.copy(), self.sites.copy()

@@ -98,8 +98,8 @@ class Chain:
         ]
         settled = Flow(self.scope, (*setting, processes.ending(process), *verdict), live).through(first)
         self._first, self._to_goal, self._flows = settled, wanted.to_goal, dict[Hashable, Flow]()
-        self.builder = Builder(self.flow, self.reward, self._stops, f"the process `{process.name}`", place)
-        self.graph, states = self.builder.built(END, settled, self._horizon(), patient)
+        self.builder = Builder(self.flow, self.reward, f"the process `{process.name}`", place)
+        self.graph, states = self.builder.built(END, settled, self._stops, self._horizon(), patient)
         self.start = Start(states, settled[CHANCE])
         self.between = self.builder.sites == END
         self.ended = self._where(lambda frames: self._has(ir.ENDING, frames, bool))

@@ -70,7 +70,7 @@ class BoundedEngine(Engine):
             return super().solve(query)
         if query.run.process.secrets:
             raise Undecided
-        if isinstance(query.look, ir.Wait | ir.PlanOf):  # these hold a chain, which is too large to keep
+        if isinstance(query.look, ir.Wait) and not query.look.mean:  # it holds a chain, too large to keep
             return self._solved(query)
         return remembered(self.processes, (query.run, query.asked), partial(self._solved, query))
 
@@ -200,8 +200,10 @@ class BoundedEngine(Engine):
         flow = Flow(
             Scope(self.strict(), constants, defaultdict(Dictionary)), (*setting, *body), frozenset([RESULT])
         )
-        builder = Builder(flow, None, lambda frames: np.ones(len(frames[ORIGIN]), bool), "this loop", place)
-        graph, start = builder.built(flow.entry, started({}, 1), None)
+        builder = Builder(flow, None, "this loop", place)
+        graph, start = builder.built(
+            flow.entry, started({}, 1), lambda frames: np.ones(len(frames[ORIGIN]), bool), None
+        )
         is_result = builder.sites == END
         found, _ = next(Pusher(graph, is_result, is_result).steps(Spread(start, np.ones((1, 1)))))
         dictionary = flow.scope.dictionaries[RESULT]

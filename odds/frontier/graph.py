@@ -85,6 +85,8 @@ class Graph:
     moves: int
     error: float
     meter: Meter
+    flat: tuple[Array, Array] | None = None
+    """The targets and chances of all the blocks, if they lie end to end already."""
 
     @property
     def rows(self) -> int:

@@ -81,4 +81,4 @@ def regrouped(graph: Graph, levels: Array, phases: Array) -> tuple[Graph, Array]
             shape = states, some.start, choices.get(int(phases[first])), options[order[states]], lengths[some]
             block = block_of(*shape, targets[span], chances[span], None if gains is None else gains[span])
             blocks.append(block._replace(level=int(levels[first])))
-    return replace(graph, blocks=blocks), numbers
+    return replace(graph, blocks=blocks, flat=(targets, chances)), numbers

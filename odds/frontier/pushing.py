@@ -51,16 +51,19 @@ class Pusher:
 
     def __init__(self, graph: Graph, between: Array, stopped: Array, amounts: Array | None = None) -> None:
         self._graph, blocks, nothing = graph, graph.blocks, np.zeros(0, np.int32)
-        graph.meter.limits.enforce(
-            "moves", 2 * graph.moves + 8 * graph.size, "followed step by step, this has"
-        )
+        if not graph.flat:
+            graph.meter.limits.enforce(
+                "moves", 3 * graph.moves // 2 + 6 * graph.size, "step by step, this has"
+            )
         self._counts = np.zeros(graph.size, np.intp)
         for block in blocks:
             self._counts[block.states] = np.diff(block.move_starts, append=len(block.targets))
         self._firsts, self._stopped = np.cumsum(self._counts) - self._counts, stopped | (self._counts == 0)
         self._rests = between | self._stopped
-        self._targets = np.concatenate([nothing, *(block.targets for block in blocks)])
-        self._chances = np.concatenate([[], *(block.chances for block in blocks)])
+        self._targets, self._chances = graph.flat or (
+            np.concatenate([nothing, *(block.targets for block in blocks)]),
+            np.concatenate([[], *(block.chances for block in blocks)]),
+        )
         self._earns = amounts is not None
         self._gains = (
             nothing if amounts is None else np.concatenate([nothing, *(amounts[b.gains] for b in blocks)])
@@ -193,6 +196,7 @@ class Pusher:
         if not is_safe[far]:
             return 0
         own = slice(self._firsts[far], self._firsts[far] + self._counts[far])
+        self._targets, self._chances = self._targets.copy(), self._chances.copy()
         self._targets[is_safe[self._targets]] = self._targets[own] = far
         self._chances[own] *= 1 - 2 * error
         return 2e-17
