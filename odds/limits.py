@@ -111,6 +111,10 @@ class Meter:
         """Call this after lowering the limit on work."""
         self._next_look = self.spent
 
+    def add(self, steps: int) -> None:
+        """Work that was done on a budget of its own."""
+        self.spent, self._started = self.spent + steps, self._started + steps
+
     def set_alarm(self, steps: int, ring: Callable[[int], None] | None) -> None:
         """Calls `ring` once, with the steps of this result so far, when about so many more have been spent."""
         self._alarm = (self.spent + steps, ring) if ring else None

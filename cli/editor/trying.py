@@ -40,7 +40,7 @@ def _declaration(parameter: d.Input) -> str:
 
 def answer_to(book: odds.Rulebook, question: str) -> list[str]:
     """A line for each result at the defaults, and one that says what those are."""
-    limits = replace(book._limits, work=min(book._limits.work, _WORK))
+    limits = replace(book._limits, work=min(book._limits.work, _WORK), exact=True)
     try:
         shown = view(book, book.ask(question, limits=limits, only=book.on_screen(question)))
     except odds.OverBudget:

@@ -192,7 +192,7 @@ class Form:
 
     def limits_for_extras(self) -> odds.Limits:
         """What is shown beside an answer may not hold it up for long."""
-        return replace(self._limits, work=min(self._limits.work, _WORK_FOR_EXTRAS))
+        return replace(self._limits, work=min(self._limits.work, _WORK_FOR_EXTRAS), exact=True)
 
     def link(self, changes: Mapping[str, str] | None = None, tools: bool = True) -> str:
         """The address of this answer, or of a neighbour. It names what was touched, so the rest follows the rules."""

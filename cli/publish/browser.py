@@ -19,7 +19,7 @@ from cli.page.rendering import templates
 from cli.page.visit import Frame, Request
 from cli.publish.links import relative
 
-_REHEARSED, _BRIEFLY = 30, odds.Limits(work=50_000)
+_REHEARSED, _BRIEFLY = 30, odds.Limits(work=50_000, exact=True)
 
 
 @cache

@@ -68,6 +68,13 @@ class Fallback:
         exact = self._exact
         if exact.meter.limits.exact or not exact.compiled(("chains", routine), lambda: _has_a_chain(routine)):
             return work(None)
+        before = self._bounded.meter.spent if self._bounded else 0
+        try:
+            return self._either(routine, work)
+        finally:
+            exact.meter.add(self._bounded.meter.spent - before if self._bounded else 0)
+
+    def _either(self, routine: ir.Routine, work: Callable[[Engine | None], Found]) -> Found:
         try:
             return self._watched(work)
         except OverBudget as error:

@@ -16,6 +16,7 @@ from odds.core.faults import EndlessMean, NoValue
 from odds.dice.bounds import Figure, ends
 from odds.dice.pmf import Pmf, bounds_of, certain, lost
 from odds.dice.unbounded import Sealed, Tail, Undecided, unseal
+from odds.errors import OverBudget
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
 from odds.exact.engine import Engine
@@ -23,7 +24,7 @@ from odds.exact.induced_chain import SolvedGame, count_of_steps, no_aim, states_
 from odds.exact.processes import Slice
 from odds.exact.runtime import Frame, Query, Run, remembered
 from odds.frontier import figures
-from odds.frontier.building import Builder
+from odds.frontier.building import Builder, Thin
 from odds.frontier.chain import Chain, Wanted
 from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Dictionary, Frames, started
 from odds.frontier.figures import Arrival
@@ -123,7 +124,14 @@ class BoundedEngine(Engine):
         kept = self.processes[Chain] = None
         game = self._game(query.run.aim) if query.run.aim and not wanted.free else None
         policy = game.policy if isinstance(game, SolvedGame) else game
-        chain = Chain(self.strict(), query, wanted, policy, partial(self._opening, query.run), patient)
+        if refusal := self.processes.get((OverBudget, key)):
+            raise cast(OverBudget, refusal)
+        try:
+            chain = Chain(self.strict(), query, wanted, policy, partial(self._opening, query.run), patient)
+        except OverBudget as error:
+            if not isinstance(error, Thin):  # so that it is not built again, only to be refused again
+                self.processes[OverBudget, key] = error
+            raise error.with_traceback(None) from None
         self.processes[Chain] = key, chain
         return chain
 
