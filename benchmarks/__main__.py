@@ -116,13 +116,15 @@ class Report:
             ours, ratio = self.timing("odds", work, 0), self.compared(work, 0)[1]
             ratios.append(ratio)
             firsts.append(ratio and ratio * ours.seconds("first") / ours.seconds(work.phase))
-            yield [*self.against_peers(work), ours.absent or _time(ours.seconds("first")), _ratio(firsts[-1])]
+            first_ask = [ours.absent or _time(ours.seconds("first")), _ratio(firsts[-1])]
+            yield [*self.against_peers(work), *(first_ask if work.phase != "first" else ())]
         ratio, first = (
             None if None in some else geometric_mean(filter(None, some)) for some in (ratios, firsts)
         )
         target, words = (1 / 3, "3x faster") if workloads[0].phase == "first" else (1, "faster")
         verdict = self.verdict("The geometric mean", ratio, target)
-        yield ["Geometric mean", "", "", "", _ratio(ratio), f"{words}: {verdict}", "", _ratio(first)]
+        first_ask = ["", _ratio(first)] if workloads[0].phase != "first" else []
+        yield ["Geometric mean", "", "", "", _ratio(ratio), f"{words}: {verdict}", *first_ask]
 
     @cached_property
     def unit(self) -> Timing:
@@ -174,13 +176,15 @@ class Report:
         ]
 
     def growth(self) -> Iterator[Row]:
-        rows = (self.compared(work, size)[0] for work in self.workloads for size in self.sizes)
-        return iter({row[0]: row for row in rows}.values())
+        """The large sizes, but for those that are the usual size of other work."""
+        usual = [work.sizes[0] for work in self.workloads]
+        larger = (work for work in self.workloads if work.sizes[1:] and work.sizes[1] not in usual)
+        return (self.compared(work, 1)[0] for work in larger)
 
     def chains(self) -> Iterator[Row]:
         for work, size in ((work, size) for work in self.workloads for size in self.sizes):
             for tool in ("odds", *work.peers):
-                one = self.timing(tool, work, size)
+                one = self.timing(tool, work, size) if size < len(work.sizes) else Timing()
                 if "build" not in one.phases:
                     continue
                 memory = f"{one.megabytes:.0f} MB"
@@ -202,8 +206,9 @@ class Report:
             _setting(self.bench),
             _table("Speed", [*compared, "Target"], map(self.against_peers, self.workloads)),
             *(
-                _table(title, [*compared, "Target", "With compiling", "Ratio"], self.pools_table(works))
+                _table(title, [*compared, "Target", *more], self.pools_table(works))
                 for title, works in self.pools.items()
+                for more in [["With compiling", "Ratio"] if works[0].phase != "first" else []]
             ),
             _table("Whole processes", ["Work", "odds", "Units", "Target"], self.processes()),
             _table("Growth", compared, self.growth()) if len(self.sizes) > 1 else "",
