@@ -20,6 +20,7 @@ from cli.present.answers import AnswerView, Entry, Gauge
 from cli.present.bars import Bar, Bars
 from cli.present.ladders import Ladder
 from cli.present.plans import Plans, Table
+from odds.answers.wording import counted
 from odds.dice.bounds import middle
 
 _BARS, DICE_BARS, _BARS_IN_FULL = 16, 60, 400
@@ -85,7 +86,7 @@ def decks(view: AnswerView, found: odds.Answer, form: Form) -> list[Deck]:
             tables = entry.chart.tables() if in_full else []
             made.plans = [table._replace(rows=table.rows[:_PLAN_ROWS]) for table in tables]
             left = sum(len(table.rows[_PLAN_ROWS:]) for table in tables)
-            made.more = f"{left:,} more rows" if left else ""
+            made.more = counted(left, "more row") if left else ""
         return made
 
     return [

@@ -13,7 +13,7 @@ from cli.present.ladders import Ladder
 from cli.present.plans import Plans, Table, footnotes
 from cli.terminal import layout
 from cli.terminal.layout import WIDTH, bold, coloured, faint, wrapped
-from odds.answers.wording import short_fraction
+from odds.answers.wording import counted, short_fraction
 from odds.errors import printable
 
 _EIGHTHS_UP = " ▁▂▃▄▅▆▇█"
@@ -63,7 +63,7 @@ def plans(chart: Plans, most: int | None, name: str) -> list[str]:
         ]
         lines += layout.table([*layout.heading_rows(tops), *shown])
         if left := len(table.rows) - len(shown):
-            lines += map(faint, wrapped(f"and {left:,} more rows: add --only {name}", WIDTH - 2))
+            lines += map(faint, wrapped(f"and {counted(left, 'more row')}: add --only {name}", WIDTH - 2))
     lines += [faint(line) for note in footnotes(chart.plan) for line in wrapped(note, WIDTH - 2)]
     return ["  " + line for line in lines]
 
