@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import fields, replace
+from typing import Any
 
 import click
 
@@ -21,14 +22,14 @@ def _pairs(texts: tuple[str, ...], option: str) -> dict[str, str]:
 
 
 def limits_from(texts: tuple[str, ...]) -> Limits:
-    changed, pairs = {}, tuple(text for text in texts if text.lower() != "none")
+    changed: dict[str, Any] = {}
+    pairs = tuple(text for text in texts if text.lower() != "none")
+    budgets = {field.name: field.name for field in fields(Limits) if field.type == "int"}
     for name, value in _pairs(pairs, "--limit").items():
         digits = value.replace(",", "").replace("_", "")
         if not (digits.isdecimal() and len(digits) < 18 and int(digits) > 0):
             raise InputError(f"a limit is a positive whole number, not `{value}`")
-        changed[named(name, {one.name: one.name for one in fields(Limits) if one.type == "int"}, "limit")] = (
-            int(digits)
-        )
+        changed[named(name, budgets, "limit")] = int(digits)
     return replace(Limits() if pairs == texts else Limits().lifted(), **changed)
 
 

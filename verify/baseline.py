@@ -21,12 +21,7 @@ FailOn = Literal["error", "warning", "note", "never"]
 
 _KIND = "odds-baseline"
 _VERSION = 1
-_FAILING = {
-    "error": ("error",),
-    "warning": ("error", "warning"),
-    "note": ("error", "warning", "note"),
-    "never": (),
-}
+_RANKS = {"note": 0, "warning": 1, "error": 2, "never": 3}
 # These lie in one rule, and are found by way of the questions and claims that call it.
 _FOUND_BY_CALLERS = ("gap", "overlap", "out-of-range", "unreachable", "dead-end")
 _TYPES = {"at_defaults": (bool, "true or false"), "cases": (int, "a whole number")}
@@ -201,7 +196,7 @@ def fails(report: Report, comparison: Comparison | None = None, fail_on: FailOn 
     """Whether a finding outside the baseline is at least as severe as `fail_on`."""
     findings = report.findings if comparison is None else comparison.new
     severities = ("error" if _undecided(finding) else finding.severity for finding in findings)
-    return any(severity in _FAILING[fail_on] for severity in severities)
+    return any(_RANKS[severity] >= _RANKS[fail_on] for severity in severities)
 
 
 def _undecided(finding: Finding) -> bool:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import odds
@@ -19,32 +17,31 @@ from odds.answers.options import named
 Request = dict[str, Any]
 """Keywords for the library."""
 
-
-@dataclass(frozen=True)
-class Options:
-    everything: bool
-    compare: bool
-    seek: str | None
-    want: str | None
-    levers: bool
-    at: tuple[str, ...]
-    play: bool
-    estimate: bool
-    seed: int | None
-    playings: int | None
-    explain: bool
-    formula: str | None
-    latex: bool
-    plot: Path | None
-    as_json: bool
-    as_csv: bool
+_RANGE = "a range"
+_CLASHES = (
+    (_RANGE, "seek", "levers", "at", "play", "estimate", "readings", "explain", "formula"),
+    ("json", "csv", "latex"),
+    ("plot", "formula", "seek", "levers", "at", "play", "estimate"),
+    ("csv", "play", "explain", "formula"),
+)
+"""Of each of these groups of options, at most one may be given."""
+_GOES_WITH = {"want": ["seek"], "seed": ["play", "estimate"], "playings": ["estimate"], "latex": ["formula"]}
+_VALUES = {"seek": " and the name of the input or setting to change", "formula": " INPUT"}
 
 
 class Asking(NamedTuple):
     book: odds.Rulebook
     question: odds.Question
     request: Request
-    options: Options
+    options: Mapping[str, Any]
+    """The command's options that were given, by their names."""
+
+    def spelt(self, option: str) -> str:
+        return option if option == _RANGE else spellings.option(self.question, option)
+
+    @property
+    def in_full(self) -> bool:
+        return bool(self.request["only"]) or "all" in self.options
 
 
 class Printable(NamedTuple):
@@ -57,72 +54,71 @@ class Printable(NamedTuple):
     """Those whose results must all have been worked out, for the command to succeed."""
 
 
-def run(book: odds.Rulebook, question: odds.Question, request: Request, options: Options) -> None:
-    seek, want, levers = (spellings.option(question, name) for name in ("seek", "want", "levers"))
-    if options.seek is None and options.want is not None:
-        raise odds.InputError(f"{want} goes with {seek} and the name of the input or setting to change")
-    if options.seek is not None and options.want is None:
-        raise odds.InputError(f"{seek} needs a goal", help=f"add one such as {want} 'RESULT>=75%', in quotes")
-    play, estimate = (spellings.option(question, name) for name in ("play", "estimate"))
-    if options.seed is not None and not (options.play or options.estimate):
-        raise odds.InputError(f"{spellings.option(question, 'seed')} goes with {play} or {estimate}")
-    if options.playings is not None and not options.estimate:
-        raise odds.InputError(f"{spellings.option(question, 'playings')} goes with {estimate}")
-    typed = [(one, request[name]) for name, one in question.inputs.items() if name in request]
-    typed += [
-        (named(name, book.readings, "ruling or setting"), text) for name, text in request["readings"].items()
-    ]
-    sweeping = any(one.read_range(text) is not None for one, text in typed)
-    alone = (
-        options.seek
-        or options.levers
-        or options.play
-        or options.compare
-        or options.explain
-        or options.formula
-    )
-    if request["character"] and not (sweeping or alone):
-        sweeping = bool(book.compared(question.name, **request))
-    ways = {
-        "a range": (sweeping and not (options.formula or options.estimate) and options.seek is None, _sweep),
-        seek: (options.seek is not None, _seek),
-        levers: (options.levers, _levers),
-        spellings.option(question, "at"): (options.at, _advice),
-        play: (options.play, _play),
-        estimate: (options.estimate, _estimated_sweep if sweeping else _estimate),
-        "--readings": (options.compare, _other_readings),
-        "--explain": (options.explain, _answer),
-        "--formula": (options.formula, _formula),
-    }
-    _at_most_one({name: chosen for name, (chosen, _) in ways.items()})
-    _at_most_one({"--json": options.as_json, "--csv": options.as_csv, "--latex": options.latex})
-    _at_most_one(
-        {"--plot": options.plot, "--formula": options.formula, seek: options.seek, levers: options.levers}
-    )
-    _at_most_one({"--plot": options.plot, play: options.play, estimate: options.estimate})
-    _at_most_one({"--csv": options.as_csv, play: options.play})
-    _at_most_one({"--csv": options.as_csv, "--explain": options.explain, "--formula": options.formula})
-    if options.latex and not options.formula:
-        raise odds.InputError("--latex goes with --formula INPUT")
-    if options.plot:
-        plots.check_plot_path(options.plot)
-    ask = next((way for chosen, way in ways.values() if chosen), _answer)
-    with output.progress(question.name) as report:
+def run(asking: Asking) -> None:
+    options, estimate = asking.options, asking.spelt("estimate")
+    ask = _way(asking)
+    if "plot" in options:
+        plots.check_plot_path(options["plot"])
+    with output.progress(asking.question.name) as report:
         try:
-            found = ask(Asking(book, question, request | {"progress": report}, options))
+            found = ask(asking._replace(request=asking.request | {"progress": report}))
         except odds.OverBudget as error:
             if error.can_estimate:
-                first = "" if ask in (_answer, _sweep) and not options.explain else "ask for one answer and "
+                first = (
+                    "" if ask in (_answer, _sweep) and "explain" not in options else "ask for one answer and "
+                )
                 offer = f"for an estimate by sampling, {first}add {estimate}"
                 error.help = f"{error.help}. Or, {offer}" if error.help else offer
             raise
-    if options.as_json:
+    if "json" in options:
         output.show_json(found.json())
-    elif options.as_csv:
+    elif "csv" in options:
         output.show_csv(found.csv())
     else:
         output.show(found.text())
     _fail_if_over_budget(found.answers, estimate)
+
+
+def _way(asking: Asking) -> Callable[[Asking], Printable]:
+    """The way of asking that the options choose, if they make sense together."""
+    given, spelt = set(asking.options), asking.spelt
+    for option, others in _GOES_WITH.items():
+        if option in given and given.isdisjoint(others):
+            needed = " or ".join(spelt(other) + _VALUES.get(other, "") for other in others)
+            raise odds.InputError(f"{spelt(option)} goes with {needed}")
+    if "seek" in given and "want" not in given:
+        help = f"add one such as {spelt('want')} 'RESULT>=75%', in quotes"
+        raise odds.InputError(f"{spelt('seek')} needs a goal", help=help)
+    sweeping = _is_sweep(asking)
+    if sweeping and given.isdisjoint(("formula", "estimate", "seek")):  # these have their own use for a range
+        given.add(_RANGE)
+    for group in _CLASHES:
+        if len(clash := [spelt(option) for option in group if option in given]) > 1:
+            raise odds.InputError(f"{clash[0]} and {clash[1]} cannot be used together")
+    ways = {
+        _RANGE: _sweep,
+        "seek": _seek,
+        "levers": _levers,
+        "at": _advice,
+        "play": _play,
+        "estimate": _estimated_sweep if sweeping else _estimate,
+        "readings": _other_readings,
+        "formula": _formula,
+    }
+    return next((way for option, way in ways.items() if option in given), _answer)
+
+
+def _is_sweep(asking: Asking) -> bool:
+    """Whether a range was typed, or else the sheet has several rows to compare."""
+    book, question, request, options = asking
+    typed = [(option, request[name]) for name, option in question.inputs.items() if name in request]
+    typed += [
+        (named(name, book.readings, "ruling or setting"), text) for name, text in request["readings"].items()
+    ]
+    if any(option.read_range(text) is not None for option, text in typed):
+        return True
+    takes_one_row = options.keys() & {"seek", "levers", "play", "readings", "explain", "formula"}
+    return bool(request["character"] and not takes_one_row and book.compared(question.name, **request))
 
 
 def _fail_if_over_budget(found: Iterable[odds.Answer], estimate: str) -> None:
@@ -137,21 +133,20 @@ def _fail_if_over_budget(found: Iterable[odds.Answer], estimate: str) -> None:
         raise odds.OverBudget(f"over budget, and so not shown: {', '.join(missing)}", help=offer)
 
 
-def _at_most_one(chosen: dict[str, object]) -> None:
-    both = [name for name, on in chosen.items() if on]
-    if len(both) > 1:
-        raise odds.InputError(f"{both[0]} and {both[1]} cannot be used together")
-
-
 def _without_detail(asking: Asking, keep: Iterable[str] = ()) -> tuple[Request, str]:
     """The request for only what the screen will show; and, if that is not all, the option that shows the rest."""
     book, question, request, options = asking
-    if request["only"] or options.everything or options.as_json or options.as_csv:
+    if asking.in_full or "json" in options or "csv" in options:
         return request, ""
     shown = {*book.on_screen(question.name, **request), *keep}
     if len(shown) == len(question.results):
         return request, ""
-    return request | {"only": sorted(shown)}, spellings.option(question, "all")
+    return request | {"only": sorted(shown)}, asking.spelt("all")
+
+
+def _plot(asking: Asking, view: Callable[[], answers.AnswerView | sweeps.SweepView]) -> None:
+    if "plot" in asking.options:
+        plots.write_plot(asking.options["plot"], view())
 
 
 def _answer(asking: Asking) -> Printable:
@@ -163,21 +158,17 @@ def _answer(asking: Asking) -> Printable:
         if error.partial is None:
             raise
         found = error.partial
-    steps = book.explain(question.name, **request) if options.explain else None
-    picked = bool(asking.request["only"])
-    if options.plot:
-        plots.write_plot(options.plot, answers.view(book, found, picked=True))
+    steps = book.explain(question.name, **request) if "explain" in options else None
+    _plot(asking, lambda: answers.view(book, found, picked=True))
 
     def text() -> str:
-        view = answers.view(book, found, picked or options.everything)
-        said = answer_text.answer(
-            view, picked or options.everything, spellings.option(question, "all"), bool(more)
-        )
+        view = answers.view(book, found, asking.in_full)
+        said = answer_text.answer(view, asking.in_full, asking.spelt("all"), bool(more))
         if any(
             isinstance(r, odds.NoResult) and r.can_estimate and not r.over_budget
             for r in found.results.values()
         ):
-            said += "\n" + playing_text.offer(spellings.option(question, "estimate"))
+            said += "\n" + playing_text.offer(asking.spelt("estimate"))
         return said if steps is None else f"{said}\n{answer_text.explanation(steps)}"
 
     explained = {} if steps is None else {"explanation": [step.to_json() for step in steps]}
@@ -188,13 +179,11 @@ def _answer(asking: Asking) -> Printable:
 
 def _advice(asking: Asking) -> Printable:
     book, question, request, options = asking
-    pairs = [typed.partition("=") for typed in options.at]
+    pairs = [typed.partition("=") for typed in options["at"]]
     for name, _, value in pairs:
         if not (name.strip() and value.strip()):
-            at = spellings.option(question, "at")
+            at = asking.spelt("at")
             raise odds.InputError(f"{at} takes a state and its value", help=f"for example: {at} level=5")
-    if options.plot:
-        raise odds.InputError("a plan cannot be plotted")
     found = book.advise(question.name, {name: value for name, _, value in pairs}, **request)
     return Printable(
         lambda: answer_text.answer(answers.view(book, found, picked=True), in_full=True),
@@ -204,13 +193,12 @@ def _advice(asking: Asking) -> Printable:
 
 
 def _sweep(asking: Asking) -> Printable:
-    book, question, _, options = asking
+    book, question, *_ = asking
     request, more = _without_detail(
         asking, keep=(name for name, one in question.results.items() if one.better)
     )
     found = book.sweep(question.name, **request)
-    if options.plot:
-        plots.write_plot(options.plot, sweeps.view(book, found))
+    _plot(asking, lambda: sweeps.view(book, found))
     return Printable(
         lambda: variation_text.sweep(sweeps.view(book, found), more),
         found.to_json,
@@ -220,11 +208,10 @@ def _sweep(asking: Asking) -> Printable:
 
 
 def _other_readings(asking: Asking) -> Printable:
-    book, question, _, options = asking
+    book, question, *_ = asking
     request, more = _without_detail(asking)
     found, others = book.ask(question.name, **request), book.other_readings(question.name, **request)
-    if options.plot:
-        plots.write_plot(options.plot, answers.view(book, found, picked=True))
+    _plot(asking, lambda: answers.view(book, found, picked=True))
     return Printable(
         lambda: variation_text.readings(readings.view(book, found, others), more),
         lambda: found.to_json() | {"other_readings": [other.to_json() for other in others]},
@@ -235,7 +222,7 @@ def _other_readings(asking: Asking) -> Printable:
 
 def _seek(asking: Asking) -> Printable:
     book, question, request, options = asking
-    found = book.seek(question.name, options.seek or "", options.want or "", **request)
+    found = book.seek(question.name, options["seek"], options["want"], **request)
     return Printable(
         lambda: tuning_text.search(tuning.search_view(book, found)),
         found.to_json,
@@ -253,39 +240,41 @@ def _levers(asking: Asking) -> Printable:
     )
 
 
+def _sampling(asking: Asking) -> Request:
+    """The library's keywords for `--seed` and `--playings`."""
+    return {
+        spellings.PREFIX + name: asking.options[name]
+        for name in ("seed", "playings")
+        if name in asking.options
+    }
+
+
 def _play(asking: Asking) -> Printable:
     book, question, request, options = asking
-    every = {"only": request["only"] or list(question.results)} if options.everything else {}
-    found = book.play(question.name, **request | every | {"odds.seed": options.seed})
-    seed = spellings.option(question, "seed")
-    return Printable(lambda: playing_text.story(playings.story_view(book, found, seed)), found.to_json)
+    every = {"only": request["only"] or list(question.results)} if "all" in options else {}
+    found = book.play(question.name, **request | every | _sampling(asking))
+    return Printable(
+        lambda: playing_text.story(playings.story_view(book, found, asking.spelt("seed"))), found.to_json
+    )
 
 
 def _estimate(asking: Asking) -> Printable:
-    book, question, _, options = asking
-    request, more = _without_detail(asking)
-    found = book.estimate(
-        question.name, **request | {"odds.seed": options.seed, "odds.playings": options.playings}
-    )
-    seed, full = spellings.option(question, "seed"), bool(asking.request["only"]) or options.everything
+    book, seed, (request, more) = asking.book, asking.spelt("seed"), _without_detail(asking)
+    found = book.estimate(asking.question.name, **request | _sampling(asking))
     return Printable(
-        lambda: playing_text.estimates(playings.estimates_view(book, found, seed, full), more),
+        lambda: playing_text.estimates(playings.estimates_view(book, found, seed, asking.in_full), more),
         found.to_json,
-        lambda: playings.estimate_rows(book, found),
+        lambda: spreadsheet.estimate_rows(book, found),
     )
 
 
 def _estimated_sweep(asking: Asking) -> Printable:
-    book, question, _, options = asking
-    request, more = _without_detail(asking)
-    found = book.estimate_sweep(
-        question.name, **request | {"odds.seed": options.seed, "odds.playings": options.playings}
-    )
-    seed = spellings.option(question, "seed")
+    book, seed, (request, more) = asking.book, asking.spelt("seed"), _without_detail(asking)
+    found = book.estimate_sweep(asking.question.name, **request | _sampling(asking))
     return Printable(
-        lambda: playing_text.estimates(playings.sweep_view(book, found, seed, options.everything), more),
+        lambda: playing_text.estimates(playings.sweep_view(book, found, seed, "all" in asking.options), more),
         found.to_json,
-        lambda: playings.sweep_rows(book, found),
+        lambda: spreadsheet.estimated_sweep_rows(book, found),
     )
 
 
@@ -294,6 +283,5 @@ def _formula(asking: Asking) -> Printable:
     from cli.terminal.formulas import as_latex, as_text
 
     book, question, request, options = asking
-    assert options.formula
-    found = book.formula(question.name, options.formula, **request)
-    return Printable(lambda: (as_latex if options.latex else as_text)(view(book, found)), found.to_json)
+    found = book.formula(question.name, options["formula"], **request)
+    return Printable(lambda: (as_latex if "latex" in options else as_text)(view(book, found)), found.to_json)

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import fields, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +113,7 @@ def question_command(
 
 def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
     options = [
-        click.Option(["--all", "everything"], is_flag=True, help="Every result in full, detail included."),
+        click.Option(["--all"], is_flag=True, help="Every result in full, detail included."),
         click.Option(
             ["--readings", "compare"], is_flag=True, help="Compare the other readings of the rules."
         ),
@@ -142,14 +141,17 @@ def command_for(book: odds.Rulebook, question: odds.Question) -> click.Command:
         click.Option(
             ["--plot"], type=click.Path(readable=False, path_type=Path), help="Draw it, as .svg or .png."
         ),
-        click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
-        click.Option(["--csv", "as_csv"], is_flag=True, help="Print CSV."),
+        click.Option(["--json"], is_flag=True, help="Print JSON."),
+        click.Option(["--csv"], is_flag=True, help="Print CSV."),
     ]
-    return question_command(question, [*input_options(question), *options], partial(_answer, book, question))
 
+    def answer(**given: Any) -> None:
+        ours = given | {"readings": given["compare"]}  # `--set` has taken that name
+        chosen = {
+            name: value for name, value in ours.items() if value is not False and value not in (None, ())
+        }
+        on_screen = not chosen.keys() & {"json", "csv", "formula"}
+        given["limits"] = replace(given["limits"], exact=given["exact"], hurried=on_screen)
+        answering.run(answering.Asking(book, question, request_from(question, given), chosen))
 
-def _answer(book: odds.Rulebook, question: odds.Question, /, **given: Any) -> None:
-    ours = {one.name: given[one.name] for one in fields(answering.Options)}
-    on_screen = not (given["as_json"] or given["as_csv"] or given["formula"])
-    given["limits"] = replace(given["limits"], exact=given["exact"], hurried=on_screen)
-    answering.run(book, question, request_from(question, given), answering.Options(**ours))
+    return question_command(question, [*input_options(question), *options], answer)

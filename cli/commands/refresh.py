@@ -10,8 +10,8 @@ import odds
 from cli import output
 from cli.shared_options import limit_option
 from cli.terminal.layout import faint, wrapped
+from odds.answers.wording import counted
 from odds.errors import printable
-from odds.language.values import plural
 
 
 @click.command("refresh", params=[limit_option()])
@@ -38,25 +38,20 @@ def command(ctx: click.Context, path: Path | None, check: bool, as_json: bool, l
 
 
 def _line(stale: odds.StaleFigure) -> str:
-    change = (
-        f"{stale.before} → {stale.after}"
-        if stale.before and stale.after
-        else "added"
-        if stale.after
-        else "removed"
-    )
+    change = "added" if stale.after else "removed"
+    if stale.before and stale.after:
+        change = f"{stale.before} → {stale.after}"
     return faint(f"{stale.place.file}:{stale.place.line}") + printable(f"  {stale.about}: {change}")
 
 
 def _summary(found: odds.Refresh) -> str:
-    def count(number: int, noun: str) -> str:
-        return f"{number} {noun if number == 1 else plural(noun)}"
-
     if not found.marks:
         return "No figure is marked. Mark one as in 40%<!-- odds.figure QUESTION RESULT INPUT=VALUE -->"
     if not found.stale:
-        return f"Nothing to rewrite: {count(found.marks, 'mark')} checked."
-    changes = count(len(found.stale), "change")
+        return f"Nothing to rewrite: {counted(found.marks, 'mark')} checked."
+    changes = counted(len(found.stale), "change")
     return (
-        f"Made {changes} in {count(len(found.written), 'file')}." if found.written else f"{changes} to make."
+        f"Made {changes} in {counted(len(found.written), 'file')}."
+        if found.written
+        else f"{changes} to make."
     )

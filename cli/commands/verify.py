@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import partial
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any
 
 import click
 
@@ -19,20 +19,6 @@ from verify.formats import FORMATS, render
 from verify.formats.recognition import is_report
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
-
-
-class _Options(TypedDict):
-    readings: dict[str, str]
-    limits: odds.Limits
-    form: str
-    as_json: bool
-    update_baseline: bool
-    accept_unknown: tuple[str, ...]
-    fail_on: baseline.FailOn
-    suggest: bool
-    coverage: bool
-    verbose: bool
-    no_cache: bool
 
 
 @click.command("verify", params=[set_option(), limit_option()])
@@ -62,12 +48,7 @@ class _Options(TypedDict):
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier verdicts.")
 @click.pass_context
 def command(
-    ctx: click.Context,
-    /,
-    paths: tuple[Path, ...],
-    accepted: Path | None,
-    target: Path | None,
-    **given: Unpack[_Options],
+    ctx: click.Context, /, paths: tuple[Path, ...], accepted: Path | None, target: Path | None, **given: Any
 ) -> int:
     """Check Markdown files or folders for faults; with no path, the bundled rulebooks.
 
@@ -87,33 +68,16 @@ def command(
         if accepted and (accepted.exists() or not given["update_baseline"])
         else None
     )
-    readings, limits, suggest = given["readings"], given["limits"], given["suggest"]
-    cache = not given["no_cache"]
+    readings, limits = given["readings"], given["limits"]
+    how = {name: given[name] for name in ("readings", "limits", "suggest", "coverage")}
     with output.progress("verifying") as tell:
+        how |= {"progress": tell, "cache": not given["no_cache"]}
         book = ctx.obj.book if ctx.obj and not paths else None
         if book and not Path(book).exists():
-            report = verify.check(
-                ctx.obj.books()[0],
-                readings=readings,
-                limits=limits,
-                suggest=suggest,
-                progress=tell,
-                cache=cache,
-                coverage=given["coverage"],
-            )
+            report = verify.check(ctx.obj.books()[0], **how)
         else:
             paths = (Path(book),) if book else paths
-            report = verify.check_paths(
-                paths,
-                readings=readings,
-                limits=limits,
-                suggest=suggest,
-                progress=tell,
-                without=earlier,
-                processes=os.cpu_count() or 1,
-                cache=cache,
-                coverage=given["coverage"],
-            )
+            report = verify.check_paths(paths, without=earlier, processes=os.cpu_count() or 1, **how)
     if target:
         check_writable(target, earlier_output=bool(earlier))  # before the baseline changes
     compare = partial(

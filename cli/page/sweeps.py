@@ -60,10 +60,10 @@ def table(view: SweepView, form: Form) -> Table:
     return Table(
         down=down.title,
         across=across.title if across else None,
-        headings=[column.heading for column in columns],
+        headings=[column.title.with_unit for column in columns],
         rows=rows,
         tops=across.labels if across else [],
-        others=[(column.title, form.link({ONLY: column.name})) for column in view.columns[1:] if across],
+        others=[(column.title.full, form.link({ONLY: column.name})) for column in view.columns[1:] if across],
         best=view.verdict,
         remarks=list(filter(None, (*view.remarks, view.constants))),
     )

@@ -72,8 +72,8 @@ def _line(view: SweepView, column: Column, axes: Axes) -> None:
 
 def _scale(column: Column, axes: Axes) -> None:
     """The title, and an upright axis that starts at 0 unless a figure is below it."""
-    axes.set_title(text(column.full_title))
-    axes.set_ylabel("Chance" if column.is_chance else text(column.unit.capitalize() or "Value"))
+    axes.set_title(text(column.title.full))
+    axes.set_ylabel("Chance" if column.is_chance else text(column.title.unit.capitalize() or "Value"))
     axes.margins(y=0.15)
     if not any(figure < 0 for figure in _figures(column)):
         axes.update_datalim([(0, 0)], updatex=False)
@@ -113,7 +113,7 @@ def _grid(view: SweepView, column: Column, axes: Axes) -> None:
     edges = ([place - 0.5 for place in range(len(values) + 1)] for values in (columns, rows))
     mesh = axes.pcolormesh(*edges, cells, cmap="Blues")
     scale = axes.figure.colorbar(mesh, ax=axes)
-    scale.set_label("Chance" if column.is_chance else text(column.heading))
+    scale.set_label("Chance" if column.is_chance else text(column.title.with_unit))
     if column.is_chance:
         as_percent(scale.ax.yaxis)
     low, high = mesh.get_clim()
@@ -132,4 +132,4 @@ def _grid(view: SweepView, column: Column, axes: Axes) -> None:
     _label(axes.xaxis, across)
     _label(axes.yaxis, down)
     axes.invert_yaxis()
-    axes.set_title(text(column.full_title) + " (the best is outlined)" * (view.best is not None))
+    axes.set_title(text(column.title.full) + " (the best is outlined)" * (view.best is not None))

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import odds
 from cli.present import words
 from cli.present.bars import Bars
-from cli.present.context import Context, context, titles_of
+from cli.present.context import Context, Title, context, titles_of
 from cli.present.curves import Curve, curve
 from cli.present.ladders import Ladder, ladder
 from cli.present.plans import Plans, is_told_in_full
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
     @property
     def full_title(self) -> str:
-        return f"{self.under} · {self.title}" if self.under else self.title
+        return Title(self.under, self.title).full
 
     @property
     def summary(self) -> str:
@@ -75,7 +75,7 @@ def view(book: odds.Rulebook, found: odds.Answer, picked: bool = False) -> Answe
         help = heading.help.removeprefix(heading.title).lstrip(": ")
         is_table = isinstance(result, odds.Plan) and not is_told_in_full(result)
         chart = Plans(book, cast(odds.Plan, result)) if is_table else chart_of(result)
-        under, title = titles_of(heading, found)
+        under, title, _ = titles_of(heading, found)
         return Entry(name, title, help, words.said(result, again), chart, under)
 
     grouped = [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import odds
 import verify
 from cli.present import words
-from cli.present.context import context, heading_of, title_of
+from cli.present.context import context, titles_of
 from odds.answers.results import differing_parts, headline
 from odds.answers.wording import counted, decimal, percent
 from odds.dice.bounds import magnitude, order
@@ -169,9 +169,9 @@ def _figures(found: verify.Diff, moved: verify.Movement, shift: verify.Shift) ->
     if moved.result is None:
         before, after = (str(words.refusal(answer) or "answered") for answer in answers)
         return [Figure(question.title, before, after)]
-    heading = question.results[moved.result]
+    titles = titles_of(question.results[moved.result], *answers)
     first, second = (answer.results.get(moved.result) for answer in answers)
-    title, with_unit = title_of(heading, *answers), heading_of(heading, *answers)
+    title, with_unit = titles.full, titles.with_unit
     before, after = _cell(first), _cell(second)
     parts = differing_parts(first, second) if first is not None and second is not None else []
     finer = [Figure(f"{title} ({old.label})", old.text, new.text) for old, new in parts if old.label]

@@ -27,6 +27,25 @@ class Context(NamedTuple):
     """The same readings, each as a sentence in the rulebook's words."""
 
 
+class Title(NamedTuple):
+    """What a result is called."""
+
+    under: str
+    """The heading that it stands under, if any."""
+    short: str
+    unit: str = ""
+    """What its cell in a table gives, such as "mean turns"."""
+
+    @property
+    def full(self) -> str:
+        """After its heading, without which it might be taken for someone else's figure."""
+        return f"{self.under} · {self.short}" if self.under else self.short
+
+    @property
+    def with_unit(self) -> str:
+        return f"{self.full} ({self.unit})" if self.unit else self.full
+
+
 def context(book: odds.Rulebook, answers: Sequence[odds.Answer], leave_out: Collection[str] = ()) -> Context:
     """What some answers to one question have in common."""
     first, question = answers[0], book.questions[answers[0].question]
@@ -81,8 +100,8 @@ def _filled(text: str, answers: Sequence[odds.Answer]) -> str:
     return re.sub(r"\{(\w+)\}", filled, text)
 
 
-def titles_of(heading: odds.Heading, *answers: odds.Answer) -> tuple[str, str]:
-    """The heading that a result stands under, or each of those that it has in these answers; and its title there."""
+def titles_of(heading: odds.Heading, *answers: odds.Answer) -> Title:
+    """A result that stands under different headings in these answers has them all."""
     groups = [group for answer in answers for group in answer.groups if heading.name in group.results]
     labels: dict[str, set[str]] = {}
     for group in groups:
@@ -90,20 +109,9 @@ def titles_of(heading: odds.Heading, *answers: odds.Answer) -> tuple[str, str]:
     over = (titles.pop() if len(titles) == 1 else _filled(label, answers) for label, titles in labels.items())
     short = {group.titles.get(heading.name, "") for group in groups}
     title = short.pop() if len(short) == 1 else ""
-    return " / ".join(over), title or _filled(heading.title, answers)
+    units = (answer[heading.name].cell_unit for answer in answers if heading.name in answer.results)
+    return Title(" / ".join(over), title or _filled(heading.title, answers), next(filter(None, units), ""))
 
 
 def title_of(heading: odds.Heading, *answers: odds.Answer) -> str:
-    """A result's title after its heading, without which it might be taken for someone else's figure."""
-    return " · ".join(filter(None, titles_of(heading, *answers)))
-
-
-def unit_of(name: str, *answers: odds.Answer) -> str:
-    units = (answer.results[name].cell_unit for answer in answers if name in answer.results)
-    return next(filter(None, units), "")
-
-
-def heading_of(heading: odds.Heading, *answers: odds.Answer) -> str:
-    """A result's title over its cells."""
-    unit = unit_of(heading.name, *answers)
-    return title_of(heading, *answers) + (f" ({unit})" if unit else "")
+    return titles_of(heading, *answers).full

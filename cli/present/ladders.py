@@ -31,7 +31,7 @@ class Rung(NamedTuple):
     reached: Figure
     stays: bool
     mean: Fraction | None
-    """To draw."""
+    """The mean stay as one number, for the length of a bar."""
     stay: str
     """The mean stay with its unit, or why there is none."""
     arrows: list[Arrow]

@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import product
+from dataclasses import astuple
 from math import ceil, floor, log10
 from typing import NamedTuple
 
 import odds
 from cli.present.context import Context, context, title_of
-from cli.present.spreadsheet import Row
+from odds.answers.base import QUANTILES
 from odds.answers.wording import decimal
-from odds.language.values import in_words
 
 LISTED = 20
 """Outcomes that get a row each, unless a result is asked for in full."""
-_FIGURES = {
-    "chance": "Chance",
-    "value": "Value",
-    "mean": "Mean",
-    "median": "Median",
-    "p90": "90th percentile",
-}
 _LEADING = ("Chance", "Value", "Mean", "Ever happens")
 _NOT_EXACT = "These are estimates, not exact odds. For the same playings again"
 
@@ -106,14 +98,12 @@ def _figure(label: str, found: odds.Interval, is_chance: bool = False, whole: bo
 
 def _estimated(book: odds.Rulebook, title: str, found: odds.Estimate, full: bool) -> Estimated:
     figures, remarks = [], [f"No mean: {found.why}."] if found.why else []
-    for name, label in _FIGURES.items():
-        if interval := getattr(found, name):
-            whole = name in ("median", "p90") and all(
-                end.is_integer() for end in (interval.estimate, interval.low, interval.high)
-            )
-            if found.of == "wait":
-                label = "Ever happens" if name == "chance" else f"{label} ({found.unit})"
-            figures.append(_figure(label, interval, name == "chance", whole))
+    for name, interval in found.figures.items():
+        label = "90th percentile" if name == "p90" else name.capitalize()
+        if found.of == "wait":
+            label = "Ever happens" if name == "chance" else f"{label} ({found.unit})"
+        whole = name in QUANTILES and all(end.is_integer() for end in astuple(interval))
+        figures.append(_figure(label, interval, name == "chance", whole))
     listed = list(found.outcomes.items())
     if len(listed) > LISTED and not full:
         listed = [] if found.median else sorted(listed, key=lambda pair: -pair[1].estimate)[:LISTED]
@@ -183,40 +173,3 @@ def sweep_view(
     ]
     around = context(book, asked, leave_out=found.swept)
     return EstimatesView(_seeded(around, _NOT_EXACT, seed_option, found.rows[0].seed), results)
-
-
-def sweep_rows(book: odds.Rulebook, found: odds.EstimatedSweep) -> list[Row]:
-    rows: list[Row] = [[*found.swept, *estimate_rows(book, found.rows[0])[0]]]
-    for point, estimates in zip(product(*found.swept.values()), found.rows, strict=True):
-        cells = estimate_rows(book, estimates)[1:] or [[*[""] * 8, estimates.asked.refused]]
-        rows += [[*map(in_words, point), *row] for row in cells]
-    return rows
-
-
-def estimate_rows(book: odds.Rulebook, found: odds.Estimates) -> list[Row]:
-    rows: list[Row] = [
-        ["result", "figure", "outcome", "estimate", "low", "high", "playings", "cut_short", "note"]
-    ]
-    for name, result in found.results.items():
-        if not isinstance(result, odds.Estimate):
-            rows.append([name, *[""] * 7, result.text if isinstance(result, odds.Fact) else result.why])
-            continue
-        figures = [(part, "", getattr(result, part)) for part in _FIGURES]
-        figures += [("chance", book.name_of(value), interval) for value, interval in result.outcomes.items()]
-        figures += [("mean", book.name_of(value), interval) for value, interval in result.stays.items()]
-        rows += [
-            [
-                name,
-                part,
-                outcome,
-                interval.estimate,
-                interval.low,
-                interval.high,
-                result.playings,
-                result.cut_short,
-                result.why,
-            ]
-            for part, outcome, interval in figures
-            if interval
-        ]
-    return rows

@@ -7,18 +7,16 @@ from typing import NamedTuple
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, reading_in_words, titles_of, unit_of
+from cli.present.context import Context, Title, context, reading_in_words, titles_of
 from odds.answers.results import difference
 from odds.language.values import in_words
 
 
 class Change(NamedTuple):
-    title: str
+    name: str
+    title: Title
     before: str
     after: str
-    name: str
-    under: str
-    """The heading that the result stands under."""
 
 
 class Reading(NamedTuple):
@@ -68,9 +66,6 @@ def changes(question: odds.Question, now: odds.Answer, other: odds.Answer) -> li
         if difference(*pair):
             before, after = map(words.cell, pair)
             after = after if after != before else "differs in detail"
-            (under, title), unit = titles_of(heading, now, other), unit_of(name, now, other)
-            found.append(Change(f"{title} ({unit})" if unit else title, before, after, name, under))
-    order = [group.title for group in now.groups]
-    return sorted(
-        found, key=lambda change: order.index(change.under) if change.under in order else len(order)
-    )
+            found.append(Change(name, titles_of(heading, now, other), before, after))
+    order = {group.title: place for place, group in enumerate(now.groups)}
+    return sorted(found, key=lambda change: order.get(change.title.under, len(order)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import astuple
 from fractions import Fraction
 from itertools import compress, product
 
@@ -16,6 +17,7 @@ from odds.language.values import in_words
 Row = list[object]
 _ENDS = ("low", "high")
 _TRIAL = ("exact", "approx", "remark", *_ENDS)
+_ESTIMATE = ("result", "figure", "outcome", "estimate", *_ENDS, "playings", "cut_short")
 _CHANCES = ("exactly", "at_least", "at_most")
 
 
@@ -83,6 +85,30 @@ def _trial(trial: odds.Trial) -> Row:
     if trial.or_more:
         return [in_words(trial.value), None, approx, "a lower bound", exact, None]
     return [in_words(trial.value), exact, approx, "may never end" if trial.endless else trial.why, low, high]
+
+
+def estimate_rows(book: odds.Rulebook, found: odds.Estimates) -> list[Row]:
+    rows: list[Row] = [[*_ESTIMATE, "note"]]
+    for name, result in found.results.items():
+        if not isinstance(result, odds.Estimate):
+            rows.append([name, *[""] * 7, result.text if isinstance(result, odds.Fact) else result.why])
+            continue
+        figures = [(part, "", interval) for part, interval in result.figures.items()]
+        figures += [("chance", book.name_of(value), interval) for value, interval in result.outcomes.items()]
+        figures += [("mean", book.name_of(value), interval) for value, interval in result.stays.items()]
+        counts = result.playings, result.cut_short
+        rows += [
+            [name, part, outcome, *astuple(ends), *counts, result.why] for part, outcome, ends in figures
+        ]
+    return rows
+
+
+def estimated_sweep_rows(book: odds.Rulebook, found: odds.EstimatedSweep) -> list[Row]:
+    rows: list[Row] = [[*found.swept, *_ESTIMATE, "note"]]
+    for point, estimates in zip(product(*found.swept.values()), found.rows, strict=True):
+        cells = estimate_rows(book, estimates)[1:] or [[*[""] * len(_ESTIMATE), estimates.asked.refused]]
+        rows += [[*map(in_words, point), *row] for row in cells]
+    return rows
 
 
 def roll_rows(rolls: Sequence[Rolled]) -> list[Row]:

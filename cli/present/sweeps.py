@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 
 import odds
 from cli.present import words
-from cli.present.context import Context, context, heading_of, title_of, titles_of, unit_of
+from cli.present.context import Context, Title, context, titles_of
 from odds.answers.results import compare, headline, merit
 from odds.answers.wording import counted
 from odds.dice.bounds import middle
@@ -30,22 +30,11 @@ class Column(NamedTuple):
     """One result, with a cell for each row."""
 
     name: str
-    title: str
-    unit: str
+    title: Title
     cells: list[str]
     figures: list[Fraction | None]
-    """To draw."""
+    """Each cell as one number, for bars and plots."""
     is_chance: bool = False
-    under: str = ""
-    """The heading that the result stands under."""
-
-    @property
-    def full_title(self) -> str:
-        return f"{self.under} · {self.title}" if self.under else self.title
-
-    @property
-    def heading(self) -> str:
-        return f"{self.full_title} ({self.unit})" if self.unit else self.full_title
 
     @property
     def has_figures(self) -> bool:
@@ -77,7 +66,11 @@ class SweepView(NamedTuple):
     def lead(self) -> Column:
         """The one result that a grid shows."""
         cells = [refusal.word if refusal else words.NOTHING for refusal in self.refused]
-        return self.columns[0] if self.columns else Column("", "No result", "", cells, [None] * len(cells))
+        return (
+            self.columns[0]
+            if self.columns
+            else Column("", Title("", "No result"), cells, [None] * len(cells))
+        )
 
     @property
     def points(self) -> list[dict[str, object]]:
@@ -96,7 +89,12 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
     ]
     places = question.places(found.swept, book.name_of)
     followers = [
-        Column(name, declared.title, "", [book.name_of(row.inputs[name]) for row in rows], [None] * len(rows))
+        Column(
+            name,
+            Title("", declared.title),
+            [book.name_of(row.inputs[name]) for row in rows],
+            [None] * len(rows),
+        )
         for name, declared in question.inputs.items()
         if name not in found.swept and len({row.inputs[name] for row in rows}) > 1
     ]
@@ -136,12 +134,9 @@ def view(book: odds.Rulebook, found: odds.Sweep) -> SweepView:
 
 def column(heading: odds.Heading, rows: Sequence[odds.Answer]) -> Column:
     results = [row.results.get(heading.name) for row in rows]
-    under, title = titles_of(heading, *rows)
     return Column(
         name=heading.name,
-        title=title,
-        under=under,
-        unit=unit_of(heading.name, *rows),
+        title=titles_of(heading, *rows),
         cells=[words.cell_in(row, heading.name) for row in rows],
         figures=[None if figure is None else middle(figure) for figure in map(headline, results)],
         is_chance=any(isinstance(result, odds.Chance) for result in results),
@@ -152,8 +147,8 @@ def _constant(heading: odds.Heading, rows: Sequence[odds.Answer]) -> str:
     """A sure thing needs no word of means or of what is likeliest."""
     every = [words.said(row.results[heading.name]) for row in rows if heading.name in row.results]
     if all(said.sure and said.figure == every[0].figure for said in every):
-        return f"{title_of(heading, *rows)}: {every[0].figure}"
-    return f"{heading_of(heading, *rows)}: {words.cell(rows[0].results[heading.name])}"
+        return f"{titles_of(heading, *rows).full}: {every[0].figure}"
+    return f"{titles_of(heading, *rows).with_unit}: {words.cell(rows[0].results[heading.name])}"
 
 
 def _against(question: odds.Question, row: odds.Answer, best: odds.Answer) -> set[int | None]:
@@ -168,7 +163,7 @@ def _against(question: odds.Question, row: odds.Answer, best: odds.Answer) -> se
 def _verdict(question: odds.Question, found: odds.Sweep, best: odds.Answer, place: str) -> str:
     """With the figures that it was judged by, under the first heading that has any."""
     judged = [
-        (*titles_of(question.results[name], best), words.in_brief(best[name]))
+        (*titles_of(question.results[name], best)[:2], words.in_brief(best[name]))
         for name in found.leading
         if name in best.results and question.results[name].better
     ]

@@ -23,7 +23,7 @@ class Said(NamedTuple):
     extra: str = ""
     """What can be left out where room is short."""
     caveats: tuple[str, ...] = ()
-    """What cannot."""
+    """Further lines that are always shown."""
     sure: bool = False
     """Whether the figure says it all, with no word of means or chances."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import NamedTuple
 
+from cli.present.context import Title
 from cli.present.readings import Reading, ReadingsView
 from cli.present.sweeps import Column, SweepView
 from cli.terminal import layout
@@ -53,14 +54,19 @@ def sweep(view: SweepView, more: str = "") -> str:
 
 def _marks(columns: list[Column]) -> dict[str, str]:
     """A letter for each heading that the columns stand under, to keep their tops short."""
-    headings = dict.fromkeys(column.under for column in columns if column.under)
+    headings = dict.fromkeys(column.title.under for column in columns if column.title.under)
     return {heading: f"[{chr(ord('a') + place % 26)}]" for place, heading in enumerate(headings)}
+
+
+def _marked(title: Title, mark: str) -> str:
+    """With a mark in place of its heading."""
+    return Title("", f"{mark} {title.short}" if mark else title.short, title.unit).with_unit
 
 
 def _columns(view: SweepView, narrow: int) -> list[_Column]:
     """What sets the rows apart, and as many results as fit. The first result has bars, if it is a figure."""
     (axis,) = view.axes
-    leading = [(axis.title, axis.labels), *((result.title, result.cells) for result in view.followers)]
+    leading = [(axis.title, axis.labels), *((result.title.short, result.cells) for result in view.followers)]
     columns = [
         _column(
             clipped(title, _CELL),
@@ -79,10 +85,8 @@ def _columns(view: SweepView, narrow: int) -> list[_Column]:
         cells = layout.lined_up(cells)
         barred = shown.has_figures and shown is view.columns[0]
         cells = _with_bars(shown, cells, view.best) if barred else cells
-        title = f"{_marks(view.columns)[shown.under]} {shown.title}" if shown.under else shown.title
-        column = _column(
-            shown._replace(under="", title=title).heading, cells, narrow, barred or not shown.has_figures
-        )
+        heading = _marked(shown.title, _marks(view.columns).get(shown.title.under, ""))
+        column = _column(heading, cells, narrow, barred or not shown.has_figures)
         if column.width > room:
             break
         columns.append(column)
@@ -138,7 +142,7 @@ def _grid(view: SweepView) -> list[str]:
     widths = [
         max(map(layout.width_of, (f"{top} ", *cells[i :: len(tops)]))) + 2 for i, top in enumerate(tops)
     ]
-    lines = wrapped(f"{view.lead.heading}, with {across.title} across")
+    lines = wrapped(f"{view.lead.title.with_unit}, with {across.title} across")
     for start, stop in _screenfuls(widths, WIDTH - 1 - max(map(len, labels))):
         table = [[faint(labels[0]), *(faint(top) + " " for top in tops[start:stop])]]
         table += [
@@ -174,11 +178,11 @@ def _changes(other: Reading) -> list[str]:
     if other.refused:
         return wrapped(other.refused, WIDTH - 2)
     rows = [
-        [f"  {change.title} " if change.under else f"{change.title} ", change.before, "→", change.after]
-        for change in other.changes
+        [_marked(title, " " if title.under else "") + " ", before, "→", after]
+        for _, title, before, after in other.changes
     ]
     table = layout.table(layout.squeezed(rows, WIDTH - 2, gap=1), left={0, 3}, gap=1)
     lines: list[str] = []
-    for under, run in groupby(zip(other.changes, table, strict=True), key=lambda pair: pair[0].under):
+    for under, run in groupby(zip(other.changes, table, strict=True), key=lambda pair: pair[0].title.under):
         lines += [*wrapped(under, WIDTH - 2), *(line for _, line in run)]
     return lines

@@ -68,7 +68,7 @@ class BaseResult:
         raise NotImplementedError
 
     def in_place_of(self, part: Part) -> Part:
-        """Its side of a part that only another result lists."""
+        """Its own value for a part that it does not list, and that another result does."""
         return part._replace(value=None)
 
     def merit(self, sign: int) -> tuple[Figure, ...]:
@@ -76,7 +76,7 @@ class BaseResult:
         return () if self.figure is None else (sign * self.figure,)
 
     def distance(self, other: Self) -> Fraction:
-        """See `results.difference`."""
+        """How far it is proved to be from another of its kind, from 0 to 1."""
         return Fraction(self != other)
 
 

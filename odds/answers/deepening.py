@@ -93,7 +93,7 @@ def _exactly(
 
 
 def _with_mean(pmf: Pmf[Value], mean: Rational) -> Pmf[Value]:
-    """Its tails, which all run one way, as one that makes the mean come right."""
+    """With its tails, which all run one way, merged into one that gives the whole this mean."""
     plain, tails = cast("tuple[dict[Rational, int], dict[Tail, int]]", pmf.parts)
     low = min((tail.low for tail in tails if tail.low is not None), default=None)
     high = max((tail.high for tail in tails if tail.high is not None), default=None)

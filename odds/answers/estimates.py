@@ -46,7 +46,7 @@ class Estimate:
     of: Literal["chance", "number", "distribution", "wait", "chain"]
     playings: int
     cut_short: int
-    """How many of the playings were. The interval of a chance allows for their going either way."""
+    """How many playings were stopped early. The interval of a chance allows for their going either way."""
     chance: Interval | None = None
     value: Interval | None = None
     mean: Interval | None = None
@@ -61,8 +61,13 @@ class Estimate:
     unplayed: Rational | None = None
     """A value that the rules allow and no trace gave, if allowing for it made the interval of the mean much wider."""
 
+    @property
+    def figures(self) -> dict[str, Interval]:
+        """Those that it has, apart from its `outcomes` and `stays`."""
+        names = "chance", "value", "mean", "median", "p90"
+        return {name: interval for name in names if (interval := getattr(self, name))}
+
     def to_json(self) -> Json:
-        figures = {name: getattr(self, name) for name in ("chance", "value", "mean", "median", "p90")}
         outcomes, stays = (
             [{"value": json_value(value), **interval.to_json()} for value, interval in part.items()]
             for part in (self.outcomes, self.stays)
@@ -80,7 +85,7 @@ class Estimate:
             "confidence": 0.95,
             "playings": self.playings,
             "cut_short": self.cut_short,
-            **{name: interval.to_json() for name, interval in figures.items() if interval},
+            **{name: interval.to_json() for name, interval in self.figures.items()},
             **{name: said for name, said in more.items() if said},
         }
 

@@ -54,6 +54,7 @@ class _OneFigure(BaseResult):
 @dataclass(frozen=True)
 class Chance(_OneFigure):
     kind: ClassVar[str] = "chance"
+    measures = ("chance",)
     why: str | None = None
     """Why the chance is 0, when the rules say."""
 
@@ -65,10 +66,6 @@ class Chance(_OneFigure):
     def cell(self) -> str:
         return percent(self.value) if self.value else "never"
 
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return ("chance",)
-
     def parts(self, listing: bool = True) -> Iterator[Part]:
         yield Part("", "", self.value, True)
 
@@ -79,14 +76,11 @@ class Chance(_OneFigure):
 @dataclass(frozen=True)
 class Number(_OneFigure):
     kind: ClassVar[str] = "number"
+    measures = ("value", "mean")
 
     @property
     def cell(self) -> str:
         return decimal(self.value)
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return "value", "mean"
 
     def parts(self, listing: bool = True) -> Iterator[Part]:
         yield Part("", "", self.value)
@@ -121,6 +115,7 @@ class Fact(BaseResult):
 @dataclass(frozen=True, kw_only=True)
 class Wait(BaseResult):
     kind: ClassVar[str] = "wait"
+    measures = ("mean", "chance", *QUANTILES)
     unit: str
     chance: Figure
     """That it ever ends."""
@@ -156,10 +151,6 @@ class Wait(BaseResult):
     @property
     def cell_unit(self) -> str:
         return f"mean {self.unit}"
-
-    @property
-    def measures(self) -> tuple[str, ...]:
-        return "mean", "chance", *QUANTILES
 
     def parts(self, listing: bool = True) -> Iterator[Part]:
         yield Part("chance", "that it ever happens", self.chance, True)

@@ -91,5 +91,5 @@ Shape = Ratio | Stairs | Powers | Inverse
 
 
 def points_needed(size: int) -> int:
-    """fmpq few points lie on some curve, so a shape counts only if it meets more than it has coefficients."""
+    """Any few points lie on some curve, so a shape counts only if it meets more than it has coefficients."""
     return size + (1 if size <= 2 else 2)

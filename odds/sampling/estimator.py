@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -43,7 +43,7 @@ _NOT_SAMPLED: dict[type[ir.Query], str] = {
 
 
 class NotEstimated(Exception):
-    """Holds the reason."""
+    """Sampling cannot give this result; the message says why."""
 
 
 @dataclass(eq=False)
@@ -206,39 +206,32 @@ class Estimator(Sampler):
             raise Undecided
         if not tallies or isinstance(value, Tally):
             return Derived(value, None, tallies)
-        if value is None and self._is_never_shown(work_out):
-            return Derived(None, None, tallies)
+        if value is None and all(moved == [None, None] for moved in self._at_ends(work_out)):
+            return Derived(None, None, tallies)  # it is not shown, wherever the true figures lie
         if type(value) not in (int, Fraction):
             raise NotEstimated("it is no number, and rests on figures that could only be estimated")
-        self._settled, centre, shifts = True, float(cast(Rational, value)), []
-        for key, (_, interval) in self._sampled.items():
-            ends = (interval.low, interval.high) if interval else ()
-            shifts.append([0.0, *(self._with(key, end, work_out) - centre for end in ends)])
+        centre, shifts = float(cast(Rational, value)), []
+        for moved in self._at_ends(work_out):
+            if any(type(end) not in (int, Fraction) for end in moved):
+                raise NotEstimated("whether it has a value turns on a figure that is too close to call")
+            shifts.append([0.0, *(float(cast(Rational, end)) - centre for end in moved)])
         low, high = (hypot(*map(side, shifts)) for side in (min, max))
         return Derived(value, Interval(centre, centre - low, centre + high), tallies)
 
-    def _is_never_shown(self, work_out: Callable[[], Value]) -> bool:
-        """Whether a result is left out wherever in its interval each sampled figure lies."""
+    def _at_ends(self, work_out: Callable[[], Value]) -> Iterator[list[object]]:
+        """For each sampled figure: the value, or the error, when that figure is at either end of its interval."""
+
+        def moved(key: Hashable, end: float) -> object:
+            self._moved = {key: end}
+            try:
+                return work_out()
+            except (Refused, RulebookError) as error:
+                return error
+
         self._settled = True
         for key, (_, interval) in self._sampled.items():
-            for end in (interval.low, interval.high) if interval else ():
-                self._moved = {key: end}
-                try:
-                    if work_out() is not None:
-                        return False
-                except (Refused, RulebookError):
-                    return False
-        return True
-
-    def _with(self, key: Hashable, figure: float, work_out: Callable[[], Value]) -> float:
-        self._moved = {key: figure}
-        try:
-            value = work_out()
-        except (Refused, RulebookError):
-            value = None
-        if type(value) not in (int, Fraction):
-            raise NotEstimated("whether it has a value turns on a figure that is too close to call")
-        return float(cast(Rational, value))
+            if interval:
+                yield [moved(key, interval.low), moved(key, interval.high)]
 
     def _samples(self, key: Hashable) -> bool:
         room = not self._settled and len(self._sampled) < _MOST_MEASURES

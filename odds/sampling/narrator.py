@@ -51,7 +51,7 @@ class _Telling:
 
 
 class _Enough(Exception):
-    """A figure over every playing has been shown by one of them."""
+    """Ends the story, once one playing behind a chance or a mean has been told."""
 
 
 class Narrator(Sampler):

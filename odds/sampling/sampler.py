@@ -192,7 +192,7 @@ class Sampler(Interpreter):
         return self.one_playing(query)
 
     def exactly(self, query: Query) -> Value:
-        """A look that no playing shows. Only the long run has more than one value, and one is drawn."""
+        """A query that one playing cannot answer goes to the engine. A long run has several values, so one is drawn."""
         pmf = self.engine.look(query)
         if len(pmf.weights) == 1:
             return next(iter(pmf.weights))
@@ -246,7 +246,7 @@ class Sampler(Interpreter):
         return value
 
     def _verdict(self, query: Query) -> Callable[[Env, int | None], Value]:
-        """None while it is still open. The clock is None once nothing will change any more."""
+        """Gives the query's value at a step, or None if it is still open. No clock means that nothing will change."""
         subject, is_wait = self.subject(query), isinstance(query.look, ir.Wait)
         last = -1 if query.steps is None else count_of_steps(self.engine, query)
 

@@ -182,3 +182,12 @@ def test_a_setting_sweeps_alone_or_in_a_grid(pick):
 def test_a_reading_that_changes_an_open_ended_roll_but_not_its_mean_is_a_change():
     book = book_from("ruling crit = dice | total\nquestion ask: show it = 2d6! if crit is dice else 2 * d6!")
     assert book.other_readings("ask")[0].change > 0.4
+
+
+def test_a_goal_may_be_about_a_negative_outcome_that_cannot_come_up_yet():
+    book = book_from("""
+        question hurt:
+            input wounds: 0..6 = 0
+            show left = d4 - wounds
+    """)
+    assert book.seek("hurt", "wounds", "left.-2>=25%").values == [3, 4, 5, 6]

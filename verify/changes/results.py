@@ -29,13 +29,7 @@ class Change:
     """For an input or setting, what became of its range or default."""
 
     def to_json(self) -> Json:
-        return {
-            "kind": self.kind,
-            "name": self.name,
-            "how": self.how,
-            "detail": self.detail,
-            **_where(self.place),
-        }
+        return {name: part for name, part in vars(self).items() if name != "place"} | _where(self.place)
 
 
 @dataclass(frozen=True, kw_only=True)
