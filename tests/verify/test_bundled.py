@@ -148,4 +148,7 @@ def test_editing_a_number_changes_both_the_odds_and_the_findings(report, tmp_pat
     assert before["months"].mean == Fraction(100, 50) + Fraction(100, 30)
     assert after["months"].mean == Fraction(100, 49) + Fraction(100, 28)
     known = {(one.check, one.subject) for one in report.findings}
-    assert faults(copy) - known == {("broken-claim", "tomes_can_be_finished")}
+    assert faults(copy) - known == {
+        ("broken-claim", "tomes_can_be_finished"),
+        ("example-mismatch", "a_month_of_writing"),
+    }
