@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from types import UnionType
 from typing import TypeVar, assert_never, cast, get_args
 
 from odds.core import ir
@@ -98,10 +99,27 @@ def operations(block: ir.Block) -> Iterator[ir.Op]:
             yield from operations(inner)
 
 
+def contains(kinds: type | UnionType, *block: ir.Op) -> bool:
+    """Whether the block has such an operation, at any depth."""
+    return any(isinstance(op, kinds) for op in operations(block))
+
+
+def applies(operator: str, nodes: Iterable[ir.Node]) -> bool:
+    return any(isinstance(node, ir.Apply) and node.operator == operator for node in nodes)
+
+
+def rolls(*block: ir.Op) -> bool:
+    return contains(ir.Draw | ir.Reveal | ir.Choose | ir.Observe, *block)
+
+
+def leaves(*block: ir.Op) -> bool:
+    """Whether a trace may end inside the block."""
+    return contains(ir.Return | ir.Observe, *block)
+
+
 def is_straight(op: ir.Op) -> bool:
     """Whether it takes each frame to one frame, in a number of steps that is known when it starts."""
-    branching = ir.Draw | ir.Reveal | ir.Loop | ir.Choose | ir.Observe
-    return not any(isinstance(inner, branching) for inner in operations((op,)))
+    return not (rolls(op) or contains(ir.Loop, op))
 
 
 def always_returns(block: ir.Block) -> bool:

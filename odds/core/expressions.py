@@ -14,11 +14,10 @@ from odds.core.analysis import outlined
 from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.builtins import COMPARISONS, FOLDS
 from odds.language.desugaring import kept_in_turn
 from odds.language.values import Record
 
-_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-_FOLDS = ("sum", "count", "any", "all", "min", "max")
 _IGNORE_ORDER = ("sorted", "sets", "highest", "lowest", "bag")
 _FEW_ROLLS = 3
 _NUMBERS = count(10**12)
@@ -243,10 +242,10 @@ class Expressions(ABC):
             return listing(place, *map(self.unchecked, operands))
         if name in ("+", "-") and sum(self.model.rolls(part) for _, part in addends(node)) > 1:
             return self._total(addends(node), place)
-        if name in _COMPARISONS and rolling == 2 and (name[0] in "<>" or any(map(_is_a_sum, operands))):
+        if name in COMPARISONS and rolling == 2 and (name[0] in "<>" or any(map(_is_a_sum, operands))):
             gap = self._total([*addends(operands[0]), *addends(operands[1], -1)], place)
             return ir.Apply(name, (gap, ir.Const(0)), place)
-        if name in _FOLDS and rolling and (folded := self._fold(name, operands[0], place)):
+        if name in FOLDS and rolling and (folded := self._fold(name, operands[0], place)):
             return folded
         lower = self._unordered if name in _IGNORE_ORDER else self.value
         return ir.Apply(name, tuple(map(lower, operands)), place)

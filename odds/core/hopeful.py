@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from fractions import Fraction
-from typing import cast
 
 from odds.core import ir
 from odds.core.analysis import NONE, with_blocks
@@ -17,14 +16,12 @@ HOPING = "#hoping"
 
 class _Hopeful(Program):
     def rule(self, rule: d.Rule) -> ir.Routine:
-        if (key := (_Hopeful, rule)) not in self.memo:
-            routine = super().rule(rule)
-            self.memo[key] = replace(routine, body=_hoping(routine.body, routine.rolls))
-        return cast(ir.Routine, self.memo[key])
+        plain = super().rule(rule)
+        return self.remembered(plain, lambda: replace(plain, body=_hoping(plain.body, plain.rolls)))
 
 
 def hopeful(program: Program) -> Program:
-    return cast(Program, program.memo.setdefault(_Hopeful, _Hopeful(program.model, program.promises)))
+    return program.remembered(_Hopeful, lambda: _Hopeful(program.model, program.promises))
 
 
 def _hoping(block: ir.Block, rolls: bool) -> ir.Block:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import TypeVar, cast
 
 from odds.core import ir
 from odds.core.analysis import NONE, definitions, live_before
@@ -13,6 +14,8 @@ from odds.language import declarations as d
 from odds.language import secrets
 from odds.language import syntax as s
 from odds.language.values import Record, Value
+
+Made = TypeVar("Made")
 
 
 class Absent(s.Line):
@@ -27,9 +30,13 @@ class Program:
     def __init__(self, model: d.Model, promises: bool = False) -> None:
         self.model, self.promises = model, promises
         self._routines: dict[s.Node, ir.Routine] = {}
-        self._processes: dict[d.Process, ir.Process] = {}
         self.memo: dict[object, object] = {}
         """What later stages have made of this program, which lasts as long as it does."""
+
+    def remembered(self, key: object, make: Callable[[], Made]) -> Made:
+        if key not in self.memo:
+            self.memo[key] = make()
+        return cast(Made, self.memo[key])
 
     @staticmethod
     def of(model: d.Model, promises: bool = False) -> Program:
@@ -57,12 +64,7 @@ class Program:
             lowering, names = _Lowering(self, rule.body), tuple(one.name for one in rule.parameters)
             if self.promises and rule.result:
                 # The range speaks of the parameters as they were given, and the body may change them.
-                low, high = (_fixed(lowering, end, rule.place) for end in lowering.ends(rule.result))
-                lowering.promised = (
-                    ir.Const(ir.Promise(rule.title, rule.result, rule.result.place)),
-                    low,
-                    high,
-                )
+                lowering.promised = lowering.promise(rule.title, rule.result, rule.place)
             body = (*lowering.out, *lowering.block(rule.body))
             self._routines[rule] = ir.Routine(names, body, self.model.rolls(rule), rule.place, rule)
         return self._routines[rule]
@@ -74,9 +76,7 @@ class Program:
         return Record(tuple(parts), tuple(parts.values()))
 
     def process(self, process: d.Process) -> ir.Process:
-        if process not in self._processes:
-            self._processes[process] = self._process(process)
-        return self._processes[process]
+        return self.remembered(process, lambda: self._process(process))
 
     def _process(self, process: d.Process) -> ir.Process:
         names = tuple(state.name for state in process.states)
@@ -85,14 +85,13 @@ class Program:
         states, ends = [], []
         for state in process.states:
             held = None
-            if domain := state.domain:
+            if self.promises and (domain := state.domain):
                 # A state may take the name of a parameter that its range speaks of.
                 with lowering.nested() as ops:
-                    low, high = (_fixed(lowering, end, domain.place) for end in lowering.ends(domain))
-                ends += ops if self.promises else []
-                promise = ir.Const(ir.Promise(state.title, domain, domain.place))
-                held = ir.Apply("within", (ir.Var(state.name), promise, low, high), domain.place)
-            states.append(ir.State(state, held if self.promises else None))
+                    promised = lowering.promise(state.title, domain, domain.place)
+                ends += ops
+                held = ir.Apply("within", (ir.Var(state.name), *promised), domain.place)
+            states.append(ir.State(state, held))
         claims = [self.routine((), claim.body, claim.place, claim) for claim in process.claims]
         return ir.Process(
             declared=process,
@@ -115,10 +114,6 @@ class Program:
             if secrets.hides(process)
             else None,
         )
-
-
-def _fixed(lowering: Expressions, term: ir.Term, place: Place) -> ir.Term:
-    return term if isinstance(term, ir.Const) else lowering.named(term, place)
 
 
 def _text(message: s.Message | None) -> ir.Text | None:
@@ -148,9 +143,14 @@ class _Lowering(Expressions):
         if not parameter.domain or parameter.inherited:
             return term
         promise = ir.Promise(f"`{parameter.name}` of `{call.name}`", parameter.domain, place)
-        return ir.Apply("within", (term, ir.Const(promise), *self.ends(parameter.domain)), place)
+        return ir.Apply("within", (term, ir.Const(promise), *self._ends(parameter.domain)), place)
 
-    def ends(self, domain: d.Domain) -> list[ir.Term]:
+    def promise(self, title: str, domain: d.Domain, place: Place) -> tuple[ir.Term, ...]:
+        """What `within` takes after the value. The ends of the range are worked out now."""
+        ends = (end if isinstance(end, ir.Const) else self.named(end, place) for end in self._ends(domain))
+        return ir.Const(ir.Promise(title, domain, domain.place)), *ends
+
+    def _ends(self, domain: d.Domain) -> list[ir.Term]:
         if domain.kind == "chance":
             return [ir.Const(0), ir.Const(1)]
         return [self.value(end) if end else ir.Const(None) for end in (domain.low, domain.high)]

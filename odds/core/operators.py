@@ -19,6 +19,7 @@ from odds.dice.rolls import whole_number
 from odds.dice.unbounded import Open, Sealed, Tail, Undecided, greater, lesser
 from odds.errors import Message, OverBudget, Place, Refused, RulebookError
 from odds.language import declarations as d
+from odds.language.builtins import COMPARISONS
 from odds.language.values import Rational, Record, Value, in_words, whole
 from odds.limits import Meter
 
@@ -170,8 +171,8 @@ def _filled(value: Value) -> Value:
 
 
 _TOTAL: dict[str, Function] = {
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
-    **{"==": operator.eq, "!=": operator.ne, "not": operator.not_, "negative": operator.neg},
+    **COMPARISONS,
+    **{"not": operator.not_, "negative": operator.neg},
     **{"abs": abs, "floor": floor, "ceil": ceil, "count": len, "filled": _filled},
     "alike": _alike,
     "outcome": _outcome,

@@ -52,26 +52,25 @@ class Question:
 
 
 def lowered(program: Program, question: d.Question) -> Question:
-    if question not in program.memo:
+    def lower() -> Question:
         model, guard = program.model, _routine(program, question, None)
         relies = [line for line in s.walk(*question.body) if isinstance(line, s.Relies)]
-        program.memo[question] = Question(
+        return Question(
             guard,
-            _uses(model, question, guard),
+            _uses(model, guard),
             model.explodes(*question.body),
             tuple(_result(program, question, show) for show in question.shows),
             tuple((reaching(program, question, line), model.uses(line)) for line in relies),
         )
-    found = program.memo[question]
-    assert isinstance(found, Question)
-    return found
+
+    return program.remembered(question, lower)
 
 
 def _result(program: Program, question: d.Question, show: s.Show) -> Result:
     routine, (measure, value) = _routine(program, question, show), _measured(show.value)
     look = value.kind if isinstance(value, s.Query) else None
     random = show in program.model.random_shows
-    return Result(show, routine, measure, look, random, _uses(program.model, question, routine))
+    return Result(show, routine, measure, look, random, _uses(program.model, routine))
 
 
 def _measured(value: s.Expr) -> tuple[str | None, s.Expr]:
@@ -84,7 +83,7 @@ def _measured(value: s.Expr) -> tuple[str | None, s.Expr]:
     return None, value
 
 
-def _uses(model: d.Model, question: d.Question, routine: ir.Routine) -> tuple[d.Declaration, ...]:
+def _uses(model: d.Model, routine: ir.Routine) -> tuple[d.Declaration, ...]:
     """The declarations behind those calls of the question that are left in a slice of it."""
     named: list[d.Declaration] = []
     waiting: list[ir.Node] = list(reversed(routine.body))

@@ -55,14 +55,10 @@ class Subject:
     def _lowered(self, lines: s.Block) -> ir.Routine:
         return self.program.routine((one.name for one in self.parameters), lines, self.declared.place)
 
-    def _kept(self, key: str, lower: Callable[[], ir.Routine]) -> ir.Routine:
-        memo = self.program.memo
-        return cast(ir.Routine, memo.get((self, key)) or memo.setdefault((self, key), lower()))
-
     @property
     def routine(self) -> ir.Routine:
         """A claim gives whether it holds. A question works out every result, and gives none."""
-        return self._kept("whole", lambda: self._lowered(self._lines))
+        return self.program.remembered(self, lambda: self._lowered(self._lines))
 
     @property
     def requirements(self) -> ir.Routine:
@@ -74,7 +70,7 @@ class Subject:
             routine = self._lowered((*lines, end))
             return replace(routine, body=sliced(routine.body, NONE, refusals=True))
 
-        return self._kept("requirements", lower)
+        return self.program.remembered((self, "requirements"), lower)
 
     @cached_property
     def nodes(self) -> list[ir.Node]:
@@ -93,10 +89,9 @@ class Subject:
     @property
     def slices(self) -> list[ir.Routine]:
         """Of a question, the routine of each result."""
-        results = (
-            lowered(self.program, self.declared).results if isinstance(self.declared, d.Question) else ()
-        )
-        return [result.routine for result in results]
+        if not isinstance(self.declared, d.Question):
+            return []
+        return [result.routine for result in lowered(self.program, self.declared).results]
 
     @cached_property
     def shown_queries(self) -> set[Place | None]:
@@ -211,13 +206,7 @@ def _aside(model: d.Model, aside: d.Aside) -> Subject:
             replace(rows.cell, name=f"{rows.name}.{key}", label=model.say(key)) for key in rows.rows.options
         ]
         parameters += cells
-        lines.append(
-            s.Assign(
-                place,
-                rows.name,
-                s.Operation(place, "list", tuple(s.Word(place, cell.name) for cell in cells)),
-            )
-        )
+        lines.append(s.Assign(place, rows.name, s.list_of_words(place, (cell.name for cell in cells))))
     body = (*lines, s.Give(place, aside.value))
     return Subject(model, d.Rule(place, aside.name, "", tuple(parameters), body), tuple(parameters), body)
 
@@ -228,10 +217,7 @@ def subject_of(model: d.Model, routine: d.Routine | d.Aside, evaluate: Evaluate)
         return _aside(model, routine)
     if isinstance(routine, d.Claim):
         return _claim(model, routine, lambda node: evaluate(Program.of(model).expression(node)))
-    memo = Program.of(model, promises=True).memo
-    return cast(
-        Subject, memo.get((Subject, routine)) or memo.setdefault((Subject, routine), _plain(model, routine))
-    )
+    return Program.of(model, promises=True).remembered((Subject, routine), lambda: _plain(model, routine))
 
 
 def _plain(model: d.Model, routine: d.Routine) -> Subject:
@@ -346,18 +332,14 @@ def _needed_for(binder: s.Binder, earlier: tuple[s.Binder, ...]) -> tuple[s.Bind
 def statement_cases(program: Program, statement: d.Claim) -> ir.Routine:
     """Gives a list of the values of its names, for each case that it may be about."""
     place, binders = statement.place, tuple(replace(binder, test=None) for binder in statement.binders)
-    names = s.Operation(place, "list", tuple(s.Word(place, binder.name) for binder in binders))
+    names = s.list_of_words(place, (binder.name for binder in binders))
     return program.expression(s.Each(place, binders, names) if binders else s.Literal(place, ((),)))
 
 
 def statement_routine(program: Program, statement: d.Claim) -> ir.Routine:
     """Whether a statement holds in one case. It says nothing where a `where` fails."""
-    if statement not in program.memo:
-        lines = statement.body
-        for binder in reversed(statement.binders):
-            lines = (
-                (s.If(binder.place, binder.test, lines, (_holds(binder.place),)),) if binder.test else lines
-            )
-        names = (binder.name for binder in statement.binders)
-        program.memo[statement] = program.routine(names, lines, statement.place)
-    return cast(ir.Routine, program.memo[statement])
+    lines, names = statement.body, [binder.name for binder in statement.binders]
+    for binder in reversed(statement.binders):
+        if binder.test:
+            lines = (s.If(binder.place, binder.test, lines, (_holds(binder.place),)),)
+    return program.remembered(statement, lambda: program.routine(names, lines, statement.place))

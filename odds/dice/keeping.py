@@ -23,7 +23,7 @@ def kept_sum(ranking: Ranking, count: int, kept: int, meter: Meter, ceiling: int
     if kept == 0:
         return {0: sum(weight for _, weight in ranking) ** count}
     if kept == 1:
-        sums = nth_best(ranking, count, 1, meter)
+        sums = _best_die(ranking, count, meter)
     else:
         meter.spend(2 * len(ranking))
         ranking = [(score, sum(w for _, w in run)) for score, run in groupby(ranking, itemgetter(0))]
@@ -157,28 +157,17 @@ def _by_dropped(ranking: Ranking, count: int, kept: int, meter: Meter) -> Weight
     return sums
 
 
-def nth_best(ranking: Ranking, count: int, rank: int, meter: Meter) -> Weights:
-    """The weights of the score of the die in place `rank`, counted from 1, in rising order of score."""
-    if 2 * rank > count + 1:
-        ranking, rank = ranking[::-1], count + 1 - rank
+def _best_die(ranking: Ranking, count: int, meter: Meter) -> Weights:
+    """The weights of the score of the best die, in rising order of score."""
     sides = sum(weight for _, weight in ranking)
     bits = bits_of(sides, count)
     make_room(len(ranking), bits, meter)
-    meter.spend(len(ranking) * (products(1, bits, bits // 2) + products(5 * (rank - 1), bits) + 1))
+    meter.spend(len(ranking) * (products(1, bits, bits // 2) + 1))
     scores: Weights = {}
-    good, before = 0, sides**count
+    worse, no_better = sides, sides**count
     for score, weight in ranking:
-        good += weight
-        after = _fewer_than(rank, count, good, sides - good)
-        scores[score] = scores.get(score, 0) + before - after
-        before = after
+        worse -= weight
+        all_worse = worse**count
+        scores[score] = scores.get(score, 0) + no_better - all_worse
+        no_better = all_worse
     return dict(sorted(scores.items()))
-
-
-def _fewer_than(needed: int, count: int, hit: int, miss: int) -> int:
-    """The ways for fewer than `needed` of `count` dice to hit."""
-    ways = term = miss**count
-    for hits in range(1, needed if miss else 0):
-        term = term * ((count - hits + 1) * hit) // (hits * miss)
-        ways += term
-    return int(ways)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,18 +11,9 @@ from math import floor
 from odds.dice.pmf import Pmf
 from odds.dice.unbounded import Open, Undecided
 from odds.errors import RulebookError
+from odds.language.builtins import COMPARISONS
 from odds.language.values import Value, in_words
 from odds.limits import Meter
-
-COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
-
 
 Test = tuple[str, int]
 """A comparison and a number."""

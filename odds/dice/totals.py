@@ -44,10 +44,10 @@ def _finished(roll: Roll, die: Pmf[int], meter: Meter) -> Pmf[Value]:
     """The result of dice that come to `die` before any floor or cap."""
     if roll.floor is not None or roll.cap is not None:
         die = _rescored(die, roll.shown)
-    return scored(roll, die, roll.worth if roll.successes else None, meter)
+    return _scored(roll, die, roll.worth if roll.successes else None, meter)
 
 
-def scored(roll: Roll, die: Pmf[int], score: Score | None, meter: Meter) -> Pmf[Value]:
+def _scored(roll: Roll, die: Pmf[int], score: Score | None, meter: Meter) -> Pmf[Value]:
     """The sum of the kept dice of `roll`, each thrown as `die`; or the sum of their scores."""
     kept, highest = kept_dice(roll)
     if kept == 0:
@@ -77,7 +77,7 @@ def _added(roll: Roll, last: Weights, again: Weights, depth: int, meter: Meter) 
         opening = mapped(last, first), mapped(again, first)
         die = _chained(opening, next(later), next(later), roll.single, meter)
     if isinstance(die, Pmf):
-        return scored(roll, die, None, meter)
+        return _scored(roll, die, None, meter)
     return exploded_sum(die, roll.count, depth, meter)
 
 

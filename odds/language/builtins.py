@@ -2,58 +2,59 @@
 
 from __future__ import annotations
 
+import operator
 import re
+from collections.abc import Callable
+from typing import Any
+
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+FOLDS = ("sum", "count", "any", "all", "min", "max")
+"""The functions that make one value of a list."""
+ORDER_FREE = (*FOLDS, "sorted", "sets")
+"""The functions of one list that give the same whatever its order."""
 
 # n: a number, t: yes or no, N: a list of numbers, T: a list of yes or no, l: any list, a: anything.
-SIGNATURES: dict[str, tuple[str, str]] = {
-    **dict.fromkeys(("+", "-", "*", "/", "//", "mod", "^"), ("nn", "n")),
-    **dict.fromkeys(("<", "<=", ">", ">="), ("nn", "t")),
-    **dict.fromkeys(("negative", "positive", "abs", "floor", "ceil", "round"), ("n", "n")),
+_FUNCTIONS = {
+    **dict.fromkeys(("abs", "floor", "ceil", "round"), ("n", "n")),
     **dict.fromkeys(("sum", "min", "max"), ("N", "n")),
     **dict.fromkeys(("all", "any"), ("T", "t")),
-    "not": ("t", "t"),
-    "between": ("nnn", "t"),
-    "..": ("nn", "N"),
     "count": ("l", "n"),
     "sorted": ("N", "N"),
     **dict.fromkeys(("highest", "lowest"), ("nN", "N")),
     "sets": ("l", "N"),
     "distinct": ("l", "l"),
     "unpaired": ("NN", "N"),
-    "how many": ("n", "n"),
     "happens": ("n", "t"),
 }
+SIGNATURES: dict[str, tuple[str, str]] = _FUNCTIONS | {
+    **dict.fromkeys(("+", "-", "*", "/", "//", "mod", "^"), ("nn", "n")),
+    **dict.fromkeys(("<", "<=", ">", ">="), ("nn", "t")),
+    **dict.fromkeys(("negative", "positive", "how many"), ("n", "n")),
+    "not": ("t", "t"),
+    "between": ("nnn", "t"),
+    "..": ("nn", "N"),
+}
 
-FUNCTIONS = frozenset(
-    [
-        "abs",
-        "floor",
-        "ceil",
-        "round",
-        "sum",
-        "min",
-        "max",
-        "all",
-        "any",
-        "count",
-        "sorted",
-        "sets",
-        "distinct",
-        "happens",
-        "chance",
-        "mean",
-        "pool",
-        "roll",
-        "previous",
-        "bag",
-        "highest",
-        "lowest",
-        "without",
-        "unpaired",
-        "selections",
-        "rows",
-    ]
-)
+FUNCTIONS = {
+    *_FUNCTIONS,
+    "chance",
+    "mean",
+    "pool",
+    "roll",
+    "previous",
+    "bag",
+    "without",
+    "selections",
+    "rows",
+}
+"""With those that no signature describes, which the resolver and the checker each have a case for."""
 
 DECLARATIONS = (
     *("game", "ruling", "setting", "input", "outcomes", "missing", "assumption", "table", "rule"),

@@ -6,17 +6,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, TypeVar
 
 from odds.language import declarations as d
-from odds.language.rows import Stretch
+from odds.language.rows import Keyed, Stretch, in_order
 from odds.language.values import Value
-
-
-class Keyed(Protocol):
-    @property
-    def stretches(self) -> Sequence[Stretch] | None: ...
-
 
 Row = TypeVar("Row", bound=Keyed)
 
@@ -57,7 +51,7 @@ def cover(rows: Sequence[Row], faces: Sequence[int]) -> Coverage[Row]:
 def overlaps(rows: Sequence[Row]) -> Iterator[tuple[Stretch, Row, Row]]:
     """Each row is set against the one that reaches furthest among those that start before it."""
     furthest: tuple[float, int] | None = None
-    for low, high, number in _in_order(rows):
+    for low, high, number in in_order(rows):
         if furthest and low <= furthest[0] and number != furthest[1]:
             earlier, later = sorted((furthest[1], number))
             yield _stretch(low, min(high, furthest[0])), rows[earlier], rows[later]
@@ -79,21 +73,12 @@ def clashes(rows: Sequence[d.Row]) -> dict[tuple[d.Row, d.Row], Value]:
 def joined(rows: Sequence[Keyed]) -> tuple[Stretch, ...]:
     """The whole numbers that the rows cover, in as few stretches as can be."""
     runs: list[tuple[float, float]] = []
-    for low, high, _ in _in_order(rows):
+    for low, high, _ in in_order(rows):
         if runs and low <= runs[-1][1] + 1:
             runs[-1] = runs[-1][0], max(high, runs[-1][1])
         else:
             runs.append((low, high))
     return tuple(_stretch(low, high) for low, high in runs)
-
-
-def _in_order(rows: Sequence[Keyed]) -> list[tuple[float, float, int]]:
-    """The ends of each stretch, with the position of its row."""
-    return sorted(
-        (-inf if low is None else low, inf if high is None else high, number)
-        for number, row in enumerate(rows)
-        for low, high in row.stretches or ()
-    )
 
 
 def _stretch(low: float, high: float) -> Stretch:

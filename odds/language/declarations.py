@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, cast
 
 from odds.errors import Place
 from odds.language import syntax
-from odds.language.rows import Stretch
+from odds.language.rows import Stretch, in_order
 from odds.language.syntax import Binder, Block, Call, Message, Node, Relies, walk
 from odds.language.syntax import Expr as Expr
 from odds.language.syntax import Show as Show
@@ -248,11 +248,7 @@ class Table(Declaration):
         for position, row in enumerate(self.rows):
             if not row.stretches:
                 by_name.setdefault(row.key, []).append(position)
-        stretches = sorted(
-            (-inf if low is None else low, inf if high is None else high, position)
-            for position, row in enumerate(self.rows)
-            for low, high in row.stretches
-        )
+        stretches = in_order(self.rows)
         return by_name, stretches, list(accumulate((high for _, high, _ in stretches), max))
 
     @cached_property

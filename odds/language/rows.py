@@ -6,6 +6,8 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from math import inf
+from typing import Protocol
 
 Stretch = tuple[int | None, int | None]
 """The whole numbers from the first to the second, both included. None is an open end."""
@@ -115,6 +117,20 @@ def _stretch(text: str, percentile: bool) -> Stretch | None:
 
 def _number(digits: str, percentile: bool) -> int:
     return int("1" + digits) if percentile and digits in ("00", "000", "0000") else int(digits)
+
+
+class Keyed(Protocol):
+    @property
+    def stretches(self) -> Sequence[Stretch] | None: ...
+
+
+def in_order(rows: Sequence[Keyed]) -> list[tuple[float, float, int]]:
+    """The ends of each stretch, with the position of its row."""
+    return sorted(
+        (-inf if low is None else low, inf if high is None else high, position)
+        for position, row in enumerate(rows)
+        for low, high in row.stretches or ()
+    )
 
 
 def repeated_texts(texts: Sequence[str]) -> Iterator[tuple[int, int]]:

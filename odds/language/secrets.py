@@ -85,7 +85,7 @@ def may_give_away(model: d.Model, process: d.Process, player: int) -> bool:
         return bool(node and not model.rolls(node) and unseen & s.variables_read(node))
 
     def follow(lines: s.Block, in_the_dark: bool) -> None:
-        """In the dark, the player may not know that these lines are run."""
+        """`in_the_dark` says that the player may not know whether these lines are run."""
         for line in lines:
             if isinstance(line, s.Choose) and line.against == player:
                 if not (line.together or in_the_dark):
@@ -103,17 +103,10 @@ def may_give_away(model: d.Model, process: d.Process, player: int) -> bool:
                 branches(line, in_the_dark)
 
     def branches(line: s.Line, in_the_dark: bool) -> None:
-        arms = line.arms if isinstance(line, s.Cases) else ()
-        tests = [
-            part for node in (line, *arms) for part in s.children(node) if isinstance(part, s.Expr | s.Binder)
-        ]
-        blocks = [
-            getattr(node, key, None) or () for node in (line, *arms) for key in ("then", "otherwise", "body")
-        ]
         while True:
             before, after = set(unseen), set(unseen)
-            is_dark = in_the_dark or any(map(is_unseen, tests))
-            for block in blocks:
+            is_dark = in_the_dark or any(map(is_unseen, s.heads(line)))
+            for block in s.blocks(line):
                 unseen.clear()
                 unseen.update(before)
                 follow(block, is_dark)
@@ -205,9 +198,7 @@ class _Observed:
             names = (
                 n for n, hidden in self._hidden.items() if player not in hidden and n not in self._totals
             )
-            yield from _seen(
-                (player,), TABLE, s.Operation(place, "list", tuple(s.Word(place, n) for n in names))
-            )
+            yield from _seen((player,), TABLE, s.list_of_words(place, names))
 
 
 def _seen(players: s.Players, name: str, value: s.Expr, record: str = SEEN) -> Iterator[s.Line]:

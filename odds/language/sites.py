@@ -9,6 +9,7 @@ from typing import NamedTuple
 from odds.errors import Place
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.builtins import COMPARISONS
 
 
 class Site(NamedTuple):
@@ -80,7 +81,7 @@ def stated_numbers(declared: d.Declaration) -> Iterator[StatedNumber]:
 def comparisons(declared: d.Declaration) -> Iterator[tuple[str, Place, Place]]:
     """The sign of each, its place, and that of its left side."""
     for node in s.walk(declared):
-        if isinstance(node, s.Operation) and node.name in ("<", "<=", ">", ">=", "==", "!="):
+        if isinstance(node, s.Operation) and node.name in COMPARISONS:
             yield node.name, node.place, node.operands[0].place
 
 

@@ -1,8 +1,8 @@
-"""The syntax tree. The parser builds it; `names` swaps each `Word` and `Call` for what it means."""
+"""The syntax tree. The parser builds it, and the resolver swaps each `Word` and `Call` for what it means."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, TypeVar, dataclass_transform
@@ -328,6 +328,23 @@ def rebuilt(node: AnyNode, change: Callable[[Node], Node]) -> AnyNode:
     return replace(node, **changed) if changed else node
 
 
+def blocks(line: Line) -> list[Block]:
+    """The blocks directly under a line, and under its arms."""
+    holders = line, *getattr(line, "arms", ())
+    return [getattr(holder, key, None) or () for holder in holders for key in ("then", "otherwise", "body")]
+
+
+def heads(line: Line) -> list[Node]:
+    """The parts of a line, with the tests of its arms, and without its blocks."""
+    return [
+        part.test if isinstance(part, Arm) else part for part in children(line) if not isinstance(part, Line)
+    ]
+
+
+def list_of_words(place: Place, names: Iterable[str]) -> Expr:
+    return Operation(place, "list", tuple(Word(place, name) for name in names))
+
+
 def variables_read(node: Node) -> set[str]:
     """The variables from outside that an expression uses."""
     if isinstance(node, Word):
@@ -365,10 +382,9 @@ def starts_process(node: Node) -> bool:
 def alike(first: Node, second: Node) -> bool:
     """Whether the two are written the same, wherever they stand."""
 
-    def shape(node: Node) -> list[tuple[object, ...]]:
-        plain = str | int | Fraction
-        return [
-            (type(part), *(v for v in vars(part).values() if isinstance(v, plain))) for part in walk(node)
-        ]
+    def own(node: Node) -> tuple[object, ...]:
+        parts = vars(node).items()
+        plain = (part for key, part in parts if isinstance(part, str | int | Fraction) or key == "names")
+        return type(node), len(children(node)), node.value if isinstance(node, Literal) else None, *plain
 
-    return shape(first) == shape(second)
+    return list(map(own, walk(first))) == list(map(own, walk(second)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from odds.language.declarations import Domain, Table
+from odds.language.declarations import Domain, Input, Table
 from odds.language.syntax import Expr
 from odds.language.values import Value
 
@@ -131,6 +131,11 @@ def kind_of_domain(domain: Domain | None) -> Kind:
     if domain is None:
         return ANY
     return _closed(domain.options) if domain.options else NAME if domain.kind == "text" else NUMBER
+
+
+def kind_of_input(declared: Input) -> Kind:
+    kind = kind_of_domain(declared.domain)
+    return Kind("optional", fields=(("", kind),)) if declared.optional else kind
 
 
 def kind_of_row(table: Table) -> Kind:

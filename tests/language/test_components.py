@@ -218,3 +218,15 @@ def test_further_rolls_take_in_all_of_an_open_row(line, modifier):
         f"question ask: show found = mean(count(roll(finds {modifier})))\n```"
     )
     assert book.ask("ask")["found"].exact == Fraction(4, 3)
+
+
+def test_rolls_that_differ_only_in_a_named_list_are_not_taken_for_one_roll():
+    book = book_from("""
+        outcomes small = 1 | 2
+        outcomes large = 3 | 4
+        question ask:
+            show low = small[d2]
+            show high = mean(large[d2])
+    """)
+    question = book._model.questions["ask"]
+    assert question.mean_of(question.shows[1]) is None

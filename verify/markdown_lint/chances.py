@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from odds.language.notation import roll_pattern
+from verify.markdown_lint.dice import Roll
 from verify.markdown_lint.keys import Row
 from verify.markdown_lint.languages import CHANCE, with_d
 
@@ -33,17 +33,6 @@ _FRACTION = re.compile(
     r"(?<![\d.,])(?P<top>\d{1,9}) ?(?P<bar>/|⁄|in|out of|-in-) ?(?P<bottom>\d{1,3}(?:,\d{3})+|\d{1,9}(?:\.\d{1,3})?)"
 )
 _LONGEST = 60
-
-
-class Odds(NamedTuple):
-    """The faces of a roll, and the chance of a roll below each; then that of one up to the last."""
-
-    faces: Sequence[int]
-    below: Sequence[Fraction]
-
-    def between(self, low: int | None, high: int | None) -> Fraction:
-        top = Fraction(1) if high is None else self.below[bisect_right(self.faces, high)]
-        return top - (0 if low is None else self.below[bisect_left(self.faces, low)])
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +90,7 @@ def is_chance_title(title: str) -> bool:
     return bool(named) and not _FILLER.sub("", _NAMES_CHANCE.sub(" ", text))
 
 
-def check_chances(rows: Sequence[Row], odds: Odds, whole: bool) -> Iterator[tuple[str, list[Checked] | None]]:
+def check_chances(rows: Sequence[Row], odds: Roll, whole: bool) -> Iterator[tuple[str, list[Checked] | None]]:
     """For each column of chances, its title and its figures; None if they are not the chances of the rows.
 
     `whole` says that the rows are known to be all the results of these dice.
@@ -118,7 +107,7 @@ def check_chances(rows: Sequence[Row], odds: Odds, whole: bool) -> Iterator[tupl
 
 
 def _best_sense(
-    title: str, figures: list[tuple[Row, int, Printed]], odds: Odds, whole: bool
+    title: str, figures: list[tuple[Row, int, Printed]], odds: Roll, whole: bool
 ) -> list[Checked] | None:
     def read(sense: Sense, cut: bool) -> list[Checked]:
         return [
@@ -148,7 +137,7 @@ def _best_sense(
     return exact if whole and adds_up and not any("in" in one.text for one in firsts) else None
 
 
-def _chance(row: Row, sense: Sense, odds: Odds) -> Fraction:
+def _chance(row: Row, sense: Sense, odds: Roll) -> Fraction:
     stretches = row.stretches or ()
     if sense:
         return (

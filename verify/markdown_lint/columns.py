@@ -118,8 +118,7 @@ def _columns(document: Document, grid: Grid) -> Iterator[Column]:
                 key = key_at(group[0], outer[index][-1])
                 column = column.emptied(f"{_WHERE}{titles[outer[index][-1]]} is {key}")
                 column.certain = columns[outer[index][0]].certain and not column.chances_only
-            results = range(0 if len(indexes) == 1 else index, right)
-            yield from _stacked(column, _unsplit(group, index, inner), index, results, chances_at)
+            yield from _stacked(column, _unsplit(group, index, inner), index, beside, chances_at)
 
 
 def _from_heading(rows: list[GridRow]) -> list[GridRow]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -40,6 +41,10 @@ class Roll:
     endless: bool = False
     below: tuple[Fraction, ...] = ()
     """The chance of a roll below each face, and then of one up to the last."""
+
+    def between(self, low: int | None, high: int | None) -> Fraction:
+        top = Fraction(1) if high is None else self.below[bisect_right(self.faces, high)]
+        return top - (0 if low is None else self.below[bisect_left(self.faces, low)])
 
 
 @dataclass(frozen=True, slots=True)

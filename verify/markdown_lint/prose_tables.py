@@ -42,7 +42,7 @@ def prose_tables(document: Document, texts: Sequence[Text]) -> Iterator[Column]:
             if cue.says_roll and orders * 2 <= len(rows) and not _OF_STEPS.search(cue.words):
                 yield _column(cue, rows)
     for line, text, _ in texts:
-        if _MAY_HAVE_ROWS.search(text) and not _has_keyed_line(text):
+        if _MAY_HAVE_ROWS.search(text) and not _rows(line, text, ""):
             yield from _in_sentence(line, text)
 
 
@@ -86,10 +86,6 @@ def _lists(document: Document) -> list[tuple[list[Row], str]]:
         earlier += rows
         open_lists[margin] = earlier, False
     return lists
-
-
-def _has_keyed_line(text: str) -> bool:
-    return bool(_rows(0, text, ""))
 
 
 def _follows(last: Row, row: Row) -> bool:

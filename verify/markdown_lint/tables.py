@@ -13,7 +13,7 @@ from odds.language.markdown import Document
 from odds.language.rows import Stretch, plain_cell, repeated_texts
 from odds.limits import Limits
 from verify.findings import Finding, Particulars, Proof, Remark, Struck
-from verify.markdown_lint.chances import Checked, Odds, check_chances
+from verify.markdown_lint.chances import Checked, check_chances
 from verify.markdown_lint.columns import find_columns
 from verify.markdown_lint.context import Text, book, subject
 from verify.markdown_lint.dice import Heading, roll_for_keys, rolling
@@ -56,8 +56,8 @@ def _chances(
         or not rolled.below
     ):
         return
-    name, odds = subject(document, column.line), Odds(rolled.faces, rolled.below)
-    for title, figures in check_chances(rows, odds, whole=fit is not None and column.certain):
+    name = subject(document, column.line)
+    for title, figures in check_chances(rows, rolled, whole=fit is not None and column.certain):
         place = document.place(column.line, title)
         if figures is None:
             if fit:

@@ -14,25 +14,24 @@ from odds.core.analysis import (
     NONE,
     Names,
     children,
+    contains,
     definitions,
     live_before,
     only_earned,
     operations,
     outlined,
+    rolls,
     uses,
     walk,
     with_blocks,
 )
 from odds.core.expressions import branch, listing, temporary
-from odds.core.passes.fusion import rolls
 from odds.core.slicing import can_refuse
 from odds.errors import Place
+from odds.language.builtins import ORDER_FREE
 
 _OF_ONE_DIE = {"once", "always", "floor", "cap"}
-_IGNORE_ORDER = (
-    *("sum", "count", "any", "all", "min", "max", "sorted", "sets", "highest", "lowest"),
-    *("bag", "without", "unpaired", "selections"),
-)
+_IGNORE_ORDER = (*ORDER_FREE, "highest", "lowest", "bag", "without", "unpaired", "selections")
 
 
 def run(block: ir.Block, live: Names) -> ir.Block:
@@ -41,7 +40,7 @@ def run(block: ir.Block, live: Names) -> ir.Block:
         op = done[at]
         if isinstance(op, ir.For) and (pooled := _pooled(op, tuple(done[at + 1 :]), live)):
             done[at : at + 1] = pooled
-        elif any(isinstance(inner, ir.Reveal) for inner in operations((op,))):
+        elif contains(ir.Reveal, op):
             done[at] = with_blocks(op, live_before(tuple(done[at + 1 :]), live), run)
             done[at:] = _distributed(op, tuple(done[at + 1 :]), live) or done[at:]
     return tuple(done)
@@ -160,7 +159,7 @@ def _one_at_a_time(part: ir.Node) -> tuple[tuple[ir.Binder, ...], ir.Source] | N
 
 
 def _leaves(*block: ir.Op) -> bool:
-    return any(isinstance(op, ir.Return | ir.Choose | ir.Observe) for op in operations(block))
+    return contains(ir.Return | ir.Choose | ir.Observe, *block)
 
 
 def _loops(binders: tuple[ir.Binder, ...], body: ir.Block, place: Place) -> ir.Block:
@@ -199,9 +198,7 @@ def _shows_order(name: str, rest: ir.Block, live: Names) -> bool:
                 (part, matters or part is not one.source) for one in node.binders for part in children(one)
             ]
             return shows(node.item, True) or any(shows(*part) for part in parts)
-        if isinstance(node, ir.Text | ir.Branch) and name in (
-            node.names if isinstance(node, ir.Text) else node.quoted
-        ):
+        if isinstance(node, ir.Text | ir.Branch) and name in _named_by(node):
             return True
         ignores = isinstance(node, ir.Apply) and node.operator in _IGNORE_ORDER
         ignores |= isinstance(node, ir.Pool) and not node.ordered

@@ -14,15 +14,20 @@ from odds.core.analysis import (
     NONE,
     Names,
     always_returns,
+    applies,
+    blocks,
     bound,
     children,
+    contains,
     definitions,
     is_straight,
+    leaves,
     live_before,
     only_earned,
     operations,
     outlined,
     rebuilt,
+    rolls,
     uses,
     walk,
     walk_calls,
@@ -50,14 +55,10 @@ def run(block: ir.Block, live: Names) -> ir.Block:
         if isinstance(op, ir.Reveal) and not op.body:
             before, op, block, _ = Fusion(op, block, live).result()
             done += run(before, live_before((op, *block), live))
-        elif any(isinstance(inner, ir.Reveal) for inner in operations((op,))):
+        elif contains(ir.Reveal, op):
             op = with_blocks(op, live_before(block, live), run)
         done.append(op)
     return tuple(done)
-
-
-def rolls(op: ir.Op) -> bool:
-    return any(isinstance(inner, ir.Draw | ir.Reveal | ir.Choose | ir.Observe) for inner in operations((op,)))
 
 
 def rolled_apart(op: ir.Op) -> ir.Block:
@@ -105,10 +106,6 @@ def _commute(op: ir.Op, others: list[ir.Op]) -> bool:
     return changed.isdisjoint(uses(op) | definitions(op)) and definitions(op).isdisjoint(uses(*others))
 
 
-def leaves(op: ir.Op) -> bool:
-    return any(isinstance(inner, ir.Return | ir.Observe) for inner in operations((op,)))
-
-
 def earning_apart(block: ir.Block, own: Names) -> tuple[ir.Block, ir.Block]:
     """The block, and lines that then add to what it only adds to, so that no fold depends on where that stood."""
     gains, place = {name: temporary() for name in sorted(only_earned(block) - own)}, block[0].place
@@ -125,10 +122,7 @@ def earning_apart(block: ir.Block, own: Names) -> tuple[ir.Block, ir.Block]:
 
 def _chooses(op: ir.Op) -> bool:
     """Freely, or by a plan. A plan reads every state, so a pool would be dealt again for each."""
-    return any(
-        isinstance(node, ir.Choose) or (isinstance(node, ir.Apply) and node.operator == "planned")
-        for node in walk(op)
-    )
+    return any(isinstance(node, ir.Choose) for node in walk(op)) or applies("planned", walk(op))
 
 
 class Fused(NamedTuple):
@@ -166,7 +160,7 @@ class Fusion:
     @property
     def _is_reached(self) -> bool:
         """Whether the next operation is sure to run."""
-        return not any(map(leaves, self._after)) and not can_refuse(*self._after)
+        return not leaves(*self._after) and not can_refuse(*self._after)
 
     def _absorbs(self, op: ir.Op) -> bool:
         if rolls(op) or leaves(op) or not (self._is_reached and _commute(op, self._after)):
@@ -185,7 +179,8 @@ class Fusion:
         elif self._derived.isdisjoint(uses(op) | definitions(op)) and self._can_go_first(op):
             self._before.append(op)
         else:
-            unsettled = definitions(*self._after, *_but_its_own(op))
+            # What is set inside a branch or a loop may be read later in the same one.
+            unsettled = definitions(*self._after) | (definitions(op) if blocks(op) else NONE)
             self._after.append(cast(ir.Op, self._hoisted(op, unsettled, self._is_reached)))
 
     def _can_go_first(self, op: ir.Op) -> bool:
@@ -243,10 +238,10 @@ class Fusion:
 
     def _is_known(self, term: ir.Term, unsettled: Names, sure: bool, own: Names = NONE) -> bool:
         read = uses(term) - own
-        if not sure and any(isinstance(n, ir.Apply) and n.operator == "within" for n in walk_calls(term)):
+        if not sure and applies("within", walk_calls(term)):
             return False
-        rolls = isinstance(term, ir.Call) and term.routine.rolls
-        return not rolls and read <= self._derived | self._needed and unsettled.isdisjoint(read)
+        is_roll = isinstance(term, ir.Call) and term.routine.rolls
+        return not is_roll and read <= self._derived | self._needed and unsettled.isdisjoint(read)
 
     def _named(self, term: ir.Term, sure: bool) -> ir.Term:
         name, place = temporary(), self._reveal.place
@@ -283,11 +278,6 @@ def _within(node: ir.Node, change: Callable[[ir.Node], ir.Node]) -> ir.Node:
     """The call that a list or a measure is taken of must stay a call."""
     kept = node.call if isinstance(node, ir.Items) else node.subject if isinstance(node, ir.Measure) else None
     return rebuilt(node, lambda child: rebuilt(child, change) if child is kept else change(child))
-
-
-def _but_its_own(op: ir.Op) -> tuple[ir.Op, ...]:
-    """What may be set while the operation is still reading."""
-    return (op,) if isinstance(op, ir.Branch | ir.For | ir.Loop) else ()
 
 
 def _with_one_return(block: ir.Block) -> ir.Block:

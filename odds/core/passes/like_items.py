@@ -10,26 +10,14 @@ from dataclasses import replace
 from enum import Enum
 
 from odds.core import ir
-from odds.core.analysis import (
-    Names,
-    children,
-    definitions,
-    live_before,
-    uses,
-    walk,
-    walk_calls,
-    with_blocks,
-)
+from odds.core.analysis import Names, children, definitions, live_before, uses, walk, walk_calls, with_blocks
+from odds.language.builtins import COMPARISONS, ORDER_FREE
 
 _Kind = Enum("_Kind", "PLAIN LIST BAG PLACE PLACES")
 """What reordering the list does to a value: nothing; the same; another order; another place; or other places."""
 _PLAIN, _LIST, _BAG, _PLACE, _PLACES = _Kind
 _RESULTS: dict[tuple[object, ...], _Kind] = {
-    **{
-        (name, items): _PLAIN
-        for name in ("sum", "count", "any", "all", "min", "max", "sorted", "sets")
-        for items in (_LIST, _BAG)
-    },
+    **{(name, items): _PLAIN for name in ORDER_FREE for items in (_LIST, _BAG)},
     **{(name, _PLAIN, items): _PLAIN for name in ("in", "highest", "lowest") for items in (_LIST, _BAG)},
     **dict.fromkeys(
         [("count", _PLACES), ("in", _PLACE, _PLACES), ("==", _PLACE, _PLACE), ("!=", _PLACE, _PLACE)], _PLAIN
@@ -37,7 +25,7 @@ _RESULTS: dict[tuple[object, ...], _Kind] = {
     ("lookup", _LIST, _PLACE, _PLAIN): _PLAIN,
     ("replaced", _LIST, _PLACE, _PLAIN): _LIST,
 }
-_NEVER_FAIL = ("<", "<=", ">", ">=", "==", "!=", "not", "sum", "count")
+_NEVER_FAIL = (*COMPARISONS, "not", "sum", "count")
 
 
 class _ToldApart(Exception):

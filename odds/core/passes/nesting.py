@@ -12,18 +12,21 @@ from odds.core.analysis import (
     NONE,
     Names,
     always_returns,
+    contains,
     definitions,
+    leaves,
     live_before,
     operations,
     outlined,
+    rolls,
     with_blocks,
 )
 from odds.core.expressions import temporary
-from odds.core.passes.fusion import Fusion, earning_apart, leaves, lists_after, rolled_apart, rolls
+from odds.core.passes.fusion import Fusion, earning_apart, lists_after, rolled_apart
 
 
 def run(block: ir.Block, live: Names) -> ir.Block:
-    if not any(isinstance(op, ir.Reveal) for op in operations(block)):
+    if not contains(ir.Reveal, *block):
         return block
     done: list[ir.Op] = []
     rest = tuple(part for op in block for part in rolled_apart(op))
@@ -36,7 +39,7 @@ def run(block: ir.Block, live: Names) -> ir.Block:
 
 def _nested(first: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
     match first:
-        case ir.Reveal(lists=(ir.Pool(),), body=(), apart=False) if any(map(rolls, rest)):
+        case ir.Reveal(lists=(ir.Pool(),), body=(), apart=False) if rolls(*rest):
             lists = frozenset(first.outputs)
         case _:
             return None
@@ -47,15 +50,15 @@ def _nested(first: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
         lists = lists_after(rest[end], lists)
         end += 1
     inside, after = rest[:end], rest[end:]
-    if any(map(leaves, inside)):
+    if leaves(*inside):
         if not always_returns(rest):
             return None
         inside, after = rest, ()
-    if not (any(map(rolls, inside)) and all(map(_fits, operations(inside)))):
+    if not (rolls(*inside) and all(map(_fits, operations(inside)))):
         return None
     if not Fusion(first, rest, live).result().hands_on_a_list:
         return None
-    if any(map(leaves, inside)):
+    if leaves(*inside):
         given = ir.Draw(name := temporary(), outlined(rest, ir.Const(None), first.place, True), first.place)
         return replace(first, body=(given,), outputs=(name,)), ir.Return(ir.Var(name), first.place)
     inside, earned = earning_apart(inside, NONE)

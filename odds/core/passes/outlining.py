@@ -6,7 +6,7 @@ A routine remembers its results, so those lines then run once for all the frames
 from __future__ import annotations
 
 from odds.core import ir
-from odds.core.analysis import Names, definitions, live_before, operations, outlined, uses, with_blocks
+from odds.core.analysis import Names, contains, definitions, live_before, outlined, uses, with_blocks
 from odds.core.expressions import listing, temporary
 
 _LONGEST = 40
@@ -49,10 +49,9 @@ def _ends(block: ir.Block, start: int, live: list[Names]) -> list[int]:
         return []
     temporaries, copies, ends, rolls = set[str](), set[str](), list[int](), False
     for end, op in enumerate(block[start : start + _LONGEST], start + 1):
-        inner = list(operations((op,)))
-        if any(isinstance(one, ir.Return | ir.Choose | ir.Observe | ir.Loop) for one in inner):
+        if contains(ir.Return | ir.Choose | ir.Observe | ir.Loop, op):
             break
-        rolls |= any(isinstance(one, ir.Draw | ir.Reveal) for one in inner)
+        rolls |= contains(ir.Draw | ir.Reveal, op)
         temporaries.update(name for name in definitions(op) if name[0] == "#")
         if isinstance(op, ir.Let) and isinstance(op.value, ir.Var) and uses(op) <= temporaries:
             copies.add(op.name)

@@ -14,6 +14,7 @@ from odds.core import ir
 from odds.core.analysis import (
     NONE,
     Names,
+    applies,
     bound,
     children,
     definitions,
@@ -25,9 +26,9 @@ from odds.core.analysis import (
     walk_calls,
 )
 from odds.core.expressions import listing, temporary
+from odds.language.builtins import ORDER_FREE
 
 _TERMS = get_args(ir.Term)
-_ANY_ORDER = ("sum", "count", "any", "all", "min", "max", "sorted", "sets")
 
 
 class _ToldApart(Exception):
@@ -92,8 +93,7 @@ class _Views:
         if not (seen | reused).isdisjoint(lists | cards):
             raise _ToldApart
         self.found: list[tuple[str, ir.Term]] = []
-        for op in block:
-            self._visit(op)
+        self._each(block)
 
     def _set_otherwise(self, op: ir.Op) -> Names:
         """The variables that this operation itself sets to anything but these cards."""
@@ -136,7 +136,7 @@ class _Views:
                 self._passed_on(node.deck)
                 self._each(size for _, size, _ in node.sizes)
             case ir.Apply(operator=name, operands=(ir.Each(binders=(binder,)) as each,)) if (
-                name in _ANY_ORDER and self._is_list(binder.source)
+                name in ORDER_FREE and self._is_list(binder.source)
             ):
                 self._passed_on(binder.source)
                 only_counted = name == "count" and isinstance(each.item, ir.Var)
@@ -171,8 +171,5 @@ class _Views:
     def _is_view(self, node: ir.Node, held: Names) -> bool:
         if len(held) != 1 or not held <= self._cards or (isinstance(node, ir.Call) and node.routine.rolls):
             return False
-        promises = any(isinstance(part, ir.Apply) and part.operator == "within" for part in walk_calls(node))
-        outside = uses(node) - held
-        return (
-            not promises and self._varies.isdisjoint(outside) and not any(name[0] == "#" for name in outside)
-        )
+        varies = any(name in self._varies or name[0] == "#" for name in uses(node) - held)
+        return not (varies or applies("within", walk_calls(node)))

@@ -5,7 +5,6 @@ Sums, and folds such as `and` and `max`, are flattened, so that their operands c
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,12 +12,9 @@ from math import inf
 from typing import TypeAlias, cast
 
 from odds.core.operators import Function
+from odds.language.builtins import COMPARISONS
 from odds.language.values import Rational, Value, whole
 
-COMPARISONS = {
-    **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
-    **{"==": operator.eq, "!=": operator.ne},
-}
 MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _AGAINST_NONE = {(">", 0): True, (">=", 1): True, ("!=", 0): True}
 _AGAINST_NONE |= {("<=", 0): False, ("<", 1): False, ("==", 0): False}
@@ -43,6 +39,13 @@ class Node:
     """Whether it depends on a stand-in for a variable of a loop."""
 
     name = "a count"
+
+    @property
+    def factors(self) -> tuple[Rational, ...]:
+        """What each operand is multiplied by. The `detail` of a sum is its constant, and then these."""
+        return (
+            cast("tuple[Rational, ...]", self.detail)[1:] if self.op == "sum" else (1,) * len(self.operands)
+        )
 
 
 Sym: TypeAlias = "Node | Value"

@@ -17,8 +17,8 @@ from operator import le, sub
 from typing import NamedTuple, cast
 
 from odds.core import ir
+from odds.core.analysis import rolls
 from odds.core.operators import sort_key
-from odds.core.passes.fusion import rolls
 from odds.dice.pmf import Pmf, gather
 from odds.dice.transfer import BITS_A_STEP, Packed, width_for
 from odds.dice.unbounded import Tail, Undecided, seal, unseal
@@ -137,7 +137,7 @@ class _Deal:
 
 
 def _deals(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: State) -> Iterator[_Deal]:
-    for by_place in (False,) if any(map(rolls, op.body)) else (False, True):
+    for by_place in (False,) if rolls(*op.body) else (False, True):
         trace, finds_cases = Rolls(runtime, prod(lot.total for lot in lots), cases), False
         places: list[tuple[Group, list[Node], bool]] = []
         with suppress(Untraceable):
@@ -165,14 +165,7 @@ def _schedules(
     dice = [*(lot.faces for lot in counts), *(group.faces for group, _, _ in places)]
     carry = all(type(weight) is int for faces in dice for _, weight in faces)
     if counts and carry and not any(lot.is_deck for lot in counts):
-        groups = [
-            (
-                lot.sizes[0],
-                [(node, weight) for (node,), (_, weight) in zip(lot.inputs, lot.faces, strict=True)],
-            )
-            for lot in counts
-        ]
-        if at_once := summed(groups, nodes, outputs, runtime.meter):
+        if at_once := summed(counts, nodes, outputs, runtime.meter):
             trace.places.clear()
             yield Schedule(at_once, nodes, outputs, carry=False)
             return
@@ -242,7 +235,7 @@ def _together(counts: list[Counts], uses: dict[Node, list[object]]) -> list[Coun
 def _face_orders(counts: list[Counts], nodes: list[Node], outputs: list[Sym]) -> Iterator[Order]:
     uses: dict[Node, list[object]] = {node: [node] for node in outputs if isinstance(node, Node)}
     for node in nodes:
-        factors = cast("tuple[object, ...]", node.detail)[1:] if node.op == "sum" else node.operands
+        factors = node.factors if node.op == "sum" else node.operands
         for operand, factor in zip(node.operands, factors, strict=True):
             if isinstance(operand, Node):
                 uses.setdefault(operand, []).append((node, factor))

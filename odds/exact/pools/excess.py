@@ -26,12 +26,9 @@ def without_excess(trace: Trace, nodes: list[Node], outputs: list[Sym]) -> list[
             unsure[node] = node.operands[0], 1
             node.op, node.operands, node.detail = "sum", (), (0,)
             continue
-        factors = (
-            cast("tuple[Rational, ...]", node.detail)[1:] if node.op == "sum" else [1] * len(node.operands)
-        )
         parts = [
             (unsure[part][0], unsure[part][1] * (1 if factor > 0 else -1))
-            for part, factor in zip(node.operands, factors, strict=True)
+            for part, factor in zip(node.operands, node.factors, strict=True)
             if isinstance(part, Node) and part in unsure
         ]
         if not parts:

@@ -6,10 +6,8 @@ from contextlib import suppress
 from operator import getitem
 
 from odds.core import ir
-from odds.core.analysis import definitions, live_before, operations, uses
+from odds.core.analysis import definitions, leaves, live_before, operations, rolls, uses
 from odds.core.expressions import branch, listing
-from odds.core.passes.fusion import leaves, rolls
-from odds.errors import Place
 from odds.exact.pools.dataflow import NUMBER, Sym, Untraceable, kind_of
 from odds.exact.pools.multisets import Bag, is_truth
 from odds.exact.pools.positions import by_faces
@@ -28,11 +26,11 @@ class Loops(Trace):
         self.block(op.body, env)
         if Bag in (type(env[name]) for name in changed) and not (leaves(op) or op in self.unrolling):
             with suppress(Untraceable):
-                env |= Rounds(self, (_unless(op.until, op.body, op.place),), env, changed).after(None)
+                env |= Rounds(self, (branch(op.until, (), op.body, op.place),), env, changed).after(None)
                 return
         self.unrolling.append(op)
         try:
-            self.block((_unless(op.until, (op,), op.place),), env)
+            self.block((branch(op.until, (), (op,), op.place),), env)
         finally:
             self.unrolling.pop()
 
@@ -120,7 +118,3 @@ class Loops(Trace):
         for index, name in enumerate(changed):
             kind = kind_of(env[name])
             env[name] = self.effect(getitem, [after, index], kind and max(kind, NUMBER))
-
-
-def _unless(test: ir.Term, body: ir.Block, place: Place) -> ir.Op:
-    return branch(test, (), body, place)

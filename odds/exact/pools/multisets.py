@@ -301,17 +301,6 @@ class Multisets(Dataflow):
                     return self.at(self.bag([*entries, (low, place)], "given"), place)
         return super().pick(test, then, otherwise)
 
-    def extreme(self, name: str, values: Iterable[Sym]) -> Sym:
-        """The greatest of a list joins the fold, so that it is not remembered beside it."""
-        flat: list[Sym] = []
-        for value in values:
-            entries, place = self.ranks.get(value, ([], 0)) if isinstance(value, Node) else ([], 0)
-            if name == "max" and place == 1 and kind_of(entries[-1][0]) == COUNT:
-                flat += [entries[-1][0], *(self.times(item, self.present(n)) for item, n in entries[:-1])]
-            else:
-                flat.append(value)
-        return super().extreme(name, flat)
-
     def _running(self, entries: list[Entry]) -> list[Sym]:
         totals: list[Sym] = [0]
         for _, times in entries:

@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from odds.core import ir
 from odds.core.analysis import definitions, rebuilt, uses
-from odds.exact.pools.dataflow import COMPARISONS, COUNT, Sym, Untraceable
+from odds.exact.pools.dataflow import COUNT, Sym, Untraceable
 from odds.exact.pools.multisets import Bag
+from odds.language.builtins import COMPARISONS
 from odds.language.values import Value
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,11 +13,10 @@ from operator import mul
 from typing import NamedTuple, TypeGuard, cast
 
 from odds.core import ir
-from odds.core.analysis import bound, uses, walk
+from odds.core.analysis import applies, bound, rolls, uses, walk
 from odds.core.expressions import listing
 from odds.core.faults import at
 from odds.core.operators import Items, descending, drawable
-from odds.core.passes.fusion import rolls
 from odds.dice import totals
 from odds.dice.costs import make_room, multisets
 from odds.dice.exploding import separate
@@ -185,12 +184,15 @@ class Revealer:
         if any(isinstance(lot, Dice) and lot.or_more for lot in lots):
             with suppress(Untraceable, Undecided, *FAILURES):
                 hash(read)
-                return dealt(self._runtime.strict(), self._op, lots, dict(zip(self._read, read, strict=True)))
+                return self._dealt(lots, read)
             return Pmf({}, 1)
         if seal(read) is not read:
             return self._listed(lots, read)
         key = tuple(lots), read
         return self._known.get(key) or self._known.keep(key, self._cheapest(lots, read).reduced())
+
+    def _dealt(self, lots: list[Lot], read: Frame, most: float = inf) -> Pmf[Value]:
+        return dealt(self._runtime.strict(), self._op, lots, dict(zip(self._read, read, strict=True)), most)
 
     def _cheapest(self, lots: list[Lot], read: Frame) -> Pmf[Value]:
         lots = [lot._replace(as_sets=True) if self._is_read_as_sets(lot) else lot for lot in lots]
@@ -199,19 +201,11 @@ class Revealer:
         most = min(40 * ways, 8 * _MOST_PARTITIONS) if as_sets else inf
         if ways <= FEW_WAYS * (5 if as_sets else 1) or not (self._op.body or closed != lots):
             return self._listed(lots, read)
-        attempts = (
-            [closed]
-            if closed == lots
-            else [lots]
-            if ways < _FEW_OPEN_WAYS
-            else [lots, list(map(_evened, lots)), closed]
-        )
+        attempts = [lots] if ways < _FEW_OPEN_WAYS else [lots, list(map(_evened, lots)), closed]
         failure = None
         for attempt, _ in groupby(attempts):
             try:
-                found = dealt(
-                    self._runtime.strict(), self._op, attempt, dict(zip(self._read, read, strict=True)), most
-                )
+                found = self._dealt(attempt, read, most)
             except (Untraceable, Undecided, *FAILURES) as error:
                 failure = error
                 continue
@@ -228,7 +222,7 @@ class Revealer:
             return self._listed(lots, read)
         except OverBudget:
             # Too many ways to find the fault again, in the rules' own order.
-            if isinstance(failure, FAILURES) and not _tries_ahead(self._op):
+            if isinstance(failure, FAILURES) and not applies("attempt", walk(self._op)):
                 raise failure from None
             raise
 
@@ -290,7 +284,7 @@ class Revealer:
 
 def _apart(op: ir.Reveal, names: tuple[str, ...], body: ir.Block) -> ir.Routine | None:
     """For a body that rolls: the same as a routine, with the first pool on a line of its own."""
-    if not any(map(rolls, op.body)):
+    if not rolls(*op.body):
         return None
     first = replace(op, body=(), outputs=bound(op.lists[0]), apart=True)
     return ir.Routine(names, (first, *body), True, op.place)
@@ -316,10 +310,6 @@ def _one_for_each_partition(group: Group) -> Pmf[Value]:
     return Pmf({sum(map(mul, faces, sets), ()): ways for sets, ways in shapes}, group.sides**group.size)
 
 
-def _tries_ahead(op: ir.Reveal) -> bool:
-    return any(isinstance(node, ir.Apply) and node.operator == "attempt" for node in walk(op))
-
-
 def _evened(lot: Lot) -> Lot:
     """With all its dice cut off at the same value, so that one open-ended face is above every other."""
     parts = lot.parts if isinstance(lot, Dice) else ()
@@ -335,19 +325,26 @@ def _evened(lot: Lot) -> Lot:
             group.size,
         )
 
-    return lot._replace(parts=tuple(part._replace(group=cut(part.group)) for part in parts))
+    return _with_groups(lot, cut)
 
 
 def _closed(lot: Lot) -> Lot:
     """Without the far end of its exploding dice, which is then left undecided."""
-    if isinstance(lot, Cards) or not any(group.is_open for group, _ in lot.parts):
-        return lot
-    groups = (
-        g._replace(faces=tuple(f for f in g.faces if type(f[0]) not in (Tail, Sealed))) for g, _ in lot.parts
+
+    def cut(group: Group) -> Group:
+        return group._replace(
+            faces=tuple(face for face in group.faces if type(face[0]) not in (Tail, Sealed))
+        )
+
+    return (
+        _with_groups(lot, cut)
+        if isinstance(lot, Dice) and any(group.is_open for group, _ in lot.parts)
+        else lot
     )
-    return lot._replace(
-        parts=tuple(part._replace(group=group) for part, group in zip(lot.parts, groups, strict=True))
-    )
+
+
+def _with_groups(lot: Dice, change: Callable[[Group], Group]) -> Dice:
+    return lot._replace(parts=tuple(part._replace(group=change(part.group)) for part in lot.parts))
 
 
 def _length(lot: Lot) -> int:

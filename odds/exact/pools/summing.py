@@ -12,24 +12,24 @@ from typing import cast
 
 from odds.dice.sums import Weights, multiply, power
 from odds.exact.pools.dataflow import WHOLE, Node, Sym
+from odds.exact.pools.rolling import Counts
 from odds.exact.pools.scheduling import Move, Order, Step
 from odds.language.values import Rational, whole
 from odds.limits import Meter
 
-Dice = tuple[int, list[tuple[Node, int]]]
-"""How many there are; and for each face, the input that counts it, and its weight."""
 _MOST_SUMS = 3
 
 
-def summed(groups: list[Dice], nodes: list[Node], outputs: list[Sym], meter: Meter) -> Order | None:
+def summed(lots: list[Counts], nodes: list[Node], outputs: list[Sym], meter: Meter) -> Order | None:
     """None where it is cheaper to deal the faces. Otherwise each sum is given an input for these dice's part in it."""
-    counts = {node for _, faces in groups for node, _ in faces}
+    counts = {node for lot in lots for (node,) in lot.inputs}
+    sizes = [lot.sizes[0] for lot in lots]
     read = [*outputs, *(one for node in nodes if node.op != "sum" for one in node.operands)]
     alone = dict.fromkeys(node for node in read if type(node) is Node and node in counts)
     axes = {frozenset([(node, 1)]): node for node in alone}
     parts: list[tuple[Node, Node, Rational]] = []
     for node in (node for node in nodes if node.op == "sum"):
-        pairs = zip(node.operands, cast("tuple[Rational, ...]", node.detail)[1:], strict=True)
+        pairs = zip(node.operands, node.factors, strict=True)
         if terms := {cast(Node, term): k for term, k in pairs if term in counts and term not in alone}:
             if len(axes) > _MOST_SUMS:
                 return None
@@ -38,17 +38,17 @@ def summed(groups: list[Dice], nodes: list[Node], outputs: list[Sym], meter: Met
             key = frozenset((term, int(k * scale) // common) for term, k in terms.items())
             unit = whole(Fraction(common, scale))
             parts.append((node, axes.setdefault(key, Node("input", (), None, WHOLE)), unit))
-    rows = [[[axis.get(node, 0) for node, _ in faces] for _, faces in groups] for axis in map(dict, axes)]
-    lows = [sum(size * min(some) for (size, _), some in zip(groups, row, strict=True)) for row in rows]
-    highs = [sum(size * max(some) for (size, _), some in zip(groups, row, strict=True)) for row in rows]
+    rows = [[[axis.get(node, 0) for (node,) in lot.inputs] for lot in lots] for axis in map(dict, axes)]
+    lows = [sum(size * min(some) for size, some in zip(sizes, row, strict=True)) for row in rows]
+    highs = [sum(size * max(some) for size, some in zip(sizes, row, strict=True)) for row in rows]
     spans = [high - low + 1 for low, high in zip(lows, highs, strict=True)]
     strides = [prod(spans[:at]) for at in range(len(spans))]
-    dice: list[Weights] = [{} for _ in groups]
-    for at, (_, faces) in enumerate(groups):
-        for face, (_, weight) in enumerate(faces):
+    dice: list[Weights] = [{} for _ in lots]
+    for at, lot in enumerate(lots):
+        for face, (_, weight) in enumerate(lot.faces):
             digits = sum(stride * row[at][face] for stride, row in zip(strides, rows, strict=True))
             dice[at][digits] = dice[at].get(digits, 0) + weight
-    if prod(spans) > 500 + 4 * sum(len(die) * size**2 for die, (size, _) in zip(dice, groups, strict=True)):
+    if prod(spans) > 500 + 4 * sum(len(die) * size**2 for die, size in zip(dice, sizes, strict=True)):
         return None
     for node, part, unit in parts:
         node.operands, node.detail = (
@@ -59,7 +59,7 @@ def summed(groups: list[Dice], nodes: list[Node], outputs: list[Sym], meter: Met
     @cache
     def deal(_: None) -> list[Move]:
         total = {-sum(stride * low for stride, low in zip(strides, lows, strict=True)): 1}
-        for die, (size, _faces) in zip(dice, groups, strict=True):
+        for die, size in zip(dice, sizes, strict=True):
             total = multiply(total, power(dict(sorted(die.items())), size, meter), meter)
         meter.spend(len(total))
         columns = [

@@ -11,27 +11,16 @@ from math import inf
 from typing import NoReturn, assert_never
 
 from odds.core import ir
-from odds.core.analysis import Names, uses
+from odds.core.analysis import Names, rolls, uses
 from odds.core.faults import Fault
 from odds.core.operators import Function
-from odds.core.passes.fusion import rolls
 from odds.dice.unbounded import Open, Undecided
 from odds.errors import OddsError, Place
-from odds.exact.pools.dataflow import (
-    COMPARISONS,
-    COUNT,
-    NUMBER,
-    OTHER,
-    TRUTH,
-    WHOLE,
-    Node,
-    Sym,
-    Untraceable,
-    kind_of,
-)
+from odds.exact.pools.dataflow import COUNT, NUMBER, OTHER, TRUTH, WHOLE, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.multisets import Bag, Entry, Multisets, is_truth
 from odds.exact.pools.positions import by_faces
 from odds.exact.runtime import FAILURES, Runtime
+from odds.language.builtins import COMPARISONS
 from odds.language.values import Value
 
 Env = dict[str, Sym]
@@ -171,7 +160,7 @@ class Trace(Multisets, ABC):
                 return self.effects[-1]
             case ir.Call(routine=routine):
                 arguments = [self.term(argument, env) for argument in term.arguments]
-                if Bag in map(type, arguments) and not any(map(rolls, routine.body)):
+                if Bag in map(type, arguments) and not rolls(*routine.body):
                     return self._called(routine, arguments)
                 return self.effect(self.runtime.function(routine), arguments)
             case ir.Measure() | ir.Start():

@@ -12,7 +12,17 @@ from odds.language.checking.look_checker import LookChecker
 from odds.language.checking.placement import follow_rolls, guard_conditions, guard_step
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
 from odds.language.secrets import guard_secrets
-from odds.language.types import ANY, NUMBER, TRUTH, Kind, joined, kind_of_domain, list_of, tables_in
+from odds.language.types import (
+    ANY,
+    NUMBER,
+    TRUTH,
+    Kind,
+    joined,
+    kind_of_domain,
+    kind_of_input,
+    list_of,
+    tables_in,
+)
 
 _HOMES: dict[type, tuple[str, tuple[str, ...], str]] = {
     s.Give: (
@@ -194,10 +204,7 @@ class Checker(LookChecker):
 
     def question(self, question: d.Question) -> None:
         self._no_terms(question)
-        known = {}
-        for one in question.parameters:
-            kind = kind_of_domain(one.domain)
-            known[one.name] = Kind("optional", fields=(("", kind),)) if one.optional else kind
+        known = {parameter.name: kind_of_input(parameter) for parameter in question.parameters}
         self._block(question.body, known, frame := _Frame("question"))
         if not frame.skipped:
             follow_rolls(self.model, question.body, set(), False)

@@ -26,6 +26,8 @@ class CollectionChecker(ExpressionChecker):
         self._orders = [note for note in model.outcomes.values() if note.ordered]
 
     def _operation(self, node: s.Operation, known: Environment) -> Kind:
+        if node.name in ("==", "!="):
+            return self._equality(node, known)
         if node.name in ("bag", "pool"):
             return self._gathered(node, known)
         if node.name in ("without", "take"):
@@ -36,8 +38,8 @@ class CollectionChecker(ExpressionChecker):
             for count in node.operands[:-1]:
                 self.expect(count, NUMBER, known)
             return list_of(list_of(self.expect(node.operands[-1], list_of(ANY), known).item, "bag"))
-        if node.name == "sets" and (items := node.operands[0]).place == node.place:
-            if self.kind(items, known).item.name == "list":
+        if node.name == "sets" and (gathered := node.operands[0]).place == node.place:
+            if self.kind(gathered, known).item.name == "list":
                 self.elaboration.note(node, "slip", lambda: slips.faulted(node, slips.SETS_OF_LISTS))
         if not self._orders or node.name not in (*_COMPARISONS, *_PICKS):
             return super()._operation(node, known)
@@ -142,17 +144,20 @@ class CollectionChecker(ExpressionChecker):
         self.elaboration.note(node, (order, is_bag), kept_in_order, certain=before.item != ANY)
         return list_of(self.fit(value, new, before.item.opened()), "bag" if is_bag else "")
 
-    def compared(self, node: s.Operation, left: Kind, right: Kind) -> None:
+    def _equality(self, node: s.Operation, known: Environment) -> Kind:
         """A hand equals any list of the same cards."""
-        super().compared(node, left, right)
+        left, right = (self.kind(operand, known) for operand in node.operands)
+        self.fit(node.operands[1], right, left)
 
         def as_bags() -> s.Expr:
             return replace(
-                node, operands=tuple(s.Operation(one.place, "bag", (one,)) for one in node.operands)
+                node, operands=tuple(s.Operation(side.place, "bag", (side,)) for side in node.operands)
             )
 
         mixed = left.name == right.name == "list" and (left.gathered == "bag") != (right.gathered == "bag")
         self.elaboration.note(node, mixed, as_bags if mixed else None, certain=ANY not in (left, right))
+        _refuse_double_meaning(node.operands[1], known)
+        return TRUTH
 
     def item(self, node: s.Lookup, holder: Kind) -> Kind:
         order = self._order_within(node.holder, holder)
@@ -189,3 +194,11 @@ class CollectionChecker(ExpressionChecker):
 
 def _ranked(outcomes: s.Expr, order: d.Note) -> s.Expr:
     return by_position(s.Operation(outcomes.place, "sorted", (outcomes,)), order)
+
+
+def _refuse_double_meaning(node: s.Expr, known: Environment) -> None:
+    """After `is`, a bare word is an outcome first. That must not hide a variable that holds an outcome."""
+    if isinstance(node, s.Literal) and node.value == (word := node.place.text.lower()):
+        if known.get(word, ANY).name == "name":
+            help = f'write `== {word}` for the variable, or `is "{word}"` for the outcome'
+            raise RulebookError(f"`{word}` is both a variable and an outcome", node.place, help)

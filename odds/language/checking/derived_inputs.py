@@ -15,7 +15,7 @@ from odds.language import syntax as s
 from odds.language.checking.checker import Checker
 from odds.language.resolving.component_names import ComponentResolver
 from odds.language.resolving.names import Scope
-from odds.language.types import TRUTH, Kind, kind_of_domain, list_of
+from odds.language.types import TRUTH, Kind, kind_of_domain, kind_of_input, list_of
 from odds.language.values import Value
 
 GIVEN = "given {}".format
@@ -151,8 +151,7 @@ class _Linker(ComponentResolver):
         lists = tuple(one for name, one in per_row.items() if name in read)
         known = {one.name: list_of(kind_of_domain(one.cell.domain)) for one in lists}
         for one in needs:
-            kind = kind_of_domain(one.domain)
-            known[one.name] = Kind("optional", fields=(("", kind),)) if one.optional else kind
+            known[one.name] = kind_of_input(one)
             known[GIVEN(one.name)] = TRUTH
         self.checker.expect(value, wanted, known)
         return replace(aside, value=value, needs=needs, lists=lists)

@@ -9,7 +9,7 @@ from odds.errors import RulebookError
 from odds.language import syntax as s
 
 
-class _Reading(NamedTuple):
+class _Meaning(NamedTuple):
     way: Hashable
     rewrite: Callable[[], s.Expr] | None
     certain: bool
@@ -17,16 +17,16 @@ class _Reading(NamedTuple):
 
 class Elaboration:
     def __init__(self) -> None:
-        self._readings: dict[s.Node, _Reading] = {}
+        self._meanings: dict[s.Node, _Meaning] = {}
         self._done: dict[s.Node, s.Node] = {}
 
     def note(
         self, node: s.Expr, way: Hashable, rewrite: Callable[[], s.Expr] | None = None, certain: bool = True
     ) -> None:
         """A rule is checked for each mix of kinds that it is called with, and all must read a node the same way."""
-        earlier = self._readings.get(node)
+        earlier = self._meanings.get(node)
         if not (earlier and earlier.certain):
-            self._readings[node] = _Reading(way, rewrite, certain)
+            self._meanings[node] = _Meaning(way, rewrite, certain)
         elif certain and earlier.way != way:
             message = (
                 "this would mean different things for the different kinds of value that the rule is given"
@@ -35,17 +35,13 @@ class Elaboration:
 
     def apply(self, *nodes: s.Node) -> None:
         """Rewrites what is under the nodes, in place, as the model knows its declarations by identity."""
-        if any(reading.rewrite for reading in self._readings.values()):
+        if any(meaning.rewrite for meaning in self._meanings.values()):
             for node in nodes:
                 self.rewritten(node)
 
     def rewritten(self, node: s.Node) -> s.Node:
         if node not in self._done:
-            for name, part in vars(node).items():
-                if isinstance(part, s.Node):
-                    setattr(node, name, self.rewritten(part))
-                elif type(part) is tuple and part and all(isinstance(item, s.Node) for item in part):
-                    setattr(node, name, tuple(map(self.rewritten, part)))
-            reading = self._readings.get(node)
-            self._done[node] = reading.rewrite() if reading and reading.rewrite else node
+            vars(node).update(vars(s.rebuilt(node, self.rewritten)))
+            meaning = self._meanings.get(node)
+            self._done[node] = meaning.rewrite() if meaning and meaning.rewrite else node
         return self._done[node]

@@ -199,17 +199,12 @@ class ExpressionChecker(ABC):
                 help = "`is given` is for a question's inputs that are marked `, optional`"
                 raise RulebookError("this always has a value here", operands[0].place, help)
             return TRUTH
-        if name in ("==", "!="):
-            self.compared(node, *(self.kind(operand, known) for operand in operands))
-            _refuse_double_meaning(operands[1], known)
-            return TRUTH
         if name == "in":
             left, items = self.kind(operands[0], known), self.expect(operands[1], list_of(ANY), known)
             self.fit(operands[0], left, items.item.opened())
-            for item in (
-                getattr(operands[1], "operands", ()) if getattr(operands[1], "name", "") == "list" else ()
-            ):
-                self.fit(item, self.kind(item, known), left)
+            if isinstance(written := operands[1], s.Operation) and written.name == "list":
+                for option in written.operands:
+                    self.fit(option, self.kind(option, known), left)
             return TRUTH
         if name == "list":
             kinds = [self.kind(operand, known) for operand in operands]
@@ -218,9 +213,6 @@ class ExpressionChecker(ABC):
                 item = self.fit(operand, kind, item)
             return list_of(item)
         return self.applied(node, [self.kind(operand, known) for operand in operands])
-
-    def compared(self, node: s.Operation, left: Kind, right: Kind) -> None:
-        self.fit(node.operands[1], right, left)
 
     def item(self, node: s.Lookup, holder: Kind) -> Kind:
         return holder.item
@@ -314,11 +306,3 @@ class ExpressionChecker(ABC):
 
 def _kind_of_literal(node: s.Literal) -> Kind:
     return ANY if is_stand_in(node) else kind_of(node.value)
-
-
-def _refuse_double_meaning(node: s.Expr, known: Environment) -> None:
-    """After `is`, a bare word is an outcome first. That must not hide a variable that holds an outcome."""
-    if isinstance(node, s.Literal) and node.value == (word := node.place.text.lower()):
-        if known.get(word, ANY).name == "name":
-            help = f'write `== {word}` for the variable, or `is "{word}"` for the outcome'
-            raise RulebookError(f"`{word}` is both a variable and an outcome", node.place, help)

@@ -44,13 +44,7 @@ def follow_rolls(model: d.Model, lines: s.Block, rolled: set[str], by_chance: bo
         return model.rolls(node) or bool(s.variables_read(node) & rolled)
 
     for line in lines:
-        inner = [part for part in s.children(line) if isinstance(part, s.Line)]
-        inner += [part for arm in getattr(line, "arms", ()) for part in arm.body]
-        own = [
-            getattr(part, "test", part) if isinstance(part, s.Arm) else part
-            for part in s.children(line)
-            if not isinstance(part, s.Line)
-        ]
+        own = s.heads(line)
         shown = line.value if isinstance(line, s.Show) else None
         for node in s.walk(*own):
             measured = isinstance(node, s.Measure) and node is not shown
@@ -72,7 +66,7 @@ def follow_rolls(model: d.Model, lines: s.Block, rolled: set[str], by_chance: bo
                 model.random_shows.add(line)
         elif isinstance(line, s.Assign | s.Deal | s.Repeat | s.For) and (chancy or varies(line)):
             rolled |= s.variables_set(line)
-        follow_rolls(model, tuple(inner), rolled, chancy)
+        follow_rolls(model, sum(s.blocks(line), ()), rolled, chancy)
 
 
 def guard_conditions(lines: s.Block) -> None:

@@ -2,7 +2,7 @@
 
 from odds.language.markdown.document import Document, Grid, GridRow, Passage, Unread
 from odds.language.markdown.fences import is_odds
-from odds.language.markdown.html import embedded_markdown, html_tables, with_embedded
+from odds.language.markdown.html import html_tables, with_embedded
 from odds.language.markdown.parser import new_parser
 from odds.language.markdown.reading import read_markdown
 
@@ -12,7 +12,6 @@ __all__ = [
     "GridRow",
     "Passage",
     "Unread",
-    "embedded_markdown",
     "html_tables",
     "is_odds",
     "new_parser",

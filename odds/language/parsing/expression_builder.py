@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 from lark import Token, Tree
 
@@ -33,14 +33,12 @@ _SIGNS = {
     "%": "mod",
     "**": "^",
 }
-_QUERIES = {"wait": "wait", "ever": "ever", "highest": "highest", "lowest": "lowest", "plan": "plan"}
 _LONGEST_NUMBER = 1000
 
 
-class _Typed(NamedTuple):
+class _Typed(s.Node):
     """A modifier of dice as it was typed, and what it stands for."""
 
-    place: Place
     text: str
     modifiers: list[s.Modifier]
 
@@ -132,6 +130,8 @@ class ExpressionBuilder:
     def group(self, opening: Token, inner: s.Expr, closing: Token) -> s.Expr:
         return inner if isinstance(inner, s.Word) else replace(inner, place=self._at(opening, closing))
 
+    bracketed = group
+
     def infix(self, left: s.Expr, sign: Token, right: s.Expr) -> s.Expr:
         return s.Operation(self._at(left, right), _SIGNS.get(sign, str(sign)), (left, right))
 
@@ -182,9 +182,6 @@ class ExpressionBuilder:
 
     list_of_faces = listed
 
-    def bracketed(self, opening: Token, each: s.Expr, closing: Token) -> s.Expr:
-        return self.group(opening, each, closing)
-
     def call(self, name: Token, *rest: s.Expr | Token) -> s.Expr:
         refuse_thousands(arguments := _expressions(rest), extreme=name in ("min", "max"))
         return s.Call(self._at(name, rest[-1]), str(name), arguments)
@@ -229,7 +226,7 @@ class ExpressionBuilder:
         return s.Each(self._at(item, binders[-1].test or binders[-1].source), binders, item)
 
     def query(self, words: Token, subject: s.Expr, steps: s.Expr | None = None) -> s.Expr:
-        return s.Query(self._at(words, steps or subject), _QUERIES[words.split()[0]], subject, steps)
+        return s.Query(self._at(words, steps or subject), words.split()[0], subject, steps)
 
     def late_query(self, subject: s.Expr, words: Token, steps: s.Expr | None = None) -> s.Expr:
         return s.Query(self._at(subject, steps or words), "after" if steps else "end", subject, steps)
@@ -286,7 +283,7 @@ class ExpressionBuilder:
         return _Typed(place, text, modifiers.written(place, word, _SIGNS.get(sign, sign), number))
 
     def dice(self, die: s.Dice, *typed: _Typed) -> s.Expr:
-        place = self._at(die, s.Node(typed[-1].place) if typed else None)
+        place = self._at(die, typed[-1] if typed else None)
         written = (*(die.written or [die.place.text.lower()]), *(modifier.text for modifier in typed))
         every = [modifier for some in typed for modifier in some.modifiers]
         return modifiers.modified(replace(die, place=place, written=written), every)
@@ -294,7 +291,7 @@ class ExpressionBuilder:
     def whole_rolls(self, opening: Token, *rest: s.Expr | Token | _Typed) -> s.Expr:
         typed = [part for part in rest if isinstance(part, _Typed)]
         closing = next(part for part in rest if isinstance(part, Token))
-        place = self._at(opening, s.Node(typed[-1].place) if typed else closing)
+        place = self._at(opening, typed[-1] if typed else closing)
         refuse_thousands(rolls := _expressions(rest))
         if opening == "(" and not typed and self._snippet.is_block:
             raise RulebookError("round brackets hold one value", place, "for a list, write [a, b]")

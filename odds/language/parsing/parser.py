@@ -25,19 +25,15 @@ def parse(snippet: Snippet) -> Tree[Token]:
             raise RulebookError("tabs and spaces are mixed in this indentation", place, help) from None
         help = "line it up with the line that it should follow"
         raise RulebookError("this line's indentation matches no line above it", place, help) from None
-    except _Stuck as stuck:
+    except UnexpectedInput as error:
         from odds.language.parsing.syntax_errors import explained
 
-        raise explained(stuck.args[0], stuck.args[1], snippet) from None
+        raise explained(error, error.interactive_parser.accepts(), snippet) from None
 
 
 @cache
 def _lexer() -> Lexer:
     return Lexer(parser())
-
-
-class _Stuck(Exception):
-    """Holds Lark's error, and the terminals that could have stood there."""
 
 
 @lru_cache(maxsize=200)  # after an edit, most blocks are as they were
@@ -46,7 +42,8 @@ def _tree(code: str, start: str) -> Tree[Token]:
     try:
         return _fed(session, code)
     except UnexpectedInput as error:
-        raise _Stuck(error, session.accepts()) from None
+        error.interactive_parser = session  # the lexer's errors lack it
+        raise
 
 
 def _fed(session: InteractiveParser, code: str) -> Tree[Token]:

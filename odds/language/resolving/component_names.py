@@ -9,7 +9,7 @@ from odds.language import declarations as d
 from odds.language import desugaring, slips
 from odds.language import syntax as s
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
-from odds.language.resolving.names import Resolver, Scope
+from odds.language.resolving.names import Resolver, Scope, unchangeable
 
 _BLANKS = ("blank", "none")
 _TAKE_TWO = {
@@ -57,10 +57,7 @@ class ComponentResolver(Resolver):
             help = f"make a pile of it first: pile = bag({name})"
             raise RulebookError(f"`{name}` is not a deck", node.deck_place, help)
         if node.name not in scope and node.name in self.model.settings:
-            help = "keep what is drawn under a new name"
-            raise RulebookError(
-                f"`{node.name}` is declared elsewhere, so it cannot be changed", node.place, help
-            )
+            raise unchangeable(node, "keep what is drawn under a new name")
         deal = self._parts(node, scope)
         scope[node.name] = False
         return deal
@@ -72,9 +69,7 @@ class ComponentResolver(Resolver):
                 if whole.name not in scope:
                     if is_stand_in(self.resolve(whole, scope)):
                         raise FollowOn
-                    help = "keep a copy under a new name, and change that"
-                    message = f"`{whole.name}` is declared elsewhere, so it cannot be changed"
-                    raise RulebookError(message, whole.place, help)
+                    raise unchangeable(whole, "keep a copy under a new name, and change that")
                 return desugaring.with_part_set(self.resolve(target, scope), sign, self.resolve(value, scope))
             case "whole deck", (s.Word(name=name),):
                 if not self._is_deck(name):

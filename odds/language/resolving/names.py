@@ -10,7 +10,7 @@ from typing import cast
 from odds.errors import TYPED, Place, RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
-from odds.language.builtins import FUNCTIONS
+from odds.language.builtins import FUNCTIONS, ORDER_FREE
 from odds.language.diagnostics import Diagnostics, FollowOn, is_stand_in
 from odds.language.hints import meant_dice, meant_name
 from odds.language.values import Value, name_key, whole
@@ -18,6 +18,18 @@ from odds.language.values import Value, name_key, whole
 Scope = ChainMap[str, bool | None]
 """The variables in sight; True for one that holds a process under way, and None where a mistake hides that."""
 _MOST_KEYS = 10_000
+_HOMES: dict[type, tuple[str, str]] = {
+    d.Input: (
+        "an input is declared at the left margin, or directly in a question",
+        "move it there, and name it in the parameters",
+    ),
+    d.PerRow: ("an input `for each` row is declared at the left margin", "move it there"),
+    d.WorkOut: ("`work out` stands at the left margin, or directly in a question", "move it there"),
+    d.Group: (
+        "`under heading` stands directly in a question",
+        'give it a test of its own: under heading "..." if test: ...',
+    ),
+}
 
 
 class Resolver:
@@ -79,25 +91,11 @@ class Resolver:
             return s.Literal(node.place, name_key(node.name))
         return self.resolve(node, scope)
 
-    def _input(self, node: d.Input, scope: Scope) -> None:
-        raise RulebookError(
-            "an input is declared at the left margin, or directly in a question",
-            node.place,
-            "move it there, and name it in the parameters",
-        )
+    def _misplaced(self, node: d.Declaration, scope: Scope) -> None:
+        message, help = _HOMES[type(node)]
+        raise RulebookError(message, node.place, help)
 
-    def _perrow(self, node: d.PerRow, scope: Scope) -> None:
-        raise RulebookError(
-            "an input `for each` row is declared at the left margin", node.place, "move it there"
-        )
-
-    def _workout(self, node: d.WorkOut, scope: Scope) -> None:
-        message = "`work out` stands at the left margin, or directly in a question"
-        raise RulebookError(message, node.place, "move it there")
-
-    def _group(self, node: d.Group, scope: Scope) -> None:
-        help = 'give it a test of its own: under heading "..." if test: ...'
-        raise RulebookError("`under heading` stands directly in a question", node.place, help)
+    _input = _perrow = _workout = _group = _misplaced
 
     def _domain(self, node: d.Domain, scope: Scope) -> d.Domain:
         model, name = self.model, node.source
@@ -191,7 +189,7 @@ class Resolver:
 
     def _function(self, node: s.Call, scope: Scope) -> s.Expr:
         name, place, written = node.name, node.place, node.arguments
-        if len(written) > 1 and name in ("min", "max", "sum", "count", "all", "any", "sorted", "sets"):
+        if len(written) > 1 and name in ORDER_FREE:
             written = (s.Operation(place, "list", written),)
         if len(written) != 1:
             raise RulebookError(f"`{name}` takes one value, not {len(written)}", place, f"write {name}(...)")
@@ -229,12 +227,9 @@ class Resolver:
 
     def _field(self, node: s.Field, scope: Scope) -> s.Expr:
         record = self.resolve(node.record, scope)
-        if (
-            isinstance(record, s.Lookup)
-            and isinstance(record.holder, s.Call)
-            and record.holder.kind == "table"
-        ) and record.column is None:
-            return replace(record, place=node.place, column=node.name)
+        match record:
+            case s.Lookup(holder=s.Call(kind="table"), column=None):
+                return replace(record, place=node.place, column=node.name)
         return replace(node, record=record)
 
     def _binder(self, node: s.Binder, scope: Scope) -> s.Binder:
@@ -311,10 +306,7 @@ class Resolver:
             node.name in self.model.settings
             or any(isinstance(part, s.Call) and part.place == node.place for part in s.walk(value))
         ):
-            help = "keep the changed value under a new name"
-            raise RulebookError(
-                f"`{node.name}` is declared elsewhere, so it cannot be changed", node.place, help
-            )
+            raise unchangeable(node, "keep the changed value under a new name")
         if is_stand_in(value) and node.name not in scope and node.name in s.variables_read(node.value):
             self.diagnostics.excuse([node.name])
         if isinstance(value, s.Aim):
@@ -328,6 +320,10 @@ class Resolver:
                 help = suggest(name, self.model.missing) or f'declare it: missing {name} "..."'
                 raise RulebookError(f"`{name}` is not declared missing", place, help)
         return node
+
+
+def unchangeable(node: s.Assign | s.Deal | s.Word, help: str) -> RulebookError:
+    return RulebookError(f"`{node.name}` is declared elsewhere, so it cannot be changed", node.place, help)
 
 
 def _bare_runs(node: s.Node, scope: Scope) -> set[str]:
