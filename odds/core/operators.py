@@ -152,12 +152,14 @@ def drawable(source: ir.Hands, cards: int, size: Value, place: Place) -> int:
             raise RulebookError("cannot draw a negative number of cards")
         if count > cards:
             left = f"only {cards}" if cards else "nothing"
-            raise RulebookError(f"this draws {count} from `{source.rest.split()[-1]}`, which has {left} left")
+            deck = source.rest.split()[-1]
+            help = f"test count({deck}) before drawing, or put cards back first"
+            raise RulebookError(f"this draws {count} from `{deck}`, which has {left} left", help=help)
     return count
 
 
 def _alike(cards: Items, marks: tuple[Items, ...]) -> Items:
-    """Each card as the first that has the same marks."""
+    """The cards, with each replaced by the first one that the rules cannot tell from it."""
     firsts: dict[Items, Value] = {}
     return descending(firsts.setdefault(tuple(some), card) for card, *some in zip(cards, *marks, strict=True))
 
@@ -378,7 +380,7 @@ class Operators:
     def _within(
         self, value: Rational, promise: ir.Promise, low: Rational | None, high: Rational | None
     ) -> Value:
-        """The value itself stands: the rules are followed as written."""
+        """Reports a value that is outside its range, and gives it unchanged: the rules are followed as written."""
         if options := promise.domain.options:
             problem = None if value in options else f"not one of {promise.domain}"
         elif low is not None and value < low:
