@@ -20,7 +20,7 @@ _REMEMBERED = 50_000
 
 @lru_cache(_REMEMBERED)
 def children(node: ir.Node) -> tuple[ir.Node, ...]:
-    """Not those of a routine or process that it calls."""
+    """The nodes directly under this one. The body of a routine or process that it calls is not among them."""
     found: list[ir.Node] = []
     if type(node) is not ir.Const:
         _collect(vars(node).values(), found)
@@ -60,7 +60,7 @@ def walk_calls(*nodes: ir.Node) -> Iterator[ir.Node]:
 
 @lru_cache(_REMEMBERED)
 def written(term: ir.Term) -> tuple[object, ...]:
-    """The same for terms that are written alike. Variables that the compiler made are numbered as they appear."""
+    """A key that is equal for terms written alike. Variables that the compiler made are numbered as they appear."""
     made: dict[object, int] = {}
     found: list[object] = []
     for node in walk(term):

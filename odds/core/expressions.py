@@ -21,7 +21,7 @@ from odds.language.values import Record
 _IGNORE_ORDER = ("sorted", "sets", "highest", "lowest", "bag")
 _FEW_ROLLS = 3
 _NUMBERS = count(10**12)
-"""Of one length, so that the order of two names does not depend on how much was lowered before them."""
+"""For temporaries. All have as many digits, so two names sort alike however much was lowered before them."""
 
 _QUERIES: dict[str, type[ir.Query]] = {
     "wait": ir.Wait,
@@ -356,7 +356,7 @@ class Expressions(ABC):
         return each
 
     def _binder(self, binder: s.Binder) -> ir.Binder:
-        """Its name is made unique, so that no back end has to mind which variables it hides."""
+        """Lowers a binder under a unique name, so that no back end has to deal with shadowing."""
         source, name = self.value(binder.source), temporary(binder.name)
         self.renamed[binder.name] = ir.Var(name)
         return ir.Binder(name, source, self.value(binder.test) if binder.test else None)

@@ -45,7 +45,7 @@ class Apply(_Struct):
 
 
 class Pick(_Struct):
-    """Only the side that the test picks is worked out. `and`, `or` and `implies` have a constant side."""
+    """A conditional that works out only one side. `and`, `or` and `implies` have a constant side."""
 
     test: Term
     then: Term
@@ -296,7 +296,7 @@ class Choose(_Struct):
 
 
 class Observe(_Struct):
-    """Keeps only the playings of its routine in which the test holds."""
+    """Keeps only the traces of its routine in which the test holds."""
 
     test: Term
     place: Place

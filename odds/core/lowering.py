@@ -45,7 +45,7 @@ class Program:
 
     @staticmethod
     def forget(model: d.Model) -> None:
-        """For a model in which a number has been changed in place."""
+        """Drops what was lowered from a model, after a number in it has been changed in place."""
         vars(model).pop("programs", None)
 
     def routine(
@@ -70,7 +70,7 @@ class Program:
         return self._routines[rule]
 
     def row(self, table: d.Table, row: d.Row, key: Value) -> Record:
-        """A cell that holds dice is a routine, to be called at each read."""
+        """A row as a record. A cell that holds dice is a routine, to be called at each read."""
         cells = (self.expression(cell) if isinstance(cell, s.Expr) else cell for cell in row.cells[1:])
         parts = dict(sorted(zip(table.names, (key, *cells), strict=True), key=lambda part: part[0]))
         return Record(tuple(parts), tuple(parts.values()))

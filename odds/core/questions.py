@@ -34,7 +34,7 @@ class Result:
 
     @cached_property
     def processes(self) -> set[d.Process]:
-        """Those that it looks at."""
+        """The processes that it queries."""
         if not any(isinstance(node, ir.Query) for node in walk_calls(*self.routine.body)):
             return set()
         return {used for used in self.uses if isinstance(used, d.Process)}
@@ -74,7 +74,7 @@ def _result(program: Program, question: d.Question, show: s.Show) -> Result:
 
 
 def _measured(value: s.Expr) -> tuple[str | None, s.Expr]:
-    """The outermost chance or mean takes in every roll before it, unless it is a process's own."""
+    """Splits off an outer chance or mean, which covers every earlier roll. The mean of a query stays with the query."""
     match value:
         case s.Measure(kind="mean", subject=s.Query(kind="wait" | "end")):
             return None, value

@@ -74,7 +74,7 @@ class Subject:
 
     @cached_property
     def nodes(self) -> list[ir.Node]:
-        """Its own, and those of all that it calls."""
+        """The nodes of its routine, and of all that this calls."""
         return nodes_behind(self.program, *self.routine.body)
 
     @cached_property
@@ -95,7 +95,7 @@ class Subject:
 
     @cached_property
     def shown_queries(self) -> set[Place | None]:
-        """Those whose value no later line needs."""
+        """The places of the queries that are only shown, so that no later line needs their value."""
         return set(
             map(waits.look_shown, self.declared.shows if isinstance(self.declared, d.Question) else ())
         )
@@ -109,7 +109,7 @@ class Subject:
         return list(waits.goals_of(self.model, self.declared, behind))
 
     def sides(self) -> Iterator[Side]:
-        """Those of the last line of a claim that are more than a name or a number."""
+        """The sides of the comparison in a claim's last line, other than plain names and numbers."""
         *before, last = self._lines
         for side in (
             last.value.operands if isinstance(last, s.Give) and isinstance(last.value, s.Operation) else ()
@@ -184,7 +184,7 @@ def roots_of(model: d.Model) -> list[d.Declaration]:
 
 
 def _aside(model: d.Model, aside: d.Aside) -> Subject:
-    """Its inputs are all that a sheet can hold: what it reads, whether each was given, and each row of its lists."""
+    """An aside as a `Subject`. It takes the inputs that it reads, whether each was given, and its lists' rows."""
     place, read = aside.place, s.variables_read(aside.value)
     parameters, lines = list[d.Input](), list[s.Line]()
     for need in aside.needs:
@@ -212,7 +212,7 @@ def _aside(model: d.Model, aside: d.Aside) -> Subject:
 
 
 def subject_of(model: d.Model, routine: d.Routine | d.Aside, evaluate: Evaluate) -> Subject:
-    """That of a statement only says which cases it is about."""
+    """A declaration as a `Subject`. For a statement, its routine only says which cases the statement is about."""
     if isinstance(routine, d.Aside):
         return _aside(model, routine)
     if isinstance(routine, d.Claim):
@@ -256,7 +256,7 @@ def _like(declared: d.Input | None, parameter: d.Input) -> d.Input:
 
 
 def _each_apart(node: s.Node) -> s.Node:
-    """With the condition of each result kept to that result, and without the chance or mean that is taken of it."""
+    """Rewrites each `show`, so that its `given` bears on no other result, and drops its outer chance or mean."""
     if not isinstance(node, s.Show):
         return s.rebuilt(node, _each_apart) if isinstance(node, s.If | s.Cases | s.Arm) else node
     value = node.value

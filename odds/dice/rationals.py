@@ -1,4 +1,4 @@
-"""The one door to python-flint. Its numbers never leave the engine: they do not mix with `Fraction`."""
+"""The only module that imports python-flint. Its numbers never leave the engine: they do not mix with `Fraction`."""
 
 from __future__ import annotations
 

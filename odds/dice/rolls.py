@@ -189,7 +189,7 @@ def parted(roll: Roll) -> tuple[dict[int, int], dict[int, int]]:
 
 
 def mapped(weights: dict[int, int], change: Callable[[int], int]) -> dict[int, int]:
-    """In rising order."""
+    """The weights with each face changed, in rising order."""
     return dict(sorted(Pmf(weights, 1).map(change).weights.items()))
 
 

@@ -108,7 +108,7 @@ class Open:
 
     @property
     def mean_bounds(self) -> tuple[Bound, Bound]:
-        """Those that will stay true. A geometric unknown may yet be split, which moves its mean."""
+        """Bounds on the mean that will stay true. A geometric unknown may yet be split, which moves its mean."""
         return self._between(lambda law: _ENDS(law) if law.ratio else law.mean_bounds)
 
     def _between(self, ends: Callable[[Tail], tuple[Bound, Bound]]) -> tuple[Bound, Bound]:
@@ -231,7 +231,7 @@ class Open:
         return self >= number and self <= number
 
     def split(self) -> Split:
-        """One step towards knowing its sign."""
+        """Splits it into cases, each of which is a step nearer to having a known sign."""
         most, least = (pick(self.terms, key=self.terms.__getitem__) for pick in (max, min))
         up, down = self.terms[most], -self.terms[least]
         if up > 0 < down and -down <= self.constant < up:

@@ -18,7 +18,7 @@ _IN_WORDS = {">": "more than {}", "<": "less than {}", ">=": "{} or more", "<=":
 
 
 def notes_on(node: s.Node, is_pasted: bool = False) -> Iterator[tuple[Place, str]]:
-    """Dice in a rulebook were written for it, so they get notes only where they look pasted."""
+    """The notes on all dice under a node. Dice in a rulebook get fewer than those pasted from a chat."""
     for part in s.walk(node):
         if isinstance(part, s.Dice) and part.written:
             notes = [*_on_what_follows(part, is_pasted), *_on_modifiers(part, is_pasted), *_on_order(part)]
@@ -102,7 +102,7 @@ def _on_modifiers(dice: s.Dice, is_pasted: bool) -> Iterator[str]:
 
 
 def _on_keeps(text: str, keeps: Sequence[str]) -> Iterator[str]:
-    """Dropping from each end means the same in every roller."""
+    """A note on dice that are kept or dropped twice. Dropping from each end needs none, as all rollers agree."""
     ends = {{"d": "l", "k": "h"}.get(word, word[-1]) for word, _, _ in map(parts_of, keeps)}
     if len(keeps) > 1 and (len(ends) < len(keeps) or any(keep[0] == "k" for keep in keeps)):
         yield (

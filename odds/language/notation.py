@@ -58,7 +58,7 @@ def is_dice(cell: str) -> bool:
 
 
 def dice_in_heading(heading: str) -> re.Match[str] | None:
-    """A number that goes on in words, as in `d6 + 1 per level`, is the reader's to add."""
+    """The roll that a heading names. A number that goes on in words, as in `d6 + 1 per level`, is left out."""
     found = roll_pattern().search(heading[:100])
     if found and not _ENDS_HEADING.match(heading, found.end()):
         if number := re.search(rf" ?[-+−–] ?{_NUMBER}$", found[0]):

@@ -29,7 +29,7 @@ class Polarities(NamedTuple):
 
 
 def polarities_of(model: d.Model, process: d.Process) -> Polarities:
-    """A state's own word comes first. Else results and aims decide, where they agree."""
+    """A state's own `is better` decides. Failing that, the results and aims that read it do, where they agree."""
     found: dict[str, set[int]] = {state.name: set() for state in process.states}
     timed = False
     for routine in model.routines:

@@ -57,7 +57,7 @@ def hidden_titles(process: d.Process) -> list[list[str]]:
 
 
 def guard_secrets(process: d.Process) -> None:
-    """A state that is on the table would give away at once what is put in it."""
+    """Refuses a hidden value that is put in a visible state, which would give it away at once."""
     hidden = hidden_states(process)
     for node in s.walk(*process.step):
         if isinstance(node, s.Assign | s.Deal | s.Choose) and not getattr(node, "together", False):

@@ -149,11 +149,11 @@ class Query(Expr):
     steps: Expr | None = None
     run: str = ""
     given: Query | None = None
-    """A yes-or-no look at the same playing. Only the playings in which it holds count."""
+    """A yes-or-no query of the same trace. Only the traces in which it holds count."""
 
 
 class Given(Expr):
-    """The subject, over only those playings in which the test holds."""
+    """The subject, over only those traces in which the test holds."""
 
     subject: Expr
     test: Expr

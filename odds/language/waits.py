@@ -122,7 +122,7 @@ def _is_bare(wait: Wait) -> bool:
 
 
 def _is_hazard(show: s.Show) -> bool:
-    """A mean wait that is better the longer it is can only be for something bad."""
+    """Whether it waits for something bad: it is marked so, or is a mean wait that is better the longer it is."""
     direct = _direct(show)
     is_mean_wait = direct is not show.value and isinstance(direct, s.Query) and direct.kind == "wait"
     return show.hazard or (is_mean_wait and show.better == "higher")

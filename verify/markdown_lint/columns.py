@@ -122,7 +122,7 @@ def _columns(document: Document, grid: Grid) -> Iterator[Column]:
 
 
 def _from_heading(rows: list[GridRow]) -> list[GridRow]:
-    """Converters leave the heading row empty, or put a caption or the titles of groups in it."""
+    """The rows from the real heading on. Converters leave the first empty, or put a caption or group titles in it."""
     if len(rows[0].cells) == 1 and all(parts := [leading_key(row.cells[0]) for row in rows[1:]]):
         rows = [
             rows[0],
@@ -257,7 +257,7 @@ def _read(key: str, column: Column) -> tuple[Stretch, ...] | None:
 
 
 def _closed(column: Column, last: list[Row]) -> Column:
-    """Words in the `last` rows head nothing, so they are keys that cannot be read."""
+    """Finishes a column. Its `last` rows of words have no rows under them, so they count as unreadable keys."""
     for row in last:
         if not _is_label(row):
             column.add(row)

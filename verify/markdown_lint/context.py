@@ -75,7 +75,7 @@ def prose_near(document: Document, line: int, before: int, after: int = 0) -> st
 
 
 def cue_at(document: Document, line: int) -> Cue:
-    """From the paragraph or heading just above a line. Failing that, any one roll that the section has named."""
+    """The cue in the paragraph or heading just above a line; or else the one roll that its section names."""
     section, middle = (
         document.heading_above(line),
         bisect_left(document.paragraphs, line, key=lambda part: part.line),
@@ -98,7 +98,7 @@ def cue_at(document: Document, line: int) -> Cue:
 
 
 def cue_in(text: str, is_title: bool = False) -> Cue:
-    """From the last sentence of a text, or else the last two."""
+    """The cue in the last sentence of a text, or else in the last two."""
     sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
     words = " ".join(sentences[-1:] if HAS_DICE.search(sentences[-1]) else sentences[-2:])
     *earlier, found = [None, *roll_pattern().finditer(words)] if HAS_DICE.search(words) else [None]

@@ -117,7 +117,7 @@ def _are_thresholds(rows: Sequence[Row]) -> bool:
 
 
 def _mended(as_written: Callable[[Sequence[Row]], Fit], rows: Sequence[Row], column: Column) -> Fit | None:
-    """None if a key that cannot be read is neither a slip nor a note under a table that is whole without it."""
+    """The fit, allowing for mistyped keys. None if an unread key is neither a slip nor a note under a whole table."""
     fit = as_written([row for row in rows if row.stretches])
     unread = [row for row in rows if not row.stretches]
     slips = [row for row in unread if is_mistyped(row.key)]
@@ -135,7 +135,7 @@ def _mended(as_written: Callable[[Sequence[Row]], Fit], rows: Sequence[Row], col
 
 
 def _blame(rows: Sequence[Row], suspects: Sequence[Row], fit: Fit) -> bool:
-    """Makes mistyped keys of the gaps that the suspects leave. False unless each stands just where a gap is."""
+    """Marks each suspect as the mistyped key of a gap. False unless each stands just where a gap is."""
     coverage, faces, left_out = fit.coverage, fit.faces, set(map(id, suspects))
     gaps = {(gap.start, gap.stop): n for n, (gap, _) in enumerate(coverage.gaps)}
     starts = [row.start or 0 for row in rows if id(row) not in left_out]

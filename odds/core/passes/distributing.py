@@ -180,7 +180,7 @@ def _following(die: ir.Source, binder: ir.Binder, call: ir.Call) -> ir.Call:
 
 
 def _renamed(name: str, rest: ir.Block, live: Names) -> tuple[str, ir.Block]:
-    """Past the line that gives a temporary its name."""
+    """The last name of a value, and the lines left, after skipping the lines that only rename it."""
     match rest:
         case [ir.Let(value=ir.Var(name=given)) as let, *_] if given == name and name not in live_before(
             rest[1:], live

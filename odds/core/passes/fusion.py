@@ -62,7 +62,7 @@ def run(block: ir.Block, live: Names) -> ir.Block:
 
 
 def rolled_apart(op: ir.Op) -> ir.Block:
-    """Lists at hand are put with a pool after it is rolled, so that they may be pools themselves."""
+    """Splits a pool of dice and existing lists into a roll and then a `bag`, so that those lists can be fused too."""
     if not (isinstance(op, ir.Reveal) and not op.body and isinstance(pool := op.lists[0], ir.Pool)):
         return (op,)
     at_hand = [part for part in pool.parts if not isinstance(part, ir.Dice | ir.Items)]
@@ -121,7 +121,7 @@ def earning_apart(block: ir.Block, own: Names) -> tuple[ir.Block, ir.Block]:
 
 
 def _chooses(op: ir.Op) -> bool:
-    """Freely, or by a plan. A plan reads every state, so a pool would be dealt again for each."""
+    """Whether it makes a choice or follows a plan. A plan reads every state, so a pool would be dealt for each."""
     return any(isinstance(node, ir.Choose) for node in walk(op)) or applies("planned", walk(op))
 
 
@@ -251,7 +251,7 @@ class Fusion:
         return ir.Var(name) if sure else ir.Apply("outcome", (ir.Var(name),), place)
 
     def _over_views(self, loop: ir.For, unsettled: Names, sure: bool) -> ir.For:
-        """A loop that rolls goes through what it can tell of each item, so that fewer lists differ."""
+        """Makes a loop that rolls go through only what its body reads of each item, so that fewer lists differ."""
         name, place, views = temporary(), loop.place, list[ir.Term]()
         if loop.name in definitions(*loop.body):
             return replace(loop, source=self._named(loop.source, sure))
@@ -275,13 +275,13 @@ class Fusion:
 
 
 def _within(node: ir.Node, change: Callable[[ir.Node], ir.Node]) -> ir.Node:
-    """The call that a list or a measure is taken of must stay a call."""
+    """As `rebuilt`, except that the call inside `Items` or a `Measure` stays a call: only its arguments change."""
     kept = node.call if isinstance(node, ir.Items) else node.subject if isinstance(node, ir.Measure) else None
     return rebuilt(node, lambda child: rebuilt(child, change) if child is kept else change(child))
 
 
 def _with_one_return(block: ir.Block) -> ir.Block:
-    """A block whose last lines do not roll, and may return from a loop, gives a call of those lines."""
+    """Outlines the last lines of a block, if they do not roll and may return early, so that one `Return` is left."""
     start = len(block)
     while start and is_straight(block[start - 1]):
         start -= 1

@@ -118,7 +118,7 @@ class _Views:
         return isinstance(term, ir.Var) and term.name in self._lists
 
     def _passed_on(self, term: ir.Node) -> None:
-        """A place where cards are only moved."""
+        """Visits a term in which cards are only moved, and so need not be told apart."""
         if isinstance(term, ir.Apply) and self._is_list(term):
             for operand in term.operands:
                 self._passed_on(operand)

@@ -279,7 +279,7 @@ class Dataflow:
         return self.node("pick", (test, then, otherwise), None, kind)
 
     def _raised(self, truth: Sym, more: Node, less: Node) -> Sym:
-        """Likewise `if test: n = max(n, 3)` is still a fold."""
+        """Keeps `if test: n = max(n, 3)` a fold, by moving the test inside the `max`."""
         kept, far = self._flattened(more.op, [less])[0], cast(Value, -inf if more.op == "max" else inf)
         new = self.extreme(more.op, [one for one in more.operands if one not in kept])
         return self.extreme(

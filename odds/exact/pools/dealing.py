@@ -87,7 +87,7 @@ def _race(runtime: Runtime, waiting: Iterator[_Deal], most: float) -> _Deal:
 
 
 class _Deal:
-    """One that `finds_cases` gives the values of a node that the trace must know, and not yet the outputs."""
+    """A deal under way in one order. With `finds_cases` it gives the values of an `Unsettled` node, not the outputs."""
 
     def __init__(self, runtime: Runtime, schedule: Schedule, total: int, finds_cases: bool = False) -> None:
         self.total, self.finds_cases = total, finds_cases
@@ -309,12 +309,12 @@ def _classes(lot: Counts, uses: dict[Node, list[object]]) -> list[_Class]:
 
 
 def _left(sizes: tuple[int, ...]) -> Value:
-    """A lone number is quicker to look up than a tuple of it."""
+    """What is left to deal of each hand. A lone number is quicker to look up than a tuple of it."""
     return sizes if sizes[1:] else sizes[0]
 
 
 def _face_steps(at: int, lot: Counts, classes: list[_Class], falling: bool | None) -> list[Step]:
-    """The inputs of each are how many show its face, and then how many are left."""
+    """A step for each class of faces. Its inputs are how many show that face, and then how many are left."""
     depth = inf if falling is None else lot.depth.top if falling else lot.depth.bottom
 
     def deal(one: _Class, later: int, to_join: int, left: int | tuple[int, ...]) -> list[Move]:

@@ -80,7 +80,7 @@ def _item(items: Items, place: int) -> Value:
 
 
 def _least(item: Open) -> int:
-    """A geometric number is better listed, and split into cases."""
+    """The least value of an open-ended item. A geometric one is refused, as listing splits it into exact cases."""
     low, high = item.bounds
     if type(low) is not int or high is not None or item.is_geometric:
         raise Untraceable
@@ -250,7 +250,7 @@ class Multisets(Dataflow):
         return self.both(*(self.compare("==", ours.get(i, 0), theirs.get(i, 0)) for i in ours | theirs))
 
     def greatest(self, bag: Bag, name: str) -> Sym:
-        """Or the least. The list is taken not to be empty."""
+        """The `max` or `min` of a list, which is taken not to be empty."""
         if bag.is_ranked or (bag.order == "sorted" and isinstance(bag.entries[0][0], Open | Tail)):
             return self.at(bag, 1 if name == "max" else bag.size)
         if name == "max" and all(kind_of(item) == COUNT for item, _ in bag.entries):
@@ -292,7 +292,7 @@ class Multisets(Dataflow):
         return found
 
     def pick(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:
-        """An order statistic with a low value to stand in where the list is too short is still one."""
+        """Keeps `a[i] if count(a) >= i else 0` an order statistic, of the list with zeros added."""
         for truth, ranked, low in ((test, then, otherwise), (self.negated(test), otherwise, then)):
             if isinstance(ranked, Node) and ranked in self.ranks and type(low) is int:
                 entries, place = self.ranks[ranked]

@@ -97,7 +97,7 @@ class Revealer:
         return self._known.keep(values, found) if seal(values) is values else found
 
     def _with_further_rolls(self, env: Env) -> Pmf[Value] | None:
-        """None where it is better to make the rolls one after another."""
+        """Deals a body that rolls as one fold. None where it is better to make the rolls one after another."""
         with suppress(Untraceable, Undecided, *FAILURES):
             hash(tuple(env.values()))  # an open-ended number may bear on the caller's frame too
             (_, _, lot), *others = self._lots(self._op.lists[0], env)
@@ -116,7 +116,7 @@ class Revealer:
     # What is rolled
 
     def _lots(self, source: ir.Pool | ir.Hands, env: Env) -> Iterator[tuple[int, int, Lot]]:
-        """Each with a weight and a total, since dice that add dice make a pool of any size."""
+        """Each lot that the source may be, with a weight and a total. Dice that add dice make a pool of any size."""
         if isinstance(source, ir.Hands):
             yield 1, 1, self._cards(source, env)
             return
@@ -253,7 +253,7 @@ class Revealer:
         return found
 
     def _dice_lists(self, lot: Dice) -> Pmf[Value]:
-        """Each key is a tuple of the one list."""
+        """Every way that the dice can fall. Each key is a tuple that holds one list."""
         runtime, lists = self._runtime, cast("Pmf[Value]", certain(()))
         for group, keep in lot.parts:
             if lot.as_sets:
@@ -304,7 +304,7 @@ def _only_sets(op: ir.Reveal, name: str) -> bool:
 
 
 def _one_for_each_partition(group: Group) -> Pmf[Value]:
-    """Each list stands for all that have its sets."""
+    """One list for each pattern of sets, with the weight of all the lists that have that pattern."""
     faces = [(face,) for face, _ in group.faces]
     shapes = partitions(group.size, len(faces), group.size)
     return Pmf({sum(map(mul, faces, sets), ()): ways for sets, ways in shapes}, group.sides**group.size)
@@ -354,7 +354,7 @@ def _length(lot: Lot) -> int:
 
 
 def _ways(lot: Lot) -> int:
-    """At most this many, or a number past every limit."""
+    """An upper bound on the ways that it can fall, cut off at a number past every limit."""
     most = 10**17
     if isinstance(lot, Cards):
         copies = [count for _, count in lot.faces]

@@ -81,7 +81,7 @@ class Rounds:
         }
 
     def _stages(self, times: Sym) -> Iterator[tuple[_Stage, Sym]]:
-        """Each with its number of rounds."""
+        """The stages of the loop, each with its number of rounds."""
         trace, stage = self._trace, None
         done: Sym = 0
         held: Sym = 0
@@ -131,7 +131,7 @@ class Rounds:
     def _round(
         self, at_least: Mapping[Slot, int], where: Sym = None, exactly: Mapping[Slot, int] | None = None
     ) -> _Stage | None:
-        """None if it is sure to fail. What may fail stays an effect only if it is known `where` there is a round."""
+        """Traces one round; None if it is sure to fail. Its possible faults are kept only if `where` is given."""
         trace, effects = self._trace, len(self._trace.effects)
         counts = {slot: trace.plus(n, at_least.get(slot, 0)) for slot, n in self._unknown.items()}
         counts |= exactly or {}

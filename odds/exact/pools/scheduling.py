@@ -114,7 +114,7 @@ class Schedule:
         """For each of them, a rough measure of how much that state holds."""
 
     def _sizes(self) -> list[float]:
-        """Most truths follow from each other. Whether a face shows at all does not."""
+        """Rough bits in the state at each step. A truth counts for little, unless it says whether a face shows."""
         sizes = {name: 0.15 for text, name in self._made.items() if " and " in text or " or " in text}
         for node, name in self._of.items():
             if node.kind == TRUTH:
@@ -171,7 +171,7 @@ class Schedule:
         return self._made[text]
 
     def _check(self, node: Node) -> None:
-        """No operand of a `max` passes it, and one reaches it."""
+        """Adds lines that drop a wrong guess of the node. For a `max`, no operand may pass it and one must reach it."""
         guess, sign = self._of[node], {"max": ">", "min": "<"}.get(node.op, "!=")
         parts = [self._placed(node)] if sign == "!=" else list(map(self._text, node.operands))
         for part in parts:

@@ -43,7 +43,7 @@ def _raise(error: OddsError) -> NoReturn:
 
 
 def _only_item(binder: ir.Binder) -> ir.Term | None:
-    """A term names a value by going through a list of it alone."""
+    """The value, if the binder goes through a list of just one. That is how a term gives a value a name."""
     match binder:
         case ir.Binder(source=ir.Apply(operator="list", operands=(value,)), test=None):
             return value
@@ -67,7 +67,7 @@ class Trace(Multisets, ABC):
         self.runtime = runtime
         self.effects: list[Node] = []
         self.places: set[Sym] = set()
-        """Those that were read by position."""
+        """The positions at which a list was read."""
         self._outer: tuple[Sym, ...] = ()
         """The routine or term at hand is worked out only where all these counts and truths are above 0."""
         self._path: Sym = True
@@ -98,7 +98,7 @@ class Trace(Multisets, ABC):
 
     @contextmanager
     def where(self, count: Sym) -> Iterator[None]:
-        """A failure where it is above 0 has been noted as an effect, so the other cases go on."""
+        """Traces the inside for the cases in which the count is above 0. A fault there stops no other case."""
         outer, self._outer = self._outer, (*self._outer, count)
         try:
             yield
@@ -109,7 +109,7 @@ class Trace(Multisets, ABC):
             self._outer = outer
 
     def _guard(self, *counts: Sym) -> Sym:
-        """Made only when something can fail, which most reads cannot."""
+        """Whether all the counts are above 0. It is built only when something can fail, which most reads cannot."""
         return self.both(*map(self.present, counts))
 
     def effect(self, function: Function, operands: list[Sym], kind: int = OTHER, when: Sym = True) -> Sym:
@@ -445,7 +445,7 @@ class Trace(Multisets, ABC):
                     assert_never(op)
 
     def _fork(self, ways: list[tuple[Sym, ir.Block]], env: Env) -> None:
-        """The tests exclude each other, and one holds."""
+        """Traces each block and merges their variables. Exactly one of the tests must hold."""
         path, ends, returns = self._path, [], False
         for test, body in ways:
             if test is not False:

@@ -70,7 +70,7 @@ def follow_rolls(model: d.Model, lines: s.Block, rolled: set[str], by_chance: bo
 
 
 def guard_conditions(lines: s.Block) -> None:
-    """Each look at a process is a playing of its own, so a condition on one says nothing about another."""
+    """Each look at a process is a trace of its own, so a condition on one says nothing about another."""
     sources: dict[str, set[s.Query]] = {}
 
     def looks(node: s.Node) -> set[s.Query]:

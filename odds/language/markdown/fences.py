@@ -123,7 +123,7 @@ def _misnamed_in_html(text: str) -> Slip | None:
 
 
 def _are_rules(text: str) -> bool:
-    """With no name to go by, text must work something out, and be in the language from end to end."""
+    """Whether unmarked text is rules: it must work something out, and parse from end to end."""
     if not (_RULE.search(text) and _WORKING.search(text)):
         return False
     if len(text) > _LONGEST_TRIED:

@@ -30,7 +30,7 @@ class Fence(NamedTuple):
 
 
 def front_matter(text: str) -> str:
-    """Empty where the file only starts with a rule across the page, and what follows is Markdown."""
+    """The YAML at the top of a file. Empty if the opening `---` is only a horizontal rule above Markdown."""
     found = _FRONT_MATTER.match(text)
     if not found or _NOT_YAML.search(found[0]):
         return ""
@@ -42,7 +42,7 @@ def may_have_comments(text: str) -> bool:
 
 
 def comments_in(text: str, fences: Sequence[Fence]) -> list[tuple[int, int]]:
-    """Where each starts and ends. One that is never closed is none."""
+    """Where each comment starts and ends. One that is never closed does not count."""
     spans = list(_comments(text, fences, far=True))
     if spans and spans[-1] is None:
         # One `%%` is unpaired, and it could be any. So nothing past the end of a paragraph is hidden.

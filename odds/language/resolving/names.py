@@ -64,7 +64,7 @@ class Resolver:
         return cast(s.AnyNode, self._stand_in(node, scope))
 
     def _unknown(self, message: str, place: Place, help: str) -> s.Expr:
-        """The rest of the expression is searched for unknown names, and for nothing else."""
+        """Notes an unknown name. The rest of the expression is then searched only for other unknown names."""
         self.diagnostics.note(RulebookError(message, place, help))
         self._met_unknown = True
         return self.diagnostics.stand_in(place)
@@ -272,7 +272,7 @@ class Resolver:
         return replace(query, run=runs[0])
 
     def _given(self, node: s.Given, scope: Scope) -> s.Expr:
-        """Between looks at one process, the condition becomes part of the look: both are of the same playing."""
+        """Between looks at one process, the condition becomes part of the look: both are of the same trace."""
         given = self._parts(node, scope)
         subject, test = (
             _at_the_moment_of(other, one, scope)
