@@ -29,6 +29,10 @@ _GEOMETRIC_SHARE = 5
 _DEEPEST = 1024
 
 
+class LeftOpen(RulebookError):
+    """Open-ended rolls settle nothing, as far as it was cheap to list them."""
+
+
 def decided(
     engine: AnyEngine, work_out: Callable[[AnyEngine], Pmf[Value]], explodes: bool, place: Place | None
 ) -> Pmf[Value]:
@@ -65,7 +69,7 @@ def decided(
     if best is None or not best.weights:
         endless = "exploding dice go, and they have" if explodes else "a count in a loop goes, and it has"
         help = "cap the roll, as in min(d6!, 100)" if explodes else "cap it, as in min(count, 100)"
-        raise RulebookError(f"this depends on exactly how far {endless} no end", place, help)
+        raise LeftOpen(f"this depends on exactly how far {endless} no end", place, help)
     return best
 
 

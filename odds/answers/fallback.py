@@ -7,6 +7,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, TypeVar
 
+from odds.answers.deepening import LeftOpen
 from odds.answers.distribution import Distribution
 from odds.answers.results import Result
 from odds.core import ir
@@ -77,6 +78,10 @@ class Fallback:
     def _either(self, routine: ir.Routine, work: Callable[[Engine | None], Found]) -> Found:
         try:
             return self._watched(work)
+        except LeftOpen as error:
+            if self._exact.meter.left > 0.98 * self._exact.meter.limits.work:  # the size was not the trouble
+                raise
+            refusal: OverBudget | LeftOpen = error.with_traceback(None)
         except OverBudget as error:
             if error.is_endless and not any(map(_is_timed, walk_calls(*routine.body))):
                 raise
@@ -93,7 +98,7 @@ class Fallback:
                 if isinstance(refusal, Foreseen) and not refusal.is_sure:
                     break
                 error.place = error.place or refusal.place or routine.place
-                raise (refusal if refusal.is_endless else error) from None
+                raise (refusal if isinstance(refusal, OverBudget) and refusal.is_endless else error) from None
         if isinstance(refusal, Foreseen):  # a guess, which must not be the last word
             return work(None)
         raise refusal
@@ -135,7 +140,7 @@ class Fallback:
         # With few states met, the work is in the rules themselves; with most explored, the end may be near.
         if spent < limits.work // (4 if met < _MANY_STATES else 10 if 5 * explored > 4 * met else _TRIAL**2):
             return None
-        for stepper in steppers:
+        for stepper in steppers if query.steps is None else ():
             stepper.explain(refusal)
         read = uses(query.look.subject).intersection(query.run.process.state_names)
         is_plain = not (query.run.origin or query.run.process.secrets) and isinstance(query.look, _FORESEEN)

@@ -284,6 +284,11 @@ class Narrator(Sampler):
     def look(self, query: Query) -> Value:
         look = query.look
         whole = look.mean or not isinstance(look, ir.Ever | ir.After | ir.AtEnd)
+        if (
+            isinstance(look, ir.LongRun) and not self._now
+        ):  # the story is of the game, which cannot show its value
+            played = self.as_played(query, keep_choices=True)
+            self._tellings.setdefault(played.run, _Telling(played.run, self._told_steps(played)))
         if look.aim or isinstance(look, ir.FromWhen | ir.With) or (whole and not self._plays_once()):
             return self.exactly(query)
         if self._now:

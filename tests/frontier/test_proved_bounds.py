@@ -140,6 +140,13 @@ def test_a_long_journey_forgets_states_that_no_longer_matter():
     held(odds.load("mages-in-black"), "carry", crystals=95, days=25, recovery=1, only="taint")
 
 
+def test_exploding_dice_are_listed_further_until_they_settle_every_move():
+    book = process(
+        "state health = 40", "health = max(0, health - d6!)", "health == 0", "show a = ever run.health == 1"
+    )
+    held(book)
+
+
 def test_a_game_of_two():
     held(odds.load(EXAMPLES / "pig-duel.md"), "duel", goal=9)
 
