@@ -168,9 +168,9 @@ def test_an_edit_to_the_prose_is_checked_without_the_solver(tmp_path, monkeypatc
     [
         ("range > 2", "range >= 2", {"aim"}),
         ("-> 0..5", "-> 0..4", {"armour", "guard"}),
-        ("beats(d6", "beats(d8", {"guard"}),
+        ("beats(d6", "beats(d8", {"armour", "guard"}),
         ("rank: 1..5", "rank: 1..6", {"armour", "guard"}),
-        ('"A tie"', '"A draw"', {"guard"}),
+        ('"A tie"', '"A draw"', {"armour", "guard"}),
         ("input rank:", 'game "Duel"\ninput rank:', {"armour", "guard", "aim"}),
     ],
 )

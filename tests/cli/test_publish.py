@@ -201,17 +201,17 @@ def test_a_chapter_that_git_ignores_is_published_only_if_it_is_named(tmp_path, a
     (game := tmp_path / "game").mkdir()
     (game / ".gitignore").write_text("gm-*.md")
     (game / "toss.md").write_text(SMALL)
-    (game / "gm-notes.md").write_text("Xyzzy\n\n" + markdown("rule unused: 1"))
+    (game / "gm-plot.md").write_text("Xyzzy\n\n" + markdown("rule unused: 1"))
     ran, site = published(game, tmp_path / "site", at_hand)
     assert "Leaving out" in ran.err and not any(
-        b"Xyzzy" in data or b"gm-notes" in data for data in site.values()
+        b"Xyzzy" in data or b"gm-plot" in data for data in site.values()
     )
 
-    (game / "gm-notes.md").write_text("Xyzzy")
+    (game / "gm-plot.md").write_text("Xyzzy")
     (game / "gm-rules.md").write_text(markdown("rule die: d6"))
     (game / "toss.md").write_text(SMALL.replace("d6", "die"))
     ran, same = published(game, tmp_path / "site", at_hand)
-    assert ran.status == 2 and "gm-rules.md, which git ignores" in ran.err and "gm-notes" not in ran.err
+    assert ran.status == 2 and "gm-rules.md, which git ignores" in ran.err and "gm-plot" not in ran.err
     assert same == site
     ran, site = published(game, tmp_path / "site", at_hand, "--include", game / "gm-rules.md")
     assert b"50%" in site["toss/index.html"] and not any(b"Xyzzy" in data for data in site.values())
