@@ -44,7 +44,7 @@ _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
     "--suggest", is_flag=True, help="Look for the smallest change to one number that mends each finding."
 )
 @click.option("--coverage", is_flag=True, help="List the numbers and comparisons that no example pins.")
-@click.option("--verbose", is_flag=True, help="List every proof with its ranges.")
+@click.option("--verbose", is_flag=True, help="Give every finding in full, and every proof.")
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of earlier verdicts.")
 @click.pass_context
 def command(
