@@ -115,7 +115,7 @@ class Pusher:
             states = np.flatnonzero(degrees)
             if not self._earns or not len(moves):
                 sums = np.bincount(targets, going.chances[some, 0][owners] * self._chances[moves])
-                part = Spread(states, sums[states, None])
+                part = Spread(states, sums[states, None].astype(float))  # of no moves, the sums are whole
             else:
                 order = (
                     np.sort(targets.astype(np.int64) << 32 | np.arange(len(moves))) & 2**32 - 1
