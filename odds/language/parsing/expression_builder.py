@@ -277,9 +277,9 @@ class ExpressionBuilder:
         if amount and digits:
             raise RulebookError("this modifier has two numbers", place, "to multiply, write `*`")
         number = self._whole(digits, token) if digits else amount
-        text = (
-            f"{word}{_SIGNS[sign] if sign in ('≤', '≥') else sign}{amount.place.text if amount else digits}"
-        )
+        if amount:  # in its brackets, or a name would run on from the word
+            digits = amount.place.text if amount.place.text.startswith("(") else f"({amount.place.text})"
+        text = f"{word}{_SIGNS[sign] if sign in ('≤', '≥') else sign}{digits}"
         return _Typed(place, text, modifiers.written(place, word, _SIGNS.get(sign, sign), number))
 
     def dice(self, die: s.Dice, *typed: _Typed) -> s.Expr:
