@@ -149,9 +149,9 @@ class _Search(Generic[Evidence]):
 
         subject = obligation.subject
         if subject and size is not None and size > _FEW_CASES and self._parameters is subject.parameters:
-            classes = representatives(
-                obligation.context.engine(), subject.routine, self._parameters, _EVERY_CASE
-            )
+            classes, engine = None, obligation.context.engine()
+            with suppress(OverBudget):
+                classes = representatives(engine, subject.routine, self._parameters, _EVERY_CASE)
             if classes and len(classes) < size:
                 decision = self._by_trying(classes, len(classes), is_spent)
                 if decision.exhausted:
