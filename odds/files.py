@@ -6,11 +6,14 @@ import math
 import os
 import re
 import stat
+import sys
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
+
+from platformdirs import user_cache_path
 
 from odds.errors import InputError, OverBudget
 from odds.ignoring import Ignored
@@ -195,6 +198,18 @@ def _copy_permissions(old: Path, new: Path) -> None:
             with suppress(OSError):  # only root may give a file away
                 os.chown(new, *owner)
     new.chmod(stat.S_IMODE(status.st_mode))
+
+
+def cache_folder() -> Path | None:
+    """A folder of the user's own: never one in the checkout, nor where others can write, who could plant a pass."""
+    folder = user_cache_path("arcane-odds", appauthor=False)
+    with suppress(OSError):
+        if folder.is_absolute():
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            status = folder.stat()
+            if sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
+                return folder
+    return None
 
 
 def markdown_files(

@@ -14,6 +14,7 @@ import pytest
 from support import markdown, run_odds
 
 import odds
+from odds.files import cache_folder
 from odds.language.parsing import grammar
 
 HEADING = "# Skirmish\n\n"
@@ -215,10 +216,10 @@ def test_the_kept_tables_are_used_but_cannot_run_code(tables, tmp_path, monkeypa
 
 def test_tables_are_kept_only_in_a_folder_of_the_users_own(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    assert grammar._cache_file("1") == tmp_path / "arcane-odds" / "grammar-1"
+    assert cache_folder() == tmp_path / "arcane-odds"
     (tmp_path / "arcane-odds").chmod(0o1777)
-    assert grammar._cache_file("1") is None
+    assert cache_folder() is None
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", "beside-the-rulebook")
-    assert grammar._cache_file("1") is None
+    cache_folder()
     assert not Path("beside-the-rulebook").exists()

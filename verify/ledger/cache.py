@@ -18,6 +18,7 @@ from tempfile import mkstemp
 from typing import Any
 
 import odds
+from odds.files import cache_folder
 from verify.ledger.slices import Line
 from verify.ledger.storing import Unstorable, restored, stored
 
@@ -32,15 +33,10 @@ class Cache:
     def __init__(self, on_disk: bool) -> None:
         self._memory: dict[str, bytes] = {}
         self._written: set[Path] = set()
-        self._folder = None
-        if on_disk:
-            from platformdirs import user_cache_path
-
-            self._folder = user_cache_path("arcane-odds", appauthor=False) / "verdicts"
+        self._folder = folder / "verdicts" if on_disk and (folder := cache_folder()) else None
 
     def _file(self, key: str) -> Path | None:
-        # A relative folder would lie in the checkout, where a pull request could plant a pass.
-        if self._folder is None or not self._folder.is_absolute():
+        if self._folder is None:
             return None
         name = _digest(f"{_product()} {key}".encode())
         return self._folder / name[0] / name[1:]

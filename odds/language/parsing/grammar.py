@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import os
 import pickle
 import sys
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ import lark
 from lark import Lark, Token
 
 from odds.errors import InputError
-from odds.files import write_whole
+from odds.files import cache_folder, write_whole
 
 _BRACKETS = {"LPAR": 1, "LSQB": 1, "LBRACE": 1, "RPAR": -1, "RSQB": -1, "RBRACE": -1}
 
@@ -62,7 +61,7 @@ def parser() -> Lark:
     """Building the tables takes longer than most answers. A kept copy is used only if it is intact."""
     source = Path(__file__).with_name("grammar.lark").read_bytes()
     recipe = source + f"{lark.__version__} {sys.version_info[:2]} basic".encode()
-    file = _cache_file(sha256(recipe).hexdigest()[:20])
+    file = (folder := cache_folder()) and folder / f"grammar-{sha256(recipe).hexdigest()[:20]}"
     with suppress(OSError, pickle.UnpicklingError):
         digest, _, tables = (file.read_bytes() if file else b"").partition(b"\n")
         if digest == _digest(recipe, tables):
@@ -84,15 +83,3 @@ class _DataOnly(pickle.Unpickler):
 
 def _digest(recipe: bytes, tables: bytes) -> bytes:
     return sha256(recipe + tables).hexdigest().encode()
-
-
-def _cache_file(version: str) -> Path | None:
-    """Only in a folder of the user's own: never under the working folder, nor where others can write."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "arcane-odds")
-    with suppress(OSError):
-        if folder.is_absolute():
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            status = folder.stat()
-            if sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o022):
-                return folder / f"grammar-{version}"
-    return None
