@@ -8,7 +8,7 @@ from typing import Self, cast
 
 from odds.answers.asking import Asker
 from odds.answers.distribution import Distribution
-from odds.answers.options import settings_behind
+from odds.answers.options import SETTING, settings_behind, split_settings
 from odds.answers.results import NoResult, Result
 from odds.core.lowering import Program
 from odds.core.questions import lowered
@@ -18,7 +18,7 @@ from odds.errors import OddsError
 from odds.language import declarations as d
 from verify.checks.safety import stops_a_question
 from verify.evidence import grids
-from verify.evidence.grids import SETTING, Point
+from verify.evidence.grids import Point
 from verify.evidence.replay import Incomplete
 from verify.findings import Finding
 from verify.ledger.context import Context
@@ -86,7 +86,7 @@ class HasAnEffect(Obligation[bool]):
         return len(values) == 1 or any(answer != first for answer in answers) or None
 
     def _answer(self, point: Point) -> object:
-        context, (inputs, settings) = self.context, grids.split(point)
+        context, (inputs, settings) = self.context, split_settings(point)
         question, readings = cast(d.Question, self.declared), context.readings | settings
         try:
             answer = Asker(context.model, question, readings, self.meter).attempt(inputs)

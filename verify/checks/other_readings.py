@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Self
 
+from odds.answers.options import SETTING, split_settings
 from odds.language import declarations as d
 from odds.language.sites import Site
 from odds.language.values import in_words
 from verify.checks.safety import Safe
-from verify.evidence import grids
 from verify.evidence.faults import Audit, Met
-from verify.evidence.grids import SETTING, Point
+from verify.evidence.grids import Point
 from verify.evidence.sites import Risk, sites_in
 from verify.findings import Finding, Proof
 from verify.ledger import premises
@@ -68,7 +68,7 @@ class SafeUnderAnyReading(Safe):
     def findings(self, decision: Decision[Met]) -> Iterator[Finding]:
         """With as few rulings and settings changed as will show it: the first that does so alone, if any."""
         assert decision.evidence and decision.witness is not None
-        witness, settings = grids.split(decision.witness)
+        witness, settings = split_settings(decision.witness)
         changed, met = self._changed(settings), decision.evidence
         for ruling, reading, other in self.context.other_readings(self._varied if changed else ()):
             if changed == {ruling.name: reading}:
@@ -109,7 +109,7 @@ class SafeUnderAnyReading(Safe):
         )
 
     def explained(self, finding: Finding, witness: Point) -> Finding:
-        inputs, settings = grids.split(witness)
+        inputs, settings = split_settings(witness)
         changed = self._changed(settings)
         explained = self._under(self.context.under(changed)).explained(finding, inputs)
         return finding if explained is finding else self._worded(explained, changed)

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from itertools import count
 from typing import NamedTuple
 
+from odds.answers.options import split_settings
 from odds.chains.graph import Graph
 from odds.core import ir
 from odds.core.analysis import operations, uses
@@ -27,7 +28,7 @@ from odds.language.sites import Site
 from odds.language.values import Value
 from odds.limits import Meter
 from odds.sampling.steering import Steered, Step
-from verify.evidence.grids import Point, split
+from verify.evidence.grids import Point
 from verify.evidence.replay import Dropping, Incomplete, Replay
 from verify.evidence.sites import can_stall, sites_in
 
@@ -176,7 +177,7 @@ class Audit:
     # Every roll and choice
 
     def _follow(self, point: Point, site: Site) -> None:
-        (inputs, settings), heard = split(point), self.heard
+        (inputs, settings), heard = split_settings(point), self.heard
         if (key := tuple(settings.values())) not in self._replays:
             made = partial(Replay, self._subject.program, {**self._readings, **settings}, self.meter)
             self._replays[key] = made(self._outer), made(self._inner)
@@ -248,7 +249,7 @@ class Audit:
     # Seeded traces
 
     def _play(self, effort: int, point: Point, site: Site) -> None:
-        (inputs, settings), heard, subject = split(point), self.heard, self._subject
+        (inputs, settings), heard, subject = split_settings(point), self.heard, self._subject
         engine = partial(Engine, subject.program, {**self._readings, **settings}, self.meter, 1)
         player = Steered(engine(self._outer.whole))
         with suppress(OddsError, Undecided):

@@ -15,17 +15,7 @@ from odds.language import declarations as d
 from odds.language.values import Rational, Value
 
 Point = dict[str, Value]
-SETTING = "--set "
-"""In a point, what stands before the name of a ruling or setting, which an input may have too."""
 Rank = tuple[Rational, Rational | float]
-
-
-def split(point: Point) -> tuple[Point, Point]:
-    """The inputs, and the rulings and settings."""
-    settings = {
-        name.removeprefix(SETTING): value for name, value in point.items() if name.startswith(SETTING)
-    }
-    return {name: value for name, value in point.items() if not name.startswith(SETTING)}, settings
 
 
 def number(value: Value) -> int:

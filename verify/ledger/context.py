@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TypeVar, Unpack
 
-from odds.answers.options import situation_in_words
+from odds.answers.options import SETTING, situation_in_words
 from odds.core import ir
 from odds.core.hopeful import HOPING
 from odds.core.lowering import Program
@@ -21,7 +21,7 @@ from odds.language import declarations as d
 from odds.language.values import Value, in_words, listed, name_key
 from odds.limits import Limits, Meter
 from verify.evidence.extent import Extent
-from verify.evidence.grids import SETTING, Point
+from verify.evidence.grids import Point
 from verify.evidence.replay import Lenient
 from verify.evidence.surveying import survey
 from verify.findings import Finding, Particulars, Proof, Reproduction, Verdict, WitnessValue
