@@ -328,13 +328,16 @@ class Distribution(BaseResult):
         return part._replace(value=self.unlisted if part.is_chance else None)
 
     def distance(self, other: Distribution) -> Fraction:
-        """The gap between their means as a share of the larger, or of 1; if those agree, the total variation."""
-        if self.figure is not None and other.figure is not None:
-            if apart := min(proportion(self.figure, other.figure), gap(self.figure, other.figure)):
-                return apart
+        """The total variation, or the gap between their means as a share of the larger, or of 1, if that is less.
+
+        700 and 693 are close, though they never coincide. A measure that shows no difference does not count.
+        """
         ours, theirs = ({value: ends(p)[0] for value, p in side.items()} for side in (self, other))
         shared = sum(min(chance, theirs[value]) for value, chance in ours.items() if value in theirs)
-        return max(Fraction(0), 1 - shared - self.rest - other.rest)  # what is not listed may be alike
+        measures = [1 - shared - self.rest - other.rest]  # what is not listed may be alike
+        if self.figure is not None and other.figure is not None:
+            measures += [proportion(self.figure, other.figure), gap(self.figure, other.figure)]
+        return min((measure for measure in measures if measure > 0), default=Fraction(0))
 
     def to_json(self) -> Json:
         data: Json = {
