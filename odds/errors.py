@@ -136,6 +136,8 @@ class Refused(OddsError):
 class OverBudget(OddsError):
     """The work would pass one of the stated limits."""
 
+    limit: str | None = None
+    """The name of that limit, if raising it would help."""
     can_estimate = False
     """Whether sampling would spare that work."""
     is_endless = False

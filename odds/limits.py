@@ -44,11 +44,13 @@ class Limits:
         """Refuse when `amount` is past the named limit. `what` starts the message: "this roll has"."""
         limit: int = getattr(self, name)
         if amount > limit:
-            raise OverBudget(
+            error = OverBudget(
                 f"{what} more than {limit:,} {_UNITS.get(name, name)}, the `{name}` limit",
                 place,
                 self.advice(name, amount),
             )
+            error.limit = name
+            raise error
 
     def enough(self, name: str, amount: int = 0) -> int:
         """A higher value for a limit, which admits `amount`. Work that was cut short may need far more."""

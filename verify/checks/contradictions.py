@@ -78,7 +78,7 @@ class StatementsAgree(Inspected):
                 among = {statement: instances[statement] for statement in conflict}
                 yield context.remembered(frozenset(conflict), partial(_finding, context, translation, among))
         except (Unsupported, Undecidable, OddsError) as error:
-            why = getattr(error, "message", None) or str(error) or "the solver ran out of budget"
+            why = error if isinstance(error, OddsError) else str(error) or "the solver ran out of budget"
             yield context.unknown(self.check, first.name, first.place, "whether the statements agree", why)
             return
         if statements and not conflicts:

@@ -55,7 +55,7 @@ def check_one(context: Context, table: d.Table) -> list[Finding | Proof]:
         )
     except OddsError as error:
         about = "whether a row of this table is dominated"
-        return [context.unknown("dominated-row", table.name, table.place, about, error.message)]
+        return [context.unknown("dominated-row", table.name, table.place, about, error)]
 
 
 def _rows(context: Context, table: d.Table, ranked: dict[int, d.Column]) -> Iterator[Finding | Proof]:

@@ -46,9 +46,7 @@ class ExampleAgrees(Inspected):
                 if mismatch := _follow(context, line):
                     yield _finding(context, example, index, mismatch)
             except OverBudget as error:
-                yield context.unknown(
-                    "example", example.name, line.place, "this example", error.message, str(index)
-                )
+                yield context.unknown("example", example.name, line.place, "this example", error, str(index))
 
 
 def _finding(context: Context, example: d.Example, index: int, mismatch: _Mismatch) -> Finding:

@@ -38,7 +38,7 @@ def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
         findings = [*_overlaps(context, table), *_coverage(context, table), *_ranges(context, table)]
     except (OverBudget, RulebookError) as error:
         question = "whether this table is complete"
-        findings = [context.unknown("table", table.written_name, table.place, question, error.message)]
+        findings = [context.unknown("table", table.written_name, table.place, question, error)]
     yield from findings
     keys = table.die.place.text if table.die else table.columns[0].domain
     if keys and not findings and not _only_refers(context, table):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar, Unpack
 
@@ -14,7 +14,7 @@ from odds.core import ir
 from odds.core.hopeful import HOPING
 from odds.core.lowering import Program
 from odds.core.subjects import Subject, subject_of
-from odds.errors import Message, OverBudget, Place
+from odds.errors import Message, OddsError, OverBudget, Place
 from odds.exact.engine import Engine
 from odds.exact.runtime import remembered
 from odds.language import declarations as d
@@ -239,15 +239,12 @@ class Context:
         )
 
     def unknown(
-        self, check: str, subject: str, place: Place, question: str, why: str, detail: str = ""
+        self, check: str, subject: str, place: Place, question: str, why: str | OddsError, detail: str = ""
     ) -> Finding:
-        names = [limit.name for limit in fields(Limits) if f"`{limit.name}` limit" in why] or [
-            "solver",
-            "work",
-        ]
+        names = [why.limit] if isinstance(why, OverBudget) and why.limit else ["solver", "work"]
         advice = " ".join(f"--limit {name}={self.limits.enough(name)}" for name in names)
         help = f"narrow the ranges of the inputs, cap what can grow without end with min(), or raise a budget: {advice}"
-        message = f"Could not decide {question}: " + why
+        message = f"Could not decide {question}: " + (why.message if isinstance(why, OddsError) else why)
         return self.finding(
             "unknown", subject, place, message, verdict="unknown", detail=f"{check} {detail}", help=help
         )

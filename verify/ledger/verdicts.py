@@ -38,7 +38,7 @@ def entries_of(
             obligation for kind in kinds for obligation in filter(wanted, kind.of(context, declared))
         ]
     except OddsError as error:
-        unknown = context.unknown("claim", declared.name, declared.place, "what this is about", error.message)
+        unknown = context.unknown("claim", declared.name, declared.place, "what this is about", error)
         identity = "unknown", declared.place, ""
         return (Entry(kind=kinds[0].__name__, identity=identity, verdict="unknown", findings=(unknown,)),)
     decisions: dict[AnyObligation, Decision[Any]] = {}
