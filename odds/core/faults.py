@@ -31,6 +31,10 @@ class RowFault(Fault):
         self.table, self.key = table, key
 
 
+class Explained(Fault):
+    """Its message says all there is to mend, as that of a slip does, so no general advice goes with it."""
+
+
 class NoValue(RulebookError):
     """What was asked for does not exist, such as the mean of a wait that may never end."""
 

@@ -12,7 +12,7 @@ from math import ceil, floor
 from typing import NoReturn, cast
 
 from odds.core import ir
-from odds.core.faults import Fault, NoValue, RowFault, at, placed
+from odds.core.faults import Explained, Fault, NoValue, RowFault, at, placed
 from odds.core.lowering import Program
 from odds.dice.costs import FRACTION_STEPS, bits_of, handling, size_of
 from odds.dice.rolls import whole_number
@@ -369,7 +369,7 @@ class Operators:
         return self.readings[name]
 
     def _out_of_range(self, place: Place, template: str, names: tuple[str, ...], *values: Value) -> NoReturn:
-        raise Fault("out-of-range", place, self.said(ir.Text(template, names), values))
+        raise Explained("out-of-range", place, self.said(ir.Text(template, names), values))
 
     def _claimed(
         self, place: Place, holds: bool, template: str, names: tuple[str, ...], *values: Value

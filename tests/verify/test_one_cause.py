@@ -115,3 +115,32 @@ def test_a_state_may_be_a_list_or_have_a_cap():
 def test_a_claim_that_always_divides_by_zero_is_not_also_vacuous():
     report = verify.check(book_from("rule share(n): 6 / n\nclaim whole: share(0) >= 1"))
     assert [finding.check for finding in report.findings] == ["out-of-range"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "advice"),
+    [
+        ("rule hits(n: 0..3): count(5d6, 5, 6) + n", None),
+        ("rule share(n: 0..3): 6 // n", "narrow the ranges of the inputs, or `require` this case away"),
+        (
+            "rule double(n: 0..3) -> 0..5: 2 * n",
+            "cap it with min() or max(), `require` it away, or widen the range",
+        ),
+    ],
+)
+def test_only_a_declared_range_is_mended_by_a_cap(rule, advice):
+    (finding,) = verify.check(book_from(rule)).findings
+    assert (finding.check, finding.help) == ("out-of-range", advice)
+
+
+def test_readings_are_no_further_apart_than_their_chances():
+    """The mean damage falls from 1 to 0, but only one roll in ten is changed."""
+    rules = """
+ruling reach = long | short
+question shot:
+    roll = d10
+    show damage = 10 if roll == 10 and reach is long else 0
+    show hit = roll > (2 if reach is long else 5)
+"""
+    (finding,) = verify.check(book_from(rules)).findings
+    assert "“Hit” is 80%" in finding.message

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Self
 
 from odds.core import ir
-from odds.core.faults import Fault, RowFault
+from odds.core.faults import Explained, Fault, RowFault
 from odds.core.subjects import asides_of, routines_of
 from odds.errors import Message
 from odds.language import declarations as d
@@ -176,10 +176,14 @@ class Safe(Witnessed[Met]):
             gist=gist,
         )
 
-    def _help(self, fault: Fault) -> str:
+    def _help(self, fault: Fault) -> str | None:
         if sum(map(self.context.model.rolls, case_tests(self._owner, self.place))) > 1:
             return "each case here makes a roll of its own: roll once above them, and give the roll a name"
-        return fault.help or HELP[self.check]
+        if fault.help or isinstance(fault, Explained):
+            return fault.help
+        if self.check == "out-of-range" and self.risk.stops:  # no declared range is at fault
+            return "narrow the ranges of the inputs, or `require` this case away"
+        return HELP[self.check]
 
     def evidence(self, witness: Point) -> Met | None:
         self.audit = Audit(
