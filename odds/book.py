@@ -145,7 +145,7 @@ class Rulebook:
     @cached_property
     def readings(self) -> Mapping[str, Option]:
         """The rulings and settings."""
-        return {name: option_of(one) for name, one in self._model.settings.items()}
+        return {name: option_of(parameter) for name, parameter in self._model.settings.items()}
 
     @property
     def documents(self) -> Sequence[Document]:
@@ -227,7 +227,7 @@ class Rulebook:
         """Takes a keyword such as `seed` out of the inputs. Where an input has its name, it is spelt `odds.NAME`."""
         taken = name in named(question, self.questions, "question").inputs
         given = [inputs.pop(key, None) for key in (f"odds.{name}", name)[: 2 - taken]]
-        number = next((one for one in given if one is not None), default)
+        number = next((value for value in given if value is not None), default)
         if type(number) is not int or not least <= number < 10**18:
             raise InputError(f"`{name}` is a whole number from {least}, of 18 digits at most")
         return number
@@ -283,7 +283,7 @@ class Rulebook:
         given = {_input(question, key).name: value for key, value in given.items()}
         ranges = {key: swept_values(model.settings[key], v) for key, v in readings.items() if sweeping}
         swept = {key: values for key, values in ranges.items() if values is not None}
-        for key in swept.keys() - {one.name for one in settings_behind(model, question)}:
+        for key in swept.keys() - {setting.name for setting in settings_behind(model, question)}:
             raise InputError(
                 f"`{question.name}` does not depend on {key}, so a range for it would change nothing"
             )

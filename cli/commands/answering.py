@@ -195,7 +195,7 @@ def _advice(asking: Asking) -> Printable:
 def _sweep(asking: Asking) -> Printable:
     book, question, *_ = asking
     request, more = _without_detail(
-        asking, keep=(name for name, one in question.results.items() if one.better)
+        asking, keep=(name for name, heading in question.results.items() if heading.better)
     )
     found = book.sweep(question.name, **request)
     _plot(asking, lambda: sweeps.view(book, found))

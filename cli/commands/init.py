@@ -22,7 +22,7 @@ def command(ctx: click.Context, path: Path | None, character: bool) -> None:
         file = _file(path, "character.toml", ".toml")
         name = _create(file, odds.starter_sheet(*books), "--character my-character.toml")
         book = f" --book {shlex.quote(printable(ctx.obj.book))}" if ctx.obj.book else ""
-        question = next((name for one in books for name in one.questions), "QUESTION")
+        question = next((name for book in books for name in book.questions), "QUESTION")
         click.echo(f"Wrote {name}. Fill it in, and then:\n  odds{book} {question} --character {name}")
     else:
         starter = Path(__file__).with_name("starter.md").read_text(encoding="utf-8")

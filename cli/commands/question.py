@@ -25,13 +25,15 @@ class _Question(click.Command):
     question: odds.Question
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        records = [record for one in self.get_params(ctx) if (record := one.get_help_record(ctx))]
+        records = [record for parameter in self.get_params(ctx) if (record := parameter.get_help_record(ctx))]
         records = [
             (re.sub(rf", --{re.escape(spellings.PREFIX)}\S+", "", names), said) for names, said in records
         ]
         count = len(self.question.inputs)
-        readings = [(one.name, _reading_help(one)) for one in self.question.readings.values()]
-        results = [(one.name, printable(one.help or one.title)) for one in self.question.results.values()]
+        readings = [(reading.name, _reading_help(reading)) for reading in self.question.readings.values()]
+        results = [
+            (result.name, printable(result.help or result.title)) for result in self.question.results.values()
+        ]
         sections = {
             "Inputs (give one or two a range, such as 1..8, to compare)": records[:count],
             "Readings, for --set (which takes a range too)": readings,
@@ -45,31 +47,35 @@ class _Question(click.Command):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Lets a yes-or-no input be followed by its value, as in `--purify no` or `--purify all`."""
-        truths = {f"--{dashed(one.name)}" for one in self.question.inputs.values() if one.kind == "truth"}
+        truths = {
+            f"--{dashed(parameter.name)}"
+            for parameter in self.question.inputs.values()
+            if parameter.kind == "truth"
+        }
         args = [
             f"--{arg[5:]}=no" if f"--{arg[5:]}" in truths and arg.startswith("--no-") else arg for arg in args
         ]
         return super().parse_args(ctx, args)
 
 
-def _reading_help(one: odds.Option) -> str:
-    said = "; ".join(f"{reading}: {gloss}" for reading, gloss in one.glosses.items()) or one.allowed
-    return printable(f"{one.help or one.title}. {said}  [default: {in_words(one.default)}]")
+def _reading_help(option: odds.Option) -> str:
+    said = "; ".join(f"{reading}: {gloss}" for reading, gloss in option.glosses.items()) or option.allowed
+    return printable(f"{option.help or option.title}. {said}  [default: {in_words(option.default)}]")
 
 
 def input_options(question: odds.Question) -> list[click.Parameter]:
     options: list[click.Parameter] = []
-    for index, one in enumerate(question.inputs.values()):
-        default = "optional" if one.optional else f"default: {in_words(one.default)}"
-        names = [in_words(value) for value in one.values or ()] if one.kind == "options" else []
+    for index, option in enumerate(question.inputs.values()):
+        default = "optional" if option.optional else f"default: {in_words(option.default)}"
+        names = [in_words(value) for value in option.values or ()] if option.kind == "options" else []
         allowed = f"{', '.join(names)}; " if names else ""
         options.append(
             click.Option(
-                [f"--{dashed(one.name)}", _INPUT(index)],
-                metavar={"truth": "", "options": "NAME"}.get(one.kind, one.allowed),
-                help=printable(f"{one.help or one.title}  [{allowed}{default}]"),
+                [f"--{dashed(option.name)}", _INPUT(index)],
+                metavar={"truth": "", "options": "NAME"}.get(option.kind, option.allowed),
+                help=printable(f"{option.help or option.title}  [{allowed}{default}]"),
                 shell_complete=lambda ctx, _, typed, names=names: [n for n in names if n.startswith(typed)],
-                **({"is_flag": False, "flag_value": "yes"} if one.kind == "truth" else {}),  # type: ignore[arg-type]
+                **({"is_flag": False, "flag_value": "yes"} if option.kind == "truth" else {}),  # type: ignore[arg-type]
             )
         )
     sheet = click.Path(dir_okay=False, readable=False)
@@ -89,8 +95,8 @@ def input_options(question: odds.Question) -> list[click.Parameter]:
 def request_from(question: odds.Question, given: dict[str, Any]) -> dict[str, Any]:
     """The keywords for the library, from the options that `input_options` made."""
     inputs = {name: given[_INPUT(index)] for index, name in enumerate(question.inputs)}
-    for name, one in question.inputs.items():
-        if remark := one.remark_on(inputs[name]):
+    for name, option in question.inputs.items():
+        if remark := option.remark_on(inputs[name]):
             click.echo(f"note: --{dashed(name)} {remark}", err=True)
     request = {name: given[name] for name in ("readings", "character", "limits")} | {
         "only": given["only"] or None
@@ -102,9 +108,11 @@ def question_command(
     question: odds.Question, params: list[click.Parameter], callback: Callable[..., None]
 ) -> click.Command:
     """`params` starts with the `input_options`. Each that follows the inputs yields its name to them."""
-    for one in params[len(question.inputs) :]:
-        name = one.opts[0].removeprefix("--")
-        one.opts = list(dict.fromkeys([spellings.option(question, name), f"--{spellings.PREFIX}{name}"]))
+    for parameter in params[len(question.inputs) :]:
+        name = parameter.opts[0].removeprefix("--")
+        parameter.opts = list(
+            dict.fromkeys([spellings.option(question, name), f"--{spellings.PREFIX}{name}"])
+        )
     settings = {"token_normalize_func": dashed}
     command = _Question(question.name, settings, callback, params, printable(question.title))
     command.question = question

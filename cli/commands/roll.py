@@ -88,18 +88,22 @@ def command(
         output.show_json([*map(_json, rolled)] if len(rolled) > 1 else _json(rolled[0]))
     elif as_csv:
         output.show_csv(spreadsheet.roll_rows(rolled))
-        for note in (note for one in rolled for note in one.outcomes.notes):
+        for note in (note for entry in rolled for note in entry.outcomes.notes):
             click.echo(note, err=True)
     else:
         output.show(rolls(rolled))
 
 
-def _json(one: Rolled) -> Json:
-    inputs = {"expression": one.expression}
+def _json(rolled: Rolled) -> Json:
+    inputs = {"expression": rolled.expression}
     data = odds.Answer(
-        question="roll", inputs=inputs, readings={}, results={"roll": one.result}, notes=one.outcomes.notes
+        question="roll",
+        inputs=inputs,
+        readings={},
+        results={"roll": rolled.result},
+        notes=rolled.outcomes.notes,
     ).to_json()
-    if one.is_number:
-        more = {"variance": figure(one.outcomes.variance), "median": json_value(one.outcomes.median)}
+    if rolled.is_number:
+        more = {"variance": figure(rolled.outcomes.variance), "median": json_value(rolled.outcomes.median)}
         data["results"]["roll"] |= more
-    return data | {"words": one.words}
+    return data | {"words": rolled.words}

@@ -45,4 +45,4 @@ def write_roll_plot(path: Path, rolls: Sequence[Rolled]) -> None:
     check_plot_path(path)
     from cli.plots import answers, sheet
 
-    sheet.write(path, " against ".join(one.expression for one in rolls), "", answers.roll_panels(rolls))
+    sheet.write(path, " against ".join(roll.expression for roll in rolls), "", answers.roll_panels(rolls))

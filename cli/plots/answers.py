@@ -44,7 +44,7 @@ def panels(view: AnswerView) -> list[Panel]:
 
 
 def roll_panels(rolls: Sequence[Rolled]) -> list[Panel]:
-    charts = {one.expression: Bars(one.outcomes) for one in rolls}
+    charts = {roll.expression: Bars(roll.outcomes) for roll in rolls}
     totals = [(name, chart) for name, chart in charts.items() if chart.on_a_scale]
     if len(totals) < 2:
         return [_distribution(name * (len(charts) > 1), "Result", chart) for name, chart in charts.items()]

@@ -53,13 +53,13 @@ def answer(view: AnswerView, in_full: bool = False, more: str = "", left_out: bo
     tried: list[list[str]] = []
     first = None
     grouped = [
-        one
+        entry
         for part in view.sections
         if part.title
-        for one in part.entries
-        if not isinstance(one.chart, Ladder)
+        for entry in part.entries
+        if not isinstance(entry.chart, Ladder)
     ]
-    margin = _margin([f"  {one.title}" for one in grouped], [one.summary for one in grouped])
+    margin = _margin([f"  {entry.title}" for entry in grouped], [entry.summary for entry in grouped])
     for fit in [_Fit(in_full=True, curves=_IN_FULL)] if in_full else _FITS:
         sections = [_section(section, fit, not place, margin) for place, section in enumerate(view.sections)]
         first = first or sections
@@ -73,45 +73,47 @@ def answer(view: AnswerView, in_full: bool = False, more: str = "", left_out: bo
 
 def _section(section: Section, fit: _Fit, first: bool, margin: int) -> list[str]:
     """`margin` is that of all the results that stand under headings."""
-    (one, *others), title = section.entries, section.title
-    if title and isinstance(one.chart, Ladder) and not others:
-        return [*map(bold, wrapped(f"{title} ({one.summary})")), *charts.ladder(one.chart)]
+    (entry, *others), title = section.entries, section.title
+    if title and isinstance(entry.chart, Ladder) and not others:
+        return [*map(bold, wrapped(f"{title} ({entry.summary})")), *charts.ladder(entry.chart)]
     compact = title and not fit.in_full
     lines = _compact(section.entries, first, margin) if compact else _charted(section.entries, fit, first)
     return [*map(bold, wrapped(title)), *lines]
 
 
 def _charted(entries: list[Entry], fit: _Fit, first: bool) -> list[str]:
-    margin = _margin([one.title for one in entries], [line for one in entries for line in one.said.lines])
+    margin = _margin(
+        [entry.title for entry in entries], [line for entry in entries for line in entry.said.lines]
+    )
     lines: list[str] = []
-    curves = [one for one in entries if isinstance(one.chart, Curve)][: fit.curves]
-    for one in entries:
+    curves = [entry for entry in entries if isinstance(entry.chart, Curve)][: fit.curves]
+    for entry in entries:
         leads = first and not lines
-        said = one.said.lines if fit.extras or leads else [one.said.sentence, *one.said.caveats]
-        lines += _entry(one.title, said, margin, leads)
-        match one.chart:
+        said = entry.said.lines if fit.extras or leads else [entry.said.sentence, *entry.said.caveats]
+        lines += _entry(entry.title, said, margin, leads)
+        match entry.chart:
             case Bars():
-                lines += _bars(one.chart, _IN_FULL if fit.in_full else _CHARTS - len(lines))
-            case Curve() if any(one is other for other in curves):
-                drawn = charts.curve(one.chart, min(48, WIDTH - max(margin, 6)))
+                lines += _bars(entry.chart, _IN_FULL if fit.in_full else _CHARTS - len(lines))
+            case Curve() if any(entry is other for other in curves):
+                drawn = charts.curve(entry.chart, min(48, WIDTH - max(margin, 6)))
                 lines += [" " * (margin - 6) + line for line in drawn]
             case Plans():
-                lines += charts.plans(one.chart, None if fit.in_full else fit.plan_rows, one.name)
+                lines += charts.plans(entry.chart, None if fit.in_full else fit.plan_rows, entry.name)
             case Ladder():
-                lines += charts.ladder(one.chart)
+                lines += charts.ladder(entry.chart)
     return lines
 
 
 def _compact(entries: list[Entry], first: bool, margin: int) -> list[str]:
     """A line for each result where that can be, and no chart but a ladder."""
     lines: list[str] = []
-    for one in entries:
-        if isinstance(one.chart, Ladder):
-            lines += wrapped(f"  {one.title}: {one.summary}") + charts.ladder(one.chart)
+    for entry in entries:
+        if isinstance(entry.chart, Ladder):
+            lines += wrapped(f"  {entry.title}: {entry.summary}") + charts.ladder(entry.chart)
             continue
-        longer = "; ".join(filter(None, (one.summary, one.said.extra)))
-        said = [longer if margin + len(longer) <= WIDTH else one.summary, *one.said.caveats]
-        lines += _entry(f"  {one.title}", said, margin, first and not lines)
+        longer = "; ".join(filter(None, (entry.summary, entry.said.extra)))
+        said = [longer if margin + len(longer) <= WIDTH else entry.summary, *entry.said.caveats]
+        lines += _entry(f"  {entry.title}", said, margin, first and not lines)
     return lines
 
 

@@ -369,8 +369,8 @@ class _Steps(Sequence[Rational]):
 def readings_of(model: d.Model, given: Mapping[str, object] | None) -> dict[str, Value]:
     readings = {name: setting.default for name, setting in model.settings.items()}
     for name, value in (given or {}).items():
-        one = named(name, model.settings, "ruling or setting")
-        readings[one.name] = value_of(one, value)
+        parameter = named(name, model.settings, "ruling or setting")
+        readings[parameter.name] = value_of(parameter, value)
     return readings
 
 

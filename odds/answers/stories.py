@@ -56,8 +56,8 @@ class Story:
         }
 
 
-def _takes_every_playing(one: Result) -> bool:
-    return any(isinstance(node, ir.Measure | ir.Query) for node in walk_calls(*one.routine.body))
+def _takes_every_playing(result: Result) -> bool:
+    return any(isinstance(node, ir.Measure | ir.Query) for node in walk_calls(*result.routine.body))
 
 
 def story(inputs: Inputs, wanted: Collection[str], seed: int) -> Story:
@@ -66,13 +66,21 @@ def story(inputs: Inputs, wanted: Collection[str], seed: int) -> Story:
     asker, values = inputs.asker, inputs.allowed()
     engine, question = asker.engine, asker.question
     headings = question_of(asker.model, question).results
-    results = [one for one in asker.lowered.results if one.name in wanted]
-    played = [one for one in results if one.random or one.measure or one.look or headings[one.name].measure]
-    fixed = [one for one in results if not _takes_every_playing(one)]
+    results = [result for result in asker.lowered.results if result.name in wanted]
+    played = [
+        result
+        for result in results
+        if result.random or result.measure or result.look or headings[result.name].measure
+    ]
+    fixed = [result for result in results if not _takes_every_playing(result)]
     told = [*played, *fixed] if played else results
-    whole = engine.program.routine((one.name for one in question.parameters), question.body, question.place)
-    body = sliced(whole.body, frozenset(RESULT + one.name for one in told), refusals=True)
-    narrator = Narrator(engine, {one.name for one in played if not one.random or one.measure}, seed)
+    whole = engine.program.routine(
+        (parameter.name for parameter in question.parameters), question.body, question.place
+    )
+    body = sliced(whole.body, frozenset(RESULT + result.name for result in told), refusals=True)
+    narrator = Narrator(
+        engine, {result.name for result in played if not result.random or result.measure}, seed
+    )
     try:
         events = narrator.story(body, values, just_one=not played)
     except Undecided:
@@ -81,7 +89,9 @@ def story(inputs: Inputs, wanted: Collection[str], seed: int) -> Story:
     except RecursionError:
         raise OverBudget("these rules are nested too deeply to play", question.place) from None
     hidden = {
-        one.name for one in results if one.look in ("plan", "chain", "highest", "lowest", "long run", "rate")
+        result.name
+        for result in results
+        if result.look in ("plan", "chain", "highest", "lowest", "long run", "rate")
     }
     return Story(
         asked=inputs.as_sampled(),

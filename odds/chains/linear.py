@@ -152,7 +152,7 @@ def _eliminate(
             heapq.heappush(waiting, (later, len(users[node]) * len(row), node))
             continue
         if later and fill > dense_fill:
-            if rest := _lifted({one: left[one] for one in inside.difference(done)}, right, fill, meter):
+            if rest := _lifted({state: left[state] for state in inside.difference(done)}, right, fill, meter):
                 values |= rest
                 break
             dense_fill = 2 * fill

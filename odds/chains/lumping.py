@@ -63,7 +63,8 @@ def lumped(graph: Graph, labels: Mapping[int, Value]) -> Lumped:
     sojourns = {}
     for label, at in index.items():
         if at in returning:
-            reached = Waiting(Graph(graph.space, graph.opening, lambda n, one=label: labels[n] == one)).chance  # type: ignore[misc]
+            there = {number for number in labels if labels[number] == label}
+            reached = Waiting(Graph(graph.space, graph.opening, there.__contains__)).chance
         else:
             reached = from_field(entries[label])
         mean = None if label in endless or label not in going else from_field(steps[label]) / reached

@@ -61,7 +61,10 @@ class Program:
 
     def rule(self, rule: d.Rule) -> ir.Routine:
         if rule not in self._routines:
-            lowering, names = _Lowering(self, rule.body), tuple(one.name for one in rule.parameters)
+            lowering, names = (
+                _Lowering(self, rule.body),
+                tuple(parameter.name for parameter in rule.parameters),
+            )
             if self.promises and rule.result:
                 # The range speaks of the parameters as they were given, and the body may change them.
                 lowering.promised = lowering.promise(rule.title, rule.result, rule.place)
@@ -81,7 +84,10 @@ class Program:
     def _process(self, process: d.Process) -> ir.Process:
         names = tuple(state.name for state in process.states)
         lowering = _Lowering(self, (*process.body, *process.step), always_filled=names)
-        parameters, setup = tuple(one.name for one in process.parameters), lowering.block(process.body)
+        parameters, setup = (
+            tuple(parameter.name for parameter in process.parameters),
+            lowering.block(process.body),
+        )
         states, ends = [], []
         for state in process.states:
             held = None
@@ -133,7 +139,9 @@ class _Lowering(Expressions):
         target = self.model.target(node)
         if self.program.promises:
             given = zip(target.parameters, node.arguments, arguments, strict=True)
-            arguments = tuple(self._held(node, one, written.place, term) for one, written, term in given)
+            arguments = tuple(
+                self._held(node, parameter, written.place, term) for parameter, written, term in given
+            )
         if isinstance(target, d.Process):
             return ir.Start(self.program.process(target), arguments, node.place)
         assert isinstance(target, d.Rule)

@@ -98,7 +98,9 @@ def _uses(model: d.Model, routine: ir.Routine) -> tuple[d.Declaration, ...]:
                 named.append(node.value)
             elif isinstance(node, ir.Apply) and node.operator == "reading":
                 named.append(model.settings[str(cast(ir.Const, node.operands[0]).value)])
-    return tuple(dict.fromkeys(used for one in named for used in (one, *model.uses(one))))
+    return tuple(
+        dict.fromkeys(used for declaration in named for used in (declaration, *model.uses(declaration)))
+    )
 
 
 def reaching(program: Program, question: d.Question, line: s.Show | s.Relies) -> ir.Routine:
@@ -127,7 +129,7 @@ def _routine(
                 kept.append(line)
         return tuple(kept)
 
-    names = (one.name for one in question.parameters)
+    names = (parameter.name for parameter in question.parameters)
     routine = program.routine(names, narrowed(question.body), (wanted or question).place)
     return replace(routine, body=sliced(routine.body, NONE, refusals=wanted is None))
 

@@ -53,7 +53,9 @@ class Subject:
         return hopeful(program) if self.hopeful else program
 
     def _lowered(self, lines: s.Block) -> ir.Routine:
-        return self.program.routine((one.name for one in self.parameters), lines, self.declared.place)
+        return self.program.routine(
+            (parameter.name for parameter in self.parameters), lines, self.declared.place
+        )
 
     @property
     def routine(self) -> ir.Routine:
@@ -121,10 +123,14 @@ class Subject:
     @cached_property
     def ranges(self) -> str:
         said = []
-        for one in self.parameters:
-            assert one.domain
-            count = len(one.domain.options)
-            said.append(f"{one.title} ({count} values)" if count > 3 else f"{one.title} {one.domain}")
+        for parameter in self.parameters:
+            assert parameter.domain
+            count = len(parameter.domain.options)
+            said.append(
+                f"{parameter.title} ({count} values)"
+                if count > 3
+                else f"{parameter.title} {parameter.domain}"
+            )
         return listed(said)
 
     @property
@@ -133,7 +139,7 @@ class Subject:
 
 
 def result_of(model: d.Model, question: d.Question, show: s.Show) -> Result:
-    return next(one for one in lowered(Program.of(model), question).results if one.show is show)
+    return next(result for result in lowered(Program.of(model), question).results if result.show is show)
 
 
 def nodes_behind(program: Program, *roots: ir.Node) -> list[ir.Node]:
@@ -240,7 +246,7 @@ def as_question(model: d.Model, rule: d.Rule) -> tuple[d.Model, d.Question]:
 
 
 def _call(routine: d.Routine) -> s.Call:
-    arguments = tuple(s.Word(one.place, one.name) for one in routine.parameters)
+    arguments = tuple(s.Word(parameter.place, parameter.name) for parameter in routine.parameters)
     return s.Call(
         routine.place, routine.name, arguments, "process" if isinstance(routine, d.Process) else "rule"
     )
@@ -321,11 +327,11 @@ def _domain(value: Callable[[s.Expr], Value], earlier: tuple[s.Binder, ...], bin
 def _needed_for(binder: s.Binder, earlier: tuple[s.Binder, ...]) -> tuple[s.Binder, ...]:
     """The earlier names that a list is worked out from, each with its `where` if that speaks of it alone."""
     needed, behind = s.variables_read(binder.source), list[s.Binder]()
-    for one in reversed(earlier):
-        if one.name in needed:
-            alone = one.test and s.variables_read(one.test) <= {one.name}
-            behind.insert(0, one if alone else replace(one, test=None))
-            needed |= s.variables_read(one.source)
+    for previous in reversed(earlier):
+        if previous.name in needed:
+            alone = previous.test and s.variables_read(previous.test) <= {previous.name}
+            behind.insert(0, previous if alone else replace(previous, test=None))
+            needed |= s.variables_read(previous.source)
     return tuple(behind)
 
 

@@ -89,10 +89,10 @@ def exploded_keep(
     explosions = min(_likely_explosions(die, count, meter), kept * _likely_run(die, count, first))
     ceiling = _ceiling(die, kept, explosions, depth)
     # A kept die above this puts the total past the ceiling, so its exact value does not matter.
-    one = capped(die, ceiling - (kept - 1) * die.lowest, meter)
-    sums = kept_sum(sorted(one.weights.items(), reverse=highest), count, kept, meter, ceiling)
-    mean = _kept_mean(die, one, count, range(first, first + kept), meter)
-    return _with_tail(sums, one.total**count, ceiling, mean)
+    pmf = capped(die, ceiling - (kept - 1) * die.lowest, meter)
+    sums = kept_sum(sorted(pmf.weights.items(), reverse=highest), count, kept, meter, ceiling)
+    mean = _kept_mean(die, pmf, count, range(first, first + kept), meter)
+    return _with_tail(sums, pmf.total**count, ceiling, mean)
 
 
 def capped(die: Exploding, ceiling: int, meter: Meter) -> Pmf[int]:
@@ -141,8 +141,8 @@ def _listed(die: Exploding, count: int, ceiling: int, meter: Meter) -> Pmf[int]:
             meter,
         )
         parts = [(1, Pmf(stands, 1)), (1, Pmf(multiply(explodes, later.weights, meter), later.total))]
-        one = mix(parts, sum(stands.values()) + sum(explodes.values()))
-        sums, total = power(dict(sorted(one.weights.items())), count, meter), one.total**count
+        pmf = mix(parts, sum(stands.values()) + sum(explodes.values()))
+        sums, total = power(dict(sorted(pmf.weights.items())), count, meter), pmf.total**count
     else:
         reach = max(0, ceiling - count * die.lowest)
         extras = _extras(die, count, reach, meter)
@@ -171,7 +171,7 @@ def _with_tail(listed: Weights, total: int, ceiling: int, mean: Fraction | None)
     return Pmf(dict[Value, int]([*listed.items(), (Tail(ceiling + 1, None, mean), rest)]), total)
 
 
-def _kept_mean(die: Exploding, one: Pmf[int], count: int, ranks: range, meter: Meter) -> Fraction | None:
+def _kept_mean(die: Exploding, pmf: Pmf[int], count: int, ranks: range, meter: Meter) -> Fraction | None:
     """The exact mean of the dice in places `ranks` from the top, or None when that is out of reach.
 
     It adds up, over every value v, how many kept dice reach v on average: a polynomial in the chance
@@ -184,12 +184,12 @@ def _kept_mean(die: Exploding, one: Pmf[int], count: int, ranks: range, meter: M
     end = die.highest
     start = end - step
     base = min(start, die.lowest)
-    bits = bits_of(die.sides, count * count // 3) + bits_of(one.total, count)
-    cost = count * (products(4, bits, bits // 8) + len(ranks) + products(len(one.weights), bits // count))
+    bits = bits_of(die.sides, count * count // 3) + bits_of(pmf.total, count)
+    cost = count * (products(4, bits, bits // 8) + len(ranks) + products(len(pmf.weights), bits // count))
     if bits * 3 // 10 > meter.limits.digits or cost > meter.left // 2:
         return None
     meter.spend(cost)
-    once, repeating = _stretches(one, base, start), _stretches(one, start, end)
+    once, repeating = _stretches(pmf, base, start), _stretches(pmf, start, end)
     mean = Fraction(len(ranks) * base)
     for degree in range(ranks[0], count + 1):
         factor = comb(count, degree) * (_alternating(degree, ranks[-1]) - _alternating(degree, ranks[0] - 1))
@@ -205,14 +205,14 @@ def _alternating(degree: int, ranks: int) -> int:
     return (-1 if (degree - ranks) % 2 else 1) * comb(degree - 2, ranks - 1)
 
 
-def _stretches(one: Pmf[int], after: int, through: int) -> Pmf[int]:
+def _stretches(pmf: Pmf[int], after: int, through: int) -> Pmf[int]:
     """For each chance of reaching a value, as a weight, how many values in `after+1..through` have it."""
-    lengths, reaching = {}, one.total
-    for value, weight in one.weights.items():
+    lengths, reaching = {}, pmf.total
+    for value, weight in pmf.weights.items():
         if (upto := min(value, through)) > after:
             lengths[reaching], after = upto - after, upto
         reaching -= weight
-    return Pmf(lengths, one.total)
+    return Pmf(lengths, pmf.total)
 
 
 def _power_sum(stretches: Pmf[int], degree: int) -> Fraction:
@@ -267,7 +267,7 @@ def _cases(roll: Roll, meter: Meter, depth: int) -> Iterator[tuple[Fraction, Gro
 
 def _binomial(count: int, chance: Fraction) -> list[tuple[Fraction, int]]:
     every = ((comb(count, n) * chance**n * (1 - chance) ** (count - n), n) for n in range(count + 1))
-    return [one for one in every if one[0]]
+    return [case for case in every if case[0]]
 
 
 def kept_of_separate(roll: Roll, meter: Meter) -> Pmf[Value]:

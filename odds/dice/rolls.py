@@ -65,7 +65,10 @@ class Roll:
 
     @property
     def reroll_runs(self) -> list[tuple[str, list[Test]]]:
-        return [(kind, [one[1:] for one in run]) for kind, run in groupby(self.rerolls, lambda one: one[0])]
+        return [
+            (kind, [reroll[1:] for reroll in run])
+            for kind, run in groupby(self.rerolls, lambda reroll: reroll[0])
+        ]
 
 
 def meets(tests: Iterable[Test], face: int) -> bool:

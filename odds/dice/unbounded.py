@@ -157,7 +157,9 @@ class Open:
             return Tail(low * other_low).drawn()
         if not other:
             return 0
-        return Open(whole(self.constant * other), {one: whole(k * other) for one, k in self.terms.items()})
+        return Open(
+            whole(self.constant * other), {unknown: whole(k * other) for unknown, k in self.terms.items()}
+        )
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -290,7 +292,7 @@ def greater(first: Open | Rational, second: Open | Rational) -> Open | Rational:
             return second
         high = None if a.high is None or b.high is None else max(a.high, b.high)
         (a_least, a_most), (b_least, b_most) = (
-            one.mean_bounds if isinstance(one, Open) else (one, one) for one in (first, second)
+            side.mean_bounds if isinstance(side, Open) else (side, side) for side in (first, second)
         )
         # The greater is their sum less the lesser.
         floor_ = None if a.low is None or b.low is None else min(a.low, b.low)

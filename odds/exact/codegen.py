@@ -97,7 +97,7 @@ class Module:
                 return self._applied(term, depth)
             case ir.Pick():
                 test, then, otherwise = (
-                    self.term(one, depth) for one in (term.test, term.then, term.otherwise)
+                    self.term(part, depth) for part in (term.test, term.then, term.otherwise)
                 )
                 return f"({then} if {test} else {otherwise})"
             case ir.Each():

@@ -128,7 +128,7 @@ class Engine(Runtime):
         cost = self.compiled(("cost", routine), lambda: 6 + sum(1 for _ in walk(*routine.body)) // 32)
         find, meter, calls = results.get, self.meter, 0
         # Python takes yes for 1, and a parameter with no range may be given either.
-        any_kind = routine.declared and not all(one.domain for one in routine.declared.parameters)
+        any_kind = routine.declared and not all(parameter.domain for parameter in routine.declared.parameters)
 
         def call(*arguments: Value) -> Value | Pmf[Value]:
             nonlocal calls
@@ -204,8 +204,8 @@ class Engine(Runtime):
 
         tested = self.compiled(("tested", routine), lambda: _tested(routine))
         if any(
-            seal(one) is not one
-            for name, one in zip(routine.parameters, arguments, strict=True)
+            seal(parameter) is not parameter
+            for name, parameter in zip(routine.parameters, arguments, strict=True)
             if name in tested
         ):
             raise Undecided  # the condition would be weighed over the caller's unknowns too

@@ -105,12 +105,12 @@ def by_one_state(graph: Graph, state: str) -> dict[Value, set[Value]]:
     """The graph seen through one state alone: each value it takes, and the values that can come next."""
     stepper = _stepper(graph)
     value = {n: stepper.describe(n)[state] for n in graph.moves if not stepper.choice_at(n)}
-    found: dict[Value, set[Value]] = {one: set() for one in value.values()}
-    for number, one in value.items():
+    found: dict[Value, set[Value]] = {seen_value: set() for seen_value in value.values()}
+    for number, seen_value in value.items():
         onward = list(graph.onward[number])
         for to in onward:
             if to in value:
-                found[one].add(value[to])
+                found[seen_value].add(value[to])
             else:
                 onward += [later for later in graph.onward[to] if later not in onward]
     return found

@@ -74,7 +74,11 @@ def _values_in(stepper: ProcessStepper, numbers: Iterable[int]) -> _Taken:
     return {
         state: values
         for state in stepper.process.declared.states
-        if (values := list(dict.fromkeys(one[state.name] for one in seen if state.name in one)))
+        if (
+            values := list(
+                dict.fromkeys(situation[state.name] for situation in seen if state.name in situation)
+            )
+        )
     }
 
 
@@ -105,7 +109,7 @@ def _failing_test(stepper: ProcessStepper, trap: list[int]) -> str:
     states, step = list(map(stepper.values, _between_steps(stepper, trap))), stepper.process.step
     for index, op in enumerate(step) if 0 < len(states) <= _SITUATIONS_AT_A_TIME else ():
         if isinstance(op, ir.Branch) and not op.cases:
-            arm, before = op.arms[0], tuple(one for one in step[:index] if _is_rolling(one))
+            arm, before = op.arms[0], tuple(operation for operation in step[:index] if _is_rolling(operation))
             body = sliced((*before, ir.Return(arm.test, arm.place)), NONE, refusals=False)
             read = tuple(sorted(live_before(body, NONE)))
             if len(body) > 1 and states[0].keys() - definitions(*step[:index]) >= set(read):
@@ -169,7 +173,11 @@ def why_always(runtime: Runtime, failures_only: bool = False) -> str:
 
 def _given_by(runtime: Runtime, routine: ir.Routine) -> set[Value]:
     results = runtime.results[routine].values()
-    return {value for one in results for value in (one.weights if isinstance(one, Pmf) else (seal(one),))}
+    return {
+        value
+        for result in results
+        for value in (result.weights if isinstance(result, Pmf) else (seal(result),))
+    }
 
 
 def _got_past(hopeless: Place, routine: ir.Routine, values: set[Value], figures: list[d.Routine]) -> bool:

@@ -110,7 +110,8 @@ class Stepper:
                 moves = [self.move(self.machine.run(site, certain(frame), head, None, joins))]
             else:
                 moves = [
-                    self.move(follow(site, frame, head, one, joins), one) for one in self._options(number)
+                    self.move(follow(site, frame, head, option, joins), option)
+                    for option in self._options(number)
                 ]
             self._moves[number] = moves
         return self._moves[number]
@@ -212,7 +213,9 @@ class Stepper:
             (abs(value) for value in (*given, *seen[0].values()) if type(value) is int), default=0
         )
         for name in seen[0]:
-            numbers = [int(value) for one in seen if isinstance(value := one[name], int | Fraction)]
+            numbers = [
+                int(value) for situation in seen if isinstance(value := situation[name], int | Fraction)
+            ]
             early, late = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
             if early and name[0] != "#" and abs(far := max(late, key=abs)) > max(beyond, *map(abs, early)):
                 return name, far

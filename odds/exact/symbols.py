@@ -66,7 +66,7 @@ class Unknown(NamedTuple):
         self.meter.spend(20 + polynomial.degree() ** 2 // 8)
         on_unit_interval = polynomial(fmpq_poly([to_field(self.low), to_field(self.high - self.low)]))
         on_half_line = fmpq_poly(on_unit_interval.coeffs()[::-1])(fmpq_poly([1, 1]))
-        return len({one > 0 for one in on_half_line.coeffs() if one}) == 1
+        return len({coefficient > 0 for coefficient in on_half_line.coeffs() if coefficient}) == 1
 
 
 class RationalFunction:

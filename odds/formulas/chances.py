@@ -100,7 +100,7 @@ def _ratio(figure: Rational | RationalFunction) -> Ratio:
     if not isinstance(figure, RationalFunction):
         return Ratio(fmpq_poly([to_field(figure)]), fmpq_poly([1]))
     ratio = Ratio(figure.top, figure.bottom)
-    bits = [one.height_bits() for one in ratio.coefficients]
+    bits = [coefficient.height_bits() for coefficient in ratio.coefficients]
     if sum(bits) > _MOST_BITS or max(bits) > _MOST_BITS_EACH:
         degree = max(ratio.top.degree(), ratio.bottom.degree())
         raise NoFormula(f"no compact form: it has degree {degree:,}, and very long coefficients")

@@ -62,8 +62,10 @@ class Reader:
     ) -> None:
         self.asker, self._inputs, self._open_input = asker, inputs, open_input
         self._limits = asker.engine.meter.limits
-        self._shows = {one.name: averaged(one) for one in asker.lowered.results if one.name in names}
-        costly = sum(bool(one.processes) for one in self._shows.values())
+        self._shows = {
+            result.name: averaged(result) for result in asker.lowered.results if result.name in names
+        }
+        costly = sum(bool(show.processes) for show in self._shows.values())
         self._sharing = max(1, costly)
         self._spent: Counter[str] = Counter()
         self._begun: tuple[Value] | None = None
@@ -130,9 +132,9 @@ class Reader:
             return Gap("none", "open-ended rolls leave it undecided")
         return NOT_SHOWN
 
-    def _measured(self, one: Result, pmf: Pmf[Value]) -> Figures:
-        value, measure = next(iter(pmf.weights)), one.measure
-        rolled = one.random
+    def _measured(self, result: Result, pmf: Pmf[Value]) -> Figures:
+        value, measure = next(iter(pmf.weights)), result.measure
+        rolled = result.random
         if isinstance(value, Waiting):
             unit = plural(cast(Query, self.asker.deepest.last_query).run.process.declared.unit)
             endless = Gap("none", "it may never happen" if value.chance else "it never happens")
@@ -144,6 +146,6 @@ class Reader:
             if lost(pmf) != 0:
                 raise Undecided
             return {Part("chance", str(name)): share(w, pmf.total) for name, w in pmf.weights.items()}
-        if one.look in ("plan", "chain") or (not measure and isinstance(value, bool | str | tuple)):
+        if result.look in ("plan", "chain") or (not measure and isinstance(value, bool | str | tuple)):
             raise NoFormula("not a number")
-        return {Part("mean" if rolled or one.show.measure else "value"): mean_of(pmf)}
+        return {Part("mean" if rolled or result.show.measure else "value"): mean_of(pmf)}

@@ -131,7 +131,9 @@ class _Search:
 
     def _parts(self, result: str) -> list[Part]:
         every = [*self._inside.get(result, {}).values(), *self._read[result].values()]
-        parts = list(dict.fromkeys(part for one in every if not isinstance(one, Gap) for part in one))
+        parts = list(
+            dict.fromkeys(part for figure in every if not isinstance(figure, Gap) for part in figure)
+        )
         if not parts and NOT_SHOWN in every:
             raise NoFormula("not shown with these inputs")
         if len(parts) > _MOST_OUTCOMES:

@@ -164,8 +164,8 @@ def _stair_forms() -> list[tuple[_StairForm, int]]:
         for degree in (_STAIR_DEGREES if rate == 1 else (1,))
     ]
     return [
-        (one, max(max(2, one.degree) * one.period + 2, points_needed(len(one.monomials) + 2)))
-        for one in forms
+        (form, max(max(2, form.degree) * form.period + 2, points_needed(len(form.monomials) + 2)))
+        for form in forms
     ]
 
 

@@ -51,7 +51,9 @@ def _candidates(series: Series) -> list[Stretch]:
 
 
 def _compact(shape: Shape) -> bool:
-    return shape.size == 1 or sum(one.height_bits() for one in shape.coefficients) <= _MOST_BITS
+    return (
+        shape.size == 1 or sum(coefficient.height_bits() for coefficient in shape.coefficients) <= _MOST_BITS
+    )
 
 
 def _followed(series: Series, start: int, shape: Shape) -> Stretch:

@@ -72,7 +72,7 @@ class Formula:
         """None where the rules forbid the value or give no answer. Raises `LookupError` outside the range."""
         piece = next((piece for piece in self.pieces if value in piece), None)
         # A fit through whole numbers says nothing of what lies between them.
-        every_fraction = any(type(one) is Fraction for one in self.checked)
+        every_fraction = any(type(number) is Fraction for number in self.checked)
         if piece is None or not (every_fraction or value in self.checked):
             raise LookupError(f"{value} is outside the range of this formula")
         return worked_out(piece.expression, value) if piece.kind == "formula" else piece.values.get(value)

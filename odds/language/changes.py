@@ -20,25 +20,27 @@ _WORDING = {"place", "label", "line", "written", "glosses", "asides", "noun", "n
 
 def declared(model: d.Model) -> dict[Key, d.Declaration]:
     """What a question declares for itself is named as in `level in study`."""
-    at_margin = {one.place for one in model.work_outs.values()}
+    at_margin = {work_out.place for work_out in model.work_outs.values()}
     work_outs = {
-        f"{one.name} in {question.name}": one
+        f"{aside.name} in {question.name}": aside
         for question in model.questions.values()
-        for one in question.asides
-        if isinstance(one, d.WorkOut) and one.place not in at_margin
+        for aside in question.asides
+        if isinstance(aside, d.WorkOut) and aside.place not in at_margin
     }
     inputs = {
-        f"{one.name} in {question.name}": one
+        f"{parameter.name} in {question.name}": parameter
         for question in model.questions.values()
-        for one in question.parameters
-        if _allowed(one) != _allowed(model.inputs.get(one.name))
+        for parameter in question.parameters
+        if _allowed(parameter) != _allowed(model.inputs.get(parameter.name))
     }
     namespaces: dict[str, Mapping[str, d.Declaration]] = {
         "input": {**model.inputs, **model.per_row, **inputs},
         "outcomes": model.outcomes,
         "symbol": model.symbols,
-        "table": {name: one for name, one in model.tables.items() if one.noun == "row"},
-        "columns of table": {one.written_name: one for one in model.tables.values() if one.noun != "row"},
+        "table": {name: table for name, table in model.tables.items() if table.noun == "row"},
+        "columns of table": {
+            table.written_name: table for table in model.tables.values() if table.noun != "row"
+        },
         "rule": model.rules,
         "process": model.processes,
         "question": model.questions,
@@ -49,9 +51,13 @@ def declared(model: d.Model) -> dict[Key, d.Declaration]:
         "statement": model.statements,
     }
     return {
-        **{(one.kind, name): one for name, one in model.settings.items()},
+        **{(parameter.kind, name): parameter for name, parameter in model.settings.items()},
         **{(note.kind, name): note for name, note in model.missing.items()},
-        **{(kind, name): one for kind, namespace in namespaces.items() for name, one in namespace.items()},
+        **{
+            (kind, name): declaration
+            for kind, namespace in namespaces.items()
+            for name, declaration in namespace.items()
+        },
     }
 
 
@@ -59,7 +65,7 @@ def meaning(part: object, result: str | None = None) -> object:
     """Equal for two pieces of a model that work alike; or, with a `result`, alike for that one."""
     match part:
         case d.Question():
-            return [one.name for one in part.parameters], meaning(part.body)
+            return [parameter.name for parameter in part.parameters], meaning(part.body)
         case d.Input(inherited=True):
             return part.name
         case s.Message() | Place():
@@ -74,16 +80,18 @@ def meaning(part: object, result: str | None = None) -> object:
         case s.Show() if result:
             return meaning((part.value, part.unless))
         case tuple() | list():
-            items = (one for one in part if not (result and isinstance(one, s.Show) and one.name != result))
-            return tuple(meaning(one, result) for one in items)
+            items = (
+                item for item in part if not (result and isinstance(item, s.Show) and item.name != result)
+            )
+            return tuple(meaning(item, result) for item in items)
         case s.Node():
-            kept = (getattr(part, one.name) for one in fields(part) if one.name not in _WORDING)
-            return type(part), *(meaning(one, result) for one in kept)
+            kept = (getattr(part, field.name) for field in fields(part) if field.name not in _WORDING)
+            return type(part), *(meaning(item, result) for item in kept)
     return type(part) is bool, part
 
 
-def _allowed(one: d.Input | None) -> object:
-    return one and meaning((one.domain, one.default, one.optional, one.cost))
+def _allowed(parameter: d.Input | None) -> object:
+    return parameter and meaning((parameter.domain, parameter.default, parameter.optional, parameter.cost))
 
 
 def changed(old: d.Model, new: d.Model) -> list[Key]:

@@ -440,7 +440,7 @@ class Model:
         """Other words that follow a number may be verbs: "level 1 allows"."""
         names = {
             *self.inputs,
-            *(one.name for question in self.questions.values() for one in question.parameters),
+            *(parameter.name for question in self.questions.values() for parameter in question.parameters),
         }
         for process in self.processes.values():
             names |= {plural(process.unit), *(state.name for state in process.states)}
@@ -450,7 +450,7 @@ class Model:
         """A table's row goes by its name, and a die's face by the symbols that it shows."""
         if type(value) is tuple and value and type(value[0]) is Record:
             said = list(map(self.say, value))
-            return ("; " if any("," in one for one in said) else ", ").join(said)
+            return ("; " if any("," in phrase for phrase in said) else ", ").join(said)
         if type(value) is Record:
             parts = dict(zip(*value, strict=True))
             if parts.keys() == self.symbols.keys() and all(type(n) is int for n in value.values):
@@ -488,14 +488,20 @@ class Model:
         """Everything that a piece of syntax depends on, however indirectly."""
         if node not in self._uses:
             direct = dict.fromkeys(declared for declared, _ in self.named_by(node))
-            self._uses[node] = tuple(dict.fromkeys(d for one in direct for d in (one, *self.uses(one))))
+            self._uses[node] = tuple(
+                dict.fromkeys(d for declaration in direct for d in (declaration, *self.uses(declaration)))
+            )
         return self._uses[node]
 
     def explodes(self, *nodes: Node) -> bool:
         """Whether exploding dice take part."""
-        used = [one for node in nodes for one in self.uses(node)]
+        used = [used for node in nodes for used in self.uses(node)]
         cells = [
-            c for one in used for row in getattr(one, "rows", ()) for c in row.cells if isinstance(c, Expr)
+            c
+            for declaration in used
+            for row in getattr(declaration, "rows", ())
+            for c in row.cells
+            if isinstance(c, Expr)
         ]
         return any(isinstance(part, syntax.Dice) and part.explode for part in walk(*nodes, *used, *cells))
 

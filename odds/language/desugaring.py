@@ -184,7 +184,7 @@ def by_position(node: s.Operation, order: d.Note) -> s.Expr:
     place, (*counts, items) = node.place, node.operands
     if node.name not in ("min", "max", "sorted", "highest", "lowest"):
         return _apply(place, node.name, *(position(operand, order) for operand in node.operands))
-    picked = _apply(place, node.name, *counts, _mapped(items, "Outcome", lambda one: position(one, order)))
+    picked = _apply(place, node.name, *counts, _mapped(items, "Outcome", lambda word: position(word, order)))
     options = s.Literal(place, order.options)
     if node.name in ("min", "max"):
         return s.Lookup(place, options, picked)

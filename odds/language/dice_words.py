@@ -98,8 +98,8 @@ def _part(node: s.Expr) -> str:
 
 
 def _thrown(dice: s.Dice) -> str:
-    one = isinstance(dice.count, s.Literal) and dice.count.value == 1
-    count, noun = ("one", "die") if one else (_part(dice.count), "dice")
+    is_single = isinstance(dice.count, s.Literal) and dice.count.value == 1
+    count, noun = ("one", "die") if is_single else (_part(dice.count), "dice")
     if not isinstance(dice.count, s.Literal) and not count.startswith("("):
         count = f"({count})"
     if isinstance(dice.faces, s.Operation) and dice.faces.name == "list":
@@ -113,13 +113,18 @@ def _clauses(dice: s.Dice) -> list[str]:
     """In the order in which they apply, however they were written."""
 
     def tests(modifiers: Iterable[s.Modifier]) -> str:
-        return " or ".join(f"{_TESTS.get(one.sign, '')} {_part(one.amount)}".strip() for one in modifiers)
+        return " or ".join(
+            f"{_TESTS.get(modifier.sign, '')} {_part(modifier.amount)}".strip() for modifier in modifiers
+        )
 
     def worded(phrases: dict[str, str]) -> list[str]:
-        runs = groupby((one for one in dice.modifiers if one.kind in phrases), lambda one: one.kind)
+        runs = groupby(
+            (modifier for modifier in dice.modifiers if modifier.kind in phrases),
+            lambda modifier: modifier.kind,
+        )
         return [phrases[kind].format(tests(run)) for kind, run in runs]
 
-    on = tests(one for one in dice.modifiers if one.kind == "on")
+    on = tests(modifier for modifier in dice.modifiers if modifier.kind == "on")
     if dice.explode == "compound":
         adding = f"adding another roll to a die {f'when it shows {on}' if on else 'on its highest face'}"
     else:

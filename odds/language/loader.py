@@ -80,7 +80,7 @@ def _fill(model: d.Model, limits: Limits, diagnostics: Diagnostics) -> None:
     from odds.language.reading import DocumentReader
 
     readers = [DocumentReader(document, model, limits, diagnostics) for document in model.documents]
-    declarations = [one for reader in readers for one in reader.declarations()]
+    declarations = [declaration for reader in readers for declaration in reader.declarations()]
     model.spellings = {key: said or key.replace("_", " ") for key, said in model.spellings.items()}
     link(model, declarations, limits, diagnostics)
     settle_dice_columns(model)

@@ -42,7 +42,9 @@ def polarities_of(model: d.Model, process: d.Process) -> Polarities:
                 if run in runs and name in found:
                     found[name].add(sign)
     signs = {name: min(said) for name, said in found.items() if len(said) == 1}
-    return Polarities(signs | {one.name: _SIGNS[one.better] for one in process.states if one.better}, timed)
+    return Polarities(
+        signs | {state.name: _SIGNS[state.better] for state in process.states if state.better}, timed
+    )
 
 
 def _runs(nodes: list[s.Node], process: d.Process) -> set[str]:

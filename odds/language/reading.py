@@ -36,13 +36,13 @@ class DocumentReader:
                 found = self._built(block.text, block.line)
             except RulebookError as error:
                 found, whole = self._salvaged(block, error)
-            tables = [one for one in found if isinstance(one, d.Table)]
+            tables = [table for table in found if isinstance(table, d.Table)]
             filled = self._filled(tables, block) if whole else {}
             if not whole or len(filled) < len(tables):
                 self._excuse_cells()
                 self._diagnostics.excuse(table.name for table in tables if table not in filled)
-            for one in found:
-                yield from filled.get(one, ()) if isinstance(one, d.Table) else (one,)
+            for declaration in found:
+                yield from filled.get(declaration, ()) if isinstance(declaration, d.Table) else (declaration,)
 
     def _built(self, text: str, line: int) -> list[d.Declaration]:
         snippet = Snippet(text, self._document.file, line, self._document.lines)

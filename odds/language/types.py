@@ -93,8 +93,8 @@ def joined(first: Kind, second: Kind) -> Kind | None:
     if first.name != second.name or [name for name, _ in first.fields] != [name for name, _ in second.fields]:
         return None
     fields = []
-    for (name, one), (_, other) in zip(first.fields, second.fields, strict=True):
-        if (both := joined(one, other)) is None:
+    for (name, kind), (_, other) in zip(first.fields, second.fields, strict=True):
+        if (both := joined(kind, other)) is None:
             return None
         fields.append((name, both))
     if first.name == "run" and first.names != second.names:

@@ -79,7 +79,7 @@ def _question_goals(
     results = sorted((wait for wait in waits if wait.is_result), key=lambda wait: not _is_bare(wait))
     for wait in waits:
         assert wait.show
-        first = next((one for one in results if _same(question, one.query, wait.query)), wait)
+        first = next((result for result in results if _same(question, result.query, wait.query)), wait)
         assert first.show
         if _is_bare(wait) or first is wait:
             is_goal = wait.query in least or not (wait.query in greatest or _is_hazard(wait.show))
@@ -100,11 +100,11 @@ def _behind_results(model: d.Model, question: d.Question, behind: Behind) -> Ite
 
 
 def _nodes(model: d.Model, routine: d.Routine) -> Iterator[s.Node]:
-    return s.walk(routine, *(one for one in model.uses(routine) if isinstance(one, d.Routine)))
+    return s.walk(routine, *(used for used in model.uses(routine) if isinstance(used, d.Routine)))
 
 
 def waits_in(model: d.Model, routine: d.Routine) -> list[s.Query]:
-    if not any(isinstance(one, d.Process) for one in model.uses(routine)):
+    if not any(isinstance(used, d.Process) for used in model.uses(routine)):
         return []
     return [node for node in _nodes(model, routine) if isinstance(node, s.Query) and node.kind == "wait"]
 
@@ -128,15 +128,15 @@ def _is_hazard(show: s.Show) -> bool:
     return show.hazard or (is_mean_wait and show.better == "higher")
 
 
-def _same(question: d.Question, one: s.Query, other: s.Query) -> bool:
+def _same(question: d.Question, query: s.Query, other: s.Query) -> bool:
     """Whether two waits of a question are written alike, in names that keep their values."""
-    if one is other:
+    if query is other:
         return True
     nodes = list(s.walk(*question.body))
     assigned = [n.name for n in nodes if isinstance(n, s.Assign) and not isinstance(n.value, s.Aim)]
     assigned += [parameter.name for parameter in question.parameters]
     return (
         other in nodes
-        and one.subject.place.text.split() == other.subject.place.text.split()
-        and all(assigned.count(name) == 1 for name in s.variables_read(one))
+        and query.subject.place.text.split() == other.subject.place.text.split()
+        and all(assigned.count(name) == 1 for name in s.variables_read(query))
     )

@@ -80,7 +80,7 @@ def table_edits(document: Document, lines: Sequence[str], mark: Mark, odds: Odds
     width = len(odds.headings)
     _check_headings(document, grid, odds)
     rows = {row.line: _cells(lines[row.line - 1]) for row in grid.rows[1:]}
-    known, placed = {name_key(one.key): one for one in odds.lines}, dict[str, int]()
+    known, placed = {name_key(line.key): line for line in odds.lines}, dict[str, int]()
     for number, cells in rows.items():
         key = plain_cell(tidied(cells[0].text))
         if len(cells) < width:
@@ -90,9 +90,9 @@ def table_edits(document: Document, lines: Sequence[str], mark: Mark, odds: Odds
             yield from _row_edits(document, number, cells[1:], [found[0]])
         elif odds.outcomes or _is_several(key):
             raise _stray(document.place(number), key)
-        elif one := _named_by(key, known):
-            placed[one.key] = number
-            yield from _row_edits(document, number, cells[1:], one.figures)
+        elif line := _named_by(key, known):
+            placed[line.key] = number
+            yield from _row_edits(document, number, cells[1:], line.figures)
         elif len(cells) == width and all(_is_only_a_figure(cell.text) for cell in cells[1:]):
             yield Edit(number, 0, len(lines[number - 1]), "", f"The row for {key}", before=key)
         else:
@@ -100,11 +100,11 @@ def table_edits(document: Document, lines: Sequence[str], mark: Mark, odds: Odds
     model = next((rows[number] for number in placed.values()), None)
     after, spare = grid.line + 1, [""] * (len(grid.rows[0].cells) - width)
     widths = [len(cell.text) - 2 for cell in model or _cells(lines[grid.line - 1])]
-    for one in odds.lines:
-        after = placed.get(one.key, after)
-        if one.key not in placed:
-            row = margin + _row([*_texts(one, model), *spare], widths)
-            yield _inserted(lines, after, [row], f"The row for {one.key}", one.key)
+    for line in odds.lines:
+        after = placed.get(line.key, after)
+        if line.key not in placed:
+            row = margin + _row([*_texts(line, model), *spare], widths)
+            yield _inserted(lines, after, [row], f"The row for {line.key}", line.key)
 
 
 def _stray(place: Place, key: str) -> InputError:
@@ -161,15 +161,15 @@ def _row_edits(document: Document, line: int, cells: list[_Cell], figures: list[
             raise InputError(
                 f"this cell has no figure for {figure.about}", place, f"write {BLANK} to have it filled in"
             )
-        for one in [*found[:1], *(one for one in found[1:] if one["ratio"])]:  # as in 40% (2/5)
-            yield from _changed(line, cell.start, one, figure)
+        for match in [*found[:1], *(match for match in found[1:] if match["ratio"])]:  # as in 40% (2/5)
+            yield from _changed(line, cell.start, match, figure)
 
 
-def _texts(one: Line, model: list[_Cell] | None = None) -> list[str]:
+def _texts(line: Line, model: list[_Cell] | None = None) -> list[str]:
     """A new row's cells, with its figures in the style of another row's."""
-    styles = [FIGURE.search(cell.text) for cell in model[1:]] if model else [None] * len(one.figures)
-    figures = zip(styles, one.figures, strict=False)
-    return [_escaped(one.key), *(_written(style, figure) for style, figure in figures)]
+    styles = [FIGURE.search(cell.text) for cell in model[1:]] if model else [None] * len(line.figures)
+    figures = zip(styles, line.figures, strict=False)
+    return [_escaped(line.key), *(_written(style, figure) for style, figure in figures)]
 
 
 def _written(style: re.Match[str] | None, figure: Figure) -> str:
@@ -200,5 +200,5 @@ def _new_table(lines: Sequence[str], mark: Mark, margin: str, odds: Odds) -> Edi
 def _inserted(lines: Sequence[str], after: int, added: list[str], about: str, said: str) -> Edit:
     line = lines[after - 1]
     has_end = line.endswith(("\n", "\r"))
-    text = "".join(f"{one}\n" if has_end else f"\n{one}" for one in added)
+    text = "".join(f"{text}\n" if has_end else f"\n{text}" for text in added)
     return Edit(after, len(line), len(line), text, about, after=said)

@@ -65,12 +65,12 @@ class Asked:
     @property
     def subject(self) -> str:
         """The same wherever the mark stands, and however it is spaced."""
-        results = (".".join(filter(None, one)) for one in self.wanted)
+        results = (".".join(filter(None, wanted)) for wanted in self.wanted)
         return " ".join([*results, *sorted(f"{key}={text.lower()}" for key, text in self.given.items())])
 
     @property
     def _only(self) -> list[str]:
-        return list(dict.fromkeys(one.result for one in self.wanted))
+        return list(dict.fromkeys(wanted.result for wanted in self.wanted))
 
     def figure(self) -> Figure:
         if self.swept or len(self.wanted) > 1:
@@ -86,7 +86,7 @@ class Asked:
             return self._outcomes(answers[0])
         if len(axes) > 1 and len(self.wanted) > 1:
             raise InputError("a table over two ranges shows one result", help="mark a table for each")
-        measures = [self._measure(one, answers) for one in self.wanted]
+        measures = [self._measure(wanted, answers) for wanted in self.wanted]
         figures = [
             self._figure(measure, answer, f" at {place}")
             for answer, place in zip(
@@ -129,7 +129,7 @@ class Asked:
                     return None
             return figure(key, values), list(map(found.name_of, values))
 
-        lines = [Line(found.name_of(one), [figure(found.name_of(one), [one])]) for one in chances]
+        lines = [Line(found.name_of(chance), [figure(found.name_of(chance), [chance])]) for chance in chances]
         return Odds([title, "Chance"], lines, outcomes=covered)
 
     def _answers(self) -> Sequence[Answer]:
@@ -146,7 +146,9 @@ class Asked:
         if (found := first_figure(name, answers)) is None:
             return Measure(name, part or "value")
         if not (part or found.measures):
-            outcomes = [name_key(in_words(one)) for one in found] if isinstance(found, Distribution) else []
+            outcomes = (
+                [name_key(in_words(outcome)) for outcome in found] if isinstance(found, Distribution) else []
+            )
             help = f"pick an outcome, as in {name}.{outcomes[0]}" if outcomes else None
             raise InputError(f"`{name}` is not one chance, number or wait", help=help)
         return measure_of(name, found, part or found.measures[0])
@@ -160,7 +162,7 @@ class Asked:
             return f"{title}: {self.book.name_of(measure.outcome)}"
         if measure.part == "mean":
             return f"{title} ({f'mean {measure.unit}'.strip()})"
-        is_plain = all(one.part == "" for one in self.wanted if one.result == measure.result)
+        is_plain = all(wanted.part == "" for wanted in self.wanted if wanted.result == measure.result)
         return (
             title
             if is_plain or measure.part not in _PART_TITLES

@@ -49,7 +49,7 @@ class Refresh:
     """The files that were replaced."""
 
     def to_json(self) -> Json:
-        stale = [one.to_json() for one in self.stale]
+        stale = [stale.to_json() for stale in self.stale]
         return {"marks": self.marks, "stale": stale, "written": list(self.written)}
 
 
@@ -115,7 +115,9 @@ def unclosed(document: Document) -> Iterator[InputError]:
 
 
 def _holds_rules(book: Rulebook, document: Document, line: int) -> bool:
-    return any((one.place.file, one.line) == (document.file, line) for one in book._model.tables.values())
+    return any(
+        (table.place.file, table.line) == (document.file, line) for table in book._model.tables.values()
+    )
 
 
 def refresh(
@@ -137,12 +139,12 @@ def refresh(
         text = read_text(Path(document.file), limits or Limits(), verbatim=True)
         lines = _LINE.findall(text)
         edits: list[Edit] = []
-        for one in checked(book, document, lines):
-            if one.error:
-                raise one.error
+        for marked in checked(book, document, lines):
+            if marked.error:
+                raise marked.error
             marks += 1
-            edits += one.edits
-            stale += one.stale(lines)
+            edits += marked.edits
+            stale += marked.stale(lines)
         if edits:
             texts[document.file] = text, _edited(lines, edits)
     for file, (text, _) in texts.items():

@@ -63,7 +63,9 @@ class Tally:
         return self.counts.total() + self.cut_short
 
     def chance(self, *values: Value) -> Interval:
-        return intervals.for_chance(sum(self.counts[one] for one in values), self.playings, self.cut_short)
+        return intervals.for_chance(
+            sum(self.counts[value] for value in values), self.playings, self.cut_short
+        )
 
     def mean(self) -> Interval:
         if NEVER in self.counts:

@@ -47,7 +47,9 @@ class Interpreter(ABC):
         self.block = cache(self._block)
         self.function = cache(self._function)
         self._rank = cast("Callable[[Value], tuple[int, object]]", cache(sort_key))
-        self._further = {one.die.place for one in engine.model.tables.values() if one.die and one.further}
+        self._further = {
+            table.die.place for table in engine.model.tables.values() if table.die and table.further
+        }
         self._counted: list[Value] = []
         self._unread: dict[ir.Routine, Iterator[Value]] = {}
         self._rereading: Iterator[Value] | None = None
@@ -209,7 +211,8 @@ class Interpreter(ABC):
                 return self.setting(op.name, self._drawn(op.source), op.place)
             case ir.Reveal():
                 parts = [
-                    self._hands(one) if isinstance(one, ir.Hands) else self._pool(one) for one in op.lists
+                    self._hands(listed) if isinstance(listed, ir.Hands) else self._pool(listed)
+                    for listed in op.lists
                 ]
                 return partial(_each, [*parts, self.block(op.body)])
             case ir.Branch():

@@ -371,10 +371,14 @@ class Narrator(Sampler):
                 self._tell("step", f"{declared.unit.capitalize()} {clock}")
             env = next(steps)
             changed = [
-                one for one in declared.states if one.name not in before or before[one.name] != env[one.name]
+                state
+                for state in declared.states
+                if state.name not in before or before[state.name] != env[state.name]
             ]
-            said = ", ".join(f"{one.title} {self._briefly(env[one.name])}" for one in changed)
-            record = Record(tuple(one.name for one in changed), tuple(env[one.name] for one in changed))
+            said = ", ".join(f"{state.title} {self._briefly(env[state.name])}" for state in changed)
+            record = Record(
+                tuple(state.name for state in changed), tuple(env[state.name] for state in changed)
+            )
             self._tell(
                 "change", f"{'Now' if clock else 'At the start'}: {said}" if said else "No change", record
             )

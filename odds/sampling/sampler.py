@@ -238,7 +238,7 @@ class Sampler(Interpreter):
                 if value is not None and not condition:
                     break
         except Endless:
-            if any(one and isinstance(one.look, ir.AtEnd) for one in (query, given)):
+            if any(asked and isinstance(asked.look, ir.AtEnd) for asked in (query, given)):
                 raise
             if condition and not condition(env, None):
                 raise Rejected(cast(Query, given).look.place) from None

@@ -106,7 +106,7 @@ class Scripted(Interpreter):
                 return False
             if roll.adds_dice:
                 return any(_fits(dice, groups) for groups in cases)
-            return len(dice) == kept_dice(roll)[0] and all(_is_among(one, die) for one in dice)
+            return len(dice) == kept_dice(roll)[0] and all(_is_among(face, die) for face in dice)
 
         return cast(Items, self._next(source.place, possible))
 
@@ -137,7 +137,7 @@ class Scripted(Interpreter):
 def _fits(dice: Items, groups: exploding.Groups) -> bool:
     """Hall's condition: no kinds of dice have more that only they could show than there are of them."""
     return len(dice) == sum(count for _, count in groups) and all(
-        sum(not any(one in die.weights for die, _ in others) for one in dice)
+        sum(not any(value in die.weights for die, _ in others) for value in dice)
         <= len(dice) - sum(count for _, count in others)
         for size in range(len(groups) + 1)
         for others in combinations(groups, size)

@@ -36,34 +36,37 @@ def compared(
 
 
 def _paired(before: Report, after: Report) -> Findings:
-    undecided = [one for report in (after, before) for one in report.findings if one.check == "unknown"]
-    doubted = {one.subject for one in undecided}
+    undecided = [
+        finding for report in (after, before) for finding in report.findings if finding.check == "unknown"
+    ]
+    doubted = {finding.subject for finding in undecided}
     remarks = {
-        (one.subject, one.detail): Remark(place=one.place, message=one.message) for one in reversed(undecided)
+        (finding.subject, finding.detail): Remark(place=finding.place, message=finding.message)
+        for finding in reversed(undecided)
     }
     new, mended = list(_only_in(after, before)), list(_only_in(before, after))
     return Findings(
         new,
-        [one for one in mended if one.subject not in doubted],
+        [finding for finding in mended if finding.subject not in doubted],
         [*reversed(remarks.values()), *after.unreadable],
     )
 
 
 def _only_in(report: Report, other: Report) -> Iterator[Finding]:
     """Matched as by a fingerprint, but whatever the two files are called; and by their messages first."""
-    findings = [one for one in report.findings if one.check != "unknown"]
-    theirs = Counter((*_key(one), one.message) for one in other.findings)
+    findings = [finding for finding in report.findings if finding.check != "unknown"]
+    theirs = Counter((*_key(finding), finding.message) for finding in other.findings)
     unlike = []
-    for one in findings:
-        if theirs[key := (*_key(one), one.message)]:
+    for finding in findings:
+        if theirs[key := (*_key(finding), finding.message)]:
             theirs[key] -= 1
         else:
-            unlike.append(one)
+            unlike.append(finding)
     left = Counter(key[:-1] for key in theirs.elements())
-    for one in unlike:
-        left[_key(one)] -= 1
-        if left[_key(one)] < 0:
-            yield one
+    for finding in unlike:
+        left[_key(finding)] -= 1
+        if left[_key(finding)] < 0:
+            yield finding
 
 
 def _key(finding: Finding) -> tuple[str, ...]:

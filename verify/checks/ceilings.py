@@ -148,7 +148,7 @@ def _is_expected(subject: Subject, translation: Translation, run: Started, state
     """Whether the bound is just the top of an input's range, or where the process stops, or falls from."""
     cycle, possible = run.cycle, translation.prover.possible
     goes_on = negated(translation.ended(run.process, cycle.before))
-    tops = {one.domain.bounds[1] for one in subject.parameters if one.domain}
+    tops = {parameter.domain.bounds[1] for parameter in subject.parameters if parameter.domain}
     start, before, after = (
         as_number(values[state.name]) for values in (cycle.start, cycle.before, cycle.after)
     )

@@ -83,7 +83,7 @@ class NoGiveaway(Obligation[Giveaway]):
 
     def findings(self, decision: Decision[Giveaway]) -> Iterator[Finding]:
         assert decision.evidence
-        (one, other), (ours, theirs), say = *decision.evidence, self.context.model.say
+        (choice, other), (ours, theirs), say = *decision.evidence, self.context.model.say
         titles = {state.name: state.title for state in self._process.states}
         differing = [
             name for name in ours if name in theirs and ours[name] != theirs[name] and name[0] != "#"
@@ -94,13 +94,13 @@ class NoGiveaway(Obligation[Giveaway]):
             said = listed([f"{titles.get(name, f'`{name}`')} is {say(values[name])}" for name in differing])
             return f" when {said}" if said else ""
 
-        name = one.op.binder.name
+        name = choice.op.binder.name
         yield self.context.finding(
             self.check,
             self._process.name,
-            one.op.place,
-            f"The options of `{name}` give away what is hidden from the {secrets.PLAYERS[one.player]}:"
-            f" they are {say(one.options)}{when(ours)}, but {say(other.options)}{when(theirs)}",
+            choice.op.place,
+            f"The options of `{name}` give away what is hidden from the {secrets.PLAYERS[choice.player]}:"
+            f" they are {say(choice.options)}{when(ours)}, but {say(other.options)}{when(theirs)}",
             decision.witness,
             detail=name,
             reproduction=self.context.reproduction(self.declared, decision.witness or {}),

@@ -101,7 +101,7 @@ def check_chances(rows: Sequence[Row], odds: Roll, whole: bool) -> Iterator[tupl
             columns.setdefault((title, number), []).append((row, text.lower(), line))
     for (title, _), cells in columns.items():
         scale = _scale(title, [text for _, text, _ in cells])
-        figures = [(row, line, one) for row, text, line in cells for one in _figures(text, scale)]
+        figures = [(row, line, figure) for row, text, line in cells for figure in _figures(text, scale)]
         if figures:
             yield title, _best_sense(title, figures, odds, whole)
 
@@ -132,9 +132,11 @@ def _best_sense(
         return best
     # Figures that add up to certainty are meant as the chances of the rows, however few are right.
     firsts = {id(row): printed for row, _, printed in reversed(figures)}.values()
-    adds_up = abs(sum((one.value for one in firsts), Fraction(-1))) * 2 <= sum(one.unit for one in firsts)
+    adds_up = abs(sum((first.value for first in firsts), Fraction(-1))) * 2 <= sum(
+        first.unit for first in firsts
+    )
     # `1 in 6`, `2 in 6`, `3 in 6` is how books give the chance of some other event.
-    return exact if whole and adds_up and not any("in" in one.text for one in firsts) else None
+    return exact if whole and adds_up and not any("in" in first.text for first in firsts) else None
 
 
 def _chance(row: Row, sense: Sense, odds: Roll) -> Fraction:

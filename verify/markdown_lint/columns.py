@@ -149,7 +149,7 @@ def _headed(document: Document, top: GridRow, titles: list[str]) -> dict[int, Co
             continue
         certain = heading is not None and not heading.doubtful and (index == 0 or _same(heading, first))
         totals = index == 0 and bool(_SAYS_TOTAL.fullmatch(title)) and any(map(is_chance_title, titles[1:]))
-        if totals and any(one and one.bare for one in headings):
+        if totals and any(heading and heading.bare for heading in headings):
             continue
         column = Column(heading, title, top.line_of(index), certain, chances_only=totals)
         if heading is None and (totals or _SAYS_ROLL.fullmatch(title)):
@@ -176,7 +176,7 @@ def _headed(document: Document, top: GridRow, titles: list[str]) -> dict[int, Co
 
 def _are_a_series(titles: list[str]) -> bool:
     """`T4 | T5 | T6` are tiers or turns, and no Swedish dice."""
-    found = {(one[1].lower(), int(one[2])) for title in titles if (one := _NUMBERED.fullmatch(title))}
+    found = {(match[1].lower(), int(match[2])) for title in titles if (match := _NUMBERED.fullmatch(title))}
     return any((letter, number + 1) in found for letter, number in found)
 
 

@@ -58,7 +58,7 @@ def is_numbered(group: Sequence[GridRow], index: int, only_there: bool) -> bool:
     A plain 1, 2, 3 could be prices or levels. It counts if the column is filled `only_there`, in split rows.
     """
     found = [_LEADING_RANGE.match(key_at(row, index)) for row in group]
-    ends = [(int(one[1]), int(one[2] or one[1])) for one in found if one]
+    ends = [(int(match[1]), int(match[2] or match[1])) for match in found if match]
     counts_up = all(high + 1 == low for (_, high), (low, _) in pairwise([(0, 0), *ends]))
     return len(ends) == len(group) > 1 and counts_up and (only_there or ends[-1][1] > len(ends))
 

@@ -226,7 +226,7 @@ def _numbers_in(context: Context, declarations: Iterable[d.Declaration]) -> list
 
 def _table_around(model: d.Model, place: Place) -> list[Place]:
     """The other rows of the table that a place is in: any of them may be the one to widen."""
-    document = next(one for one in model.documents if one.file == place.file)
+    document = next(document for document in model.documents if document.file == place.file)
     grids = ([row.line for row in grid.rows] for grid in document.grids)
     lines = next((lines for lines in grids if place.line in lines), [])
     return [document.place(line) for line in lines if line != place.line]

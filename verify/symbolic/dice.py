@@ -48,7 +48,7 @@ def rolled(paths: Paths, dice: ir.Dice, operands: Sequence[Symbolic], pool: bool
             paths.fault("out-of-range", dice.place, True)
             return NOTHING
 
-    return paths.by_cases(paths.listed(listing((1, one) for one in operands[1:])), of_one_kind)
+    return paths.by_cases(paths.listed(listing((1, operand) for operand in operands[1:])), of_one_kind)
 
 
 def _results(paths: Paths, roll: Roll) -> tuple[dict[int, int], Number | None]:
@@ -106,13 +106,13 @@ def _sum(paths: Paths, roll: Roll, count: Number) -> Number:
 
 
 def _pool(paths: Paths, roll: Roll, count: Number) -> Symbolic:
-    size, one = _kept(roll, count), replace(roll, count=1, keep=None)
+    size, single_die = _kept(roll, count), replace(roll, count=1, keep=None)
     if roll.adds_dice:
         size = count + t.pick(count >= 1, t.variable("int", 0), 0)
         cases = exploding.separate(replace(roll, count=1), paths.meter, 1)
         faces = {face: 1 for _, _, groups in cases for die, _ in groups for face in die.weights}, None
         return Summary(size, partial(paths.sample, lambda: (True, _one_of(paths, *faces))))
-    weights, beyond = _results(paths, one)
+    weights, beyond = _results(paths, single_die)
     countable = beyond is None and len(weights) <= _MOST_FACES
     if not isinstance(size, Expr) and size <= (_FEW_DICE if countable else _MOST_DICE):
         dice = [(1, _one_of(paths, weights, beyond)) for _ in range(int(size))]
@@ -187,7 +187,7 @@ def measured(paths: Paths, kind: str, value: Number, since: Mark, ok_before: Tru
         del paths.dice[since.dice :]
         variables = [die.variable for die in dice]
         ways = [dict[Expr, Number](zip(variables, faces, strict=True)) for faces in product(*weights)]
-        shares = list(map(math.prod, product(*(one.values() for one in weights))))
+        shares = list(map(math.prod, product(*(weight.values() for weight in weights))))
         if paths.ok is not ok_before:
             paths.ok = both(ok_before, *(t.truth(t.substituted(paths.ok, way)) for way in ways))
         worths = zip((t.substituted(value, way) for way in ways), shares, strict=True)
@@ -196,7 +196,7 @@ def measured(paths: Paths, kind: str, value: Number, since: Mark, ok_before: Tru
     if kind == "mean":
         return t.variable("real", *t.bounds(value))
     never, always = (
-        paths.no_roll(since, both(paths.here, one)) for one in (t.truth(value), negated(t.truth(value)))
+        paths.no_roll(since, both(paths.here, test)) for test in (t.truth(value), negated(t.truth(value)))
     )
     chance = t.variable("real", 0, 1)
     paths.insist(both(implies(chance <= 0, never), implies(chance >= 1, always)))

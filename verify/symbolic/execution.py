@@ -130,7 +130,7 @@ class Execution(Paths, ABC):
         if runs is not None:
             parts = [(times, *inner(times >= 1, element)) for times, element in runs]
             result = lists.joined(
-                [lists.repeated(one, t.pick(wanted, times, 0)) for times, wanted, one in parts]
+                [lists.repeated(piece, t.pick(wanted, times, 0)) for times, wanted, piece in parts]
             )
             return (
                 v.Runs(result.runs, source.size)
@@ -158,9 +158,9 @@ class Execution(Paths, ABC):
                 size, since = self._items(binder.source, env).size, self.mark()
                 if (size <= _FEW_CALLS) is not True:
                     with suppress(Unsupported), self.under(size >= 1):
-                        one = self.value(items.call, env)
-                        faces = descending(face for _, face in self.listed(one))
-                        exact = t.looseness([self.ok, *v.terms_in(one)]) < since.time
+                        item = self.value(items.call, env)
+                        faces = descending(face for _, face in self.listed(item))
+                        exact = t.looseness([self.ok, *v.terms_in(item)]) < since.time
                         sure = exact and v.known(env[name] for name in uses(items.call)) is not None
                         return dice.any_of(self, faces, size, sure)
         return self._each(items.binders, env, items.call, rolls=True, plain=False)
@@ -216,7 +216,8 @@ class Execution(Paths, ABC):
             case ir.Cell():
                 cells = v.cases_of(self.value(source.cell, env))
                 return self.by_cases(
-                    cells, lambda one: self.call(one, ()) if isinstance(one, ir.Routine) else one
+                    cells,
+                    lambda routine: self.call(routine, ()) if isinstance(routine, ir.Routine) else routine,
                 )
             case ir.Query():
                 return self.looked(source, env)

@@ -83,11 +83,20 @@ class Cycle:
 
     def numbers(self) -> dict[str, Expr]:
         states = ((name, self.before[name]) for name in self.names)
-        return {name: one for name, one in states if isinstance(one, Expr) and one.sort != "bool"}
+        return {
+            name: expression
+            for name, expression in states
+            if isinstance(expression, Expr) and expression.sort != "bool"
+        }
 
     def measures(self) -> list[Expr]:
         """The state as numbers and truths: a list by its length, and a name by its position."""
-        return [one for name in self.names for one in _measures(self.before[name]) if isinstance(one, Expr)]
+        return [
+            measure
+            for name in self.names
+            for measure in _measures(self.before[name])
+            if isinstance(measure, Expr)
+        ]
 
     def quantities(self) -> list[Expr]:
         """The numbers among its measures, and then the sums of its lists and what those are made of."""
@@ -127,7 +136,7 @@ def _measures(value: Symbolic) -> Iterator[Number]:
     if isinstance(value, v.Union):
         yield t.add(*(t.pick(guard, at, 0) for at, (guard, _) in enumerate(value.cases)))
     elif isinstance(value, v.Fields):
-        yield from (one for part in value.parts.values() for one in _measures(part))
+        yield from (measure for part in value.parts.values() for measure in _measures(part))
     elif isinstance(value, Expr | v.Runs | v.Summary):
         yield value if isinstance(value, Expr) else value.size
 
@@ -191,7 +200,9 @@ def _with_invariant(
     """
     cycle.first, undo, prover = _state(cycle, cycle.start), paths.checkpoint(), paths.prover
     guesses = [
-        one for one in (*_usual_guesses(cycle, resting), *hints) if t.looseness([one]) < cycle.since.time
+        guess
+        for guess in (*_usual_guesses(cycle, resting), *hints)
+        if t.looseness([guess]) < cycle.since.time
     ]
     assumed: list[Truth] | None = None
     while True:
@@ -246,13 +257,13 @@ def _matched(shape: Symbolic, value: Symbolic) -> Iterator[tuple[Expr, Number]]:
         return
     if isinstance(shape, v.Union):
         for guard, option in shape.cases:
-            fitting = [(g, one) for g, one in cases if _is_like(option, one)]
-            cases = [(g, one) for g, one in cases if not _is_like(option, one)]
+            fitting = [(g, item) for g, item in cases if _is_like(option, item)]
+            cases = [(g, item) for g, item in cases if not _is_like(option, item)]
             yield from _matched(guard, either(*(g for g, _ in fitting)))
             yield from _matched(option, v.merged(fitting))
         if cases:
             raise _TooNarrow
-    elif not all(_is_like(shape, one) for _, one in cases):
+    elif not all(_is_like(shape, item) for _, item in cases):
         raise _TooNarrow
     elif isinstance(shape, v.Fields):
         parts = v.fields_of(value)
@@ -286,7 +297,7 @@ def _is_like(shape: Symbolic, value: Symbolic) -> bool:
 
 def _usual_guesses(cycle: Cycle, resting: Truth) -> Iterator[Truth]:
     others = (value for name, value in cycle.start.items() if name not in cycle.names and name[0] != "#")
-    fixed = list({one: None for one in others if isinstance(one, Expr) and one.sort != "bool"})
+    fixed = list({other: None for other in others if isinstance(other, Expr) and other.sort != "bool"})
     for measure in dict.fromkeys([*(part for part in cycle.first if part.low < 0), *cycle.measures()]):
         first = cycle.initially(measure)
         if measure.sort == "bool":
@@ -306,14 +317,20 @@ def _usual_guesses(cycle: Cycle, resting: Truth) -> Iterator[Truth]:
 
 def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
     """That a number stays within what some branch caps it at; that a length keeps pace with another number."""
-    for one in cycle.numbers().values():
-        branches = list(t.subterms(cycle.next(one), within=["if"]))
-        yield from (one >= low for low in sorted({b.low for b in branches}) if not isinstance(low, float))
-        yield from (one <= high for high in sorted({b.high for b in branches}) if not isinstance(high, float))
-    numbers = [one for one in cycle.measures() if one.sort == "int"]
+    for number in cycle.numbers().values():
+        branches = list(t.subterms(cycle.next(number), within=["if"]))
+        yield from (number >= low for low in sorted({b.low for b in branches}) if not isinstance(low, float))
+        yield from (
+            number <= high for high in sorted({b.high for b in branches}) if not isinstance(high, float)
+        )
+    numbers = [measure for measure in cycle.measures() if measure.sort == "int"]
     states = (cycle.before[name] for name in cycle.names)
-    sizes = [one.size for one in states if isinstance(one, v.Runs | v.Summary) and isinstance(one.size, Expr)]
-    moves = {one: cycle.next(one) - one for one in numbers}
+    sizes = [
+        state.size
+        for state in states
+        if isinstance(state, v.Runs | v.Summary) and isinstance(state.size, Expr)
+    ]
+    moves = {number: cycle.next(number) - number for number in numbers}
     for size, other in product(sizes, numbers):
         moved = negated(t.same(moves[size], 0))
         if size is not other and (model := prover.example(cycle.again, moved, t.mentioning([moves[other]]))):
@@ -356,8 +373,8 @@ def comparisons(tests: Iterable[Truth]) -> Iterator[Truth]:
 
 def lasting(prover: Prover, guesses: Sequence[Truth], cycle: Cycle, given: Truth) -> list[Truth]:
     """The most guesses that a round keeps. The next state is named, so that z3 takes it in only once."""
-    primed: dict[Expr, Number] = {one: t.variable(one.sort) for one in cycle.later}
-    step = both(given, *(t.same(primed[one], value) for one, value in cycle.later.items()))
+    primed: dict[Expr, Number] = {expression: t.variable(expression.sort) for expression in cycle.later}
+    step = both(given, *(t.same(primed[expression], value) for expression, value in cycle.later.items()))
     return _holding(prover, guesses, step, lambda guess: t.substituted(guess, primed), inductive=True)
 
 

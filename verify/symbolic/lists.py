@@ -34,12 +34,12 @@ _MOST_VALUES = 120
 
 
 def joined(lists: Sequence[List]) -> Symbolic:
-    size = t.add(*(one.size for one in lists))
-    if len(written := [one for one in lists if isinstance(one, Runs)]) == len(lists):
-        return listing((run for one in written for run in one.runs), size)
+    size = t.add(*(listed.size for listed in lists))
+    if len(written := [listed for listed in lists if isinstance(listed, Runs)]) == len(lists):
+        return listing((run for runs in written for run in runs.runs), size)
 
     def any_member() -> tuple[Truth, Symbolic]:
-        members = [member(one) for one in lists]
+        members = [member(listed) for listed in lists]
         return member(Runs([(indicator(guard), item) for guard, item in members], size))
 
     return Summary(size, any_member)
@@ -184,7 +184,7 @@ def _values(item: Symbolic) -> list[tuple[Truth, Value]]:
     if isinstance(item, t.Expr):
         numbers = (False, True) if item.sort == "bool" else t.values_of(item, _MOST_VALUES) or ()
         return [(t.same(item, number), number) for number in numbers]
-    cases = [(guard, one) for guard, one in cases_of(item) if is_known(one)]
+    cases = [(guard, value) for guard, value in cases_of(item) if is_known(value)]
     return cases if len(cases) == len(cases_of(item)) else []
 
 

@@ -109,7 +109,9 @@ def applied(paths: Paths, name: str, place: Place, *operands: Symbolic) -> Symbo
         case "filled", _:
             for guard, where in _blanks(first):
                 paths.fault("gap", where, guard)
-            return merged([(guard, one) for guard, one in cases_of(first) if not isinstance(one, Blank)])
+            return merged(
+                [(guard, known) for guard, known in cases_of(first) if not isinstance(known, Blank)]
+            )
         case "within", (_, ir.Promise() as promise, low, high):
             paths.fault(
                 "out-of-range", promise.place, negated(within(first, promise.domain, low, high)), stops=False
@@ -139,13 +141,15 @@ def _power(paths: Paths, place: Place, base: Symbolic, exponent: Symbolic) -> Sy
 
 
 def _field(record: Symbolic, name: str) -> Symbolic:
-    return merged([(guard, v.fields_of(one).get(name, NOTHING)) for guard, one in cases_of(record)])
+    return merged([(guard, v.fields_of(item).get(name, NOTHING)) for guard, item in cases_of(record)])
 
 
 def _cell(value: Symbolic, place: Place) -> Symbolic:
     cases = cases_of(value)
-    blank = any(one is None for _, one in cases)
-    return merged([(guard, Blank(place) if one is None else one) for guard, one in cases]) if blank else value
+    blank = any(item is None for _, item in cases)
+    return (
+        merged([(guard, Blank(place) if item is None else item) for guard, item in cases]) if blank else value
+    )
 
 
 def _blanks(value: Symbolic) -> Iterator[tuple[Truth, Place]]:
@@ -184,7 +188,7 @@ def _lookup(paths: Paths, place: Place, holder: Symbolic, key: Symbolic, column:
 def _uncovered(rows: list[tuple[d.Row, Truth]], key: Symbolic) -> Truth:
     if isinstance(key, v.Union) and not any(row.stretches for row, _ in rows):
         names = {row.key for row, _ in rows}
-        return either(*(guard for guard, one in key.cases if isinstance(one, Expr) or one not in names))
+        return either(*(guard for guard, item in key.cases if isinstance(item, Expr) or item not in names))
     if rows and all(row.stretches for row, _ in rows) and t.is_whole(as_number(key)) is True:
         # The solver gets one stretch for each run of rows, and so only one for a table with no gap.
         return negated(_covers(replace(rows[0][0], stretches=joined([row for row, _ in rows])), key))

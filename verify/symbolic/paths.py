@@ -194,7 +194,7 @@ class Paths:
         while model := self.prover.example(self.here, shown, *(negated(guard) for guard, _ in found)):
             if len(found) == _MOST_CASES:
                 raise Unsupported("dice or powers that vary over a wide range")
-            found.append((equal(value, one := value_in(model, value)), one))
+            found.append((equal(value, chosen := value_in(model, value)), chosen))
         return found
 
     def most(self, size: Number) -> int | None:

@@ -92,8 +92,8 @@ class _Context:
         if operator == "substitute":
             size = len(operands) // 2
             pairs = zip(operands[1 : size + 1], operands[size + 1 :], strict=True)
-            old = _array([self.ast(one) for one in operands[1 : size + 1]])
-            new = _array([self.ast(value, sort_of(one) == "real") for one, value in pairs])
+            old = _array([self.ast(operand) for operand in operands[1 : size + 1]])
+            new = _array([self.ast(value, sort_of(variable) == "real") for variable, value in pairs])
             return z3.Z3_substitute(ref, self.ast(operands[0]), size, old, new)
         real = operator in ("/", "floor") or "real" in map(sort_of, operands)
         parts = [self.ast(operand, real) for operand in operands]
@@ -191,7 +191,7 @@ class Prover:
         if not (isinstance(body, Expr) and variables):
             return negated(body)
         copies, flag = (
-            {one: variable(one.sort, exact=True) for one in variables},
+            {expression: variable(expression.sort, exact=True) for expression in variables},
             variable("bool", exact=True),
         )
         body = truth(substituted(both(body, *map(in_bounds, variables)), copies))
@@ -237,7 +237,9 @@ class Prover:
     def _satisfiable(self, switches: list[Expr]) -> bool:
         for _ in range(_REFINEMENTS):
             flags = [flag for flag in self._nevers if flag in self._held]
-            for instance in (one for flag in flags for one in self._nevers[flag][2] if one not in self._held):
+            for instance in (
+                case for flag in flags for case in self._nevers[flag][2] if case not in self._held
+            ):
                 self._tell(instance)
             if not self._check(self._main, *switches):
                 return False
@@ -289,7 +291,7 @@ class Prover:
 
     def _check(self, solver: z3.Solver, *assumed: Expr) -> bool:
         context = self._context
-        self._spent, switches = None, _array([context.ast(one) for one in assumed])
+        self._spent, switches = None, _array([context.ast(expression) for expression in assumed])
         verdict = z3.Z3_solver_check_assumptions(context.ref, solver.solver, len(assumed), switches)
         if verdict == z3.Z3_L_UNDEF:
             raise Undecidable

@@ -61,10 +61,10 @@ class Translation(Execution):
         self._unknowns: dict[tuple[Symbolic, ...], Symbolic] = {}
 
     def of(self, subject: Subject) -> Translation:
-        for one in subject.parameters:
-            assert one.domain
-            value, given = self._any_of(one.domain), t.variable("bool") if one.optional else True
-            self.inputs[one.name] = v.merged([(given, value), (negated(given), None)])
+        for parameter in subject.parameters:
+            assert parameter.domain
+            value, given = self._any_of(parameter.domain), t.variable("bool") if parameter.optional else True
+            self.inputs[parameter.name] = v.merged([(given, value), (negated(given), None)])
         self.gives = self.call(subject.routine, list(self.inputs.values()))
         if isinstance(subject.declared, d.Claim):
             self.fault("broken-claim", subject.declared.place, negated(as_truth(self.gives)), stops=False)
@@ -95,7 +95,11 @@ class Translation(Execution):
         number = t.variable(sort, -inf if low is None else low, inf if high is None else high)
         if high is not None and number.low > high:
             self.insist(False)
-        return v.merged([(t.same(number, at), one) for at, one in enumerate(options)]) if options else number
+        return (
+            v.merged([(t.same(number, at), option) for at, option in enumerate(options)])
+            if options
+            else number
+        )
 
     def unknown(self, term: Symbolic, *arguments: Symbolic) -> Symbolic:
         assert isinstance(term, d.Term) and term.result
@@ -135,14 +139,14 @@ class Translation(Execution):
         def hints(state: Env) -> tuple[Truth, Sequence[Truth]]:
             ended = self.ended(process, state)
             guesses = list(invariants.comparisons([ended]))
-            for value, promise, low, high in (self.values(one.operands, state) for one in held):
+            for value, promise, low, high in (self.values(claim.operands, state) for claim in held):
                 assert isinstance(promise, ir.Promise)
                 guesses += [within(value, promise.domain, *ends) for ends in ((low, None), (None, high))]
             with (
                 suppress(Unsupported),
                 self.unnoticed(),
             ):  # one claim is often what makes another, or a range, hold
-                for claim in (one for one in process.claims if state.keys() >= set(one.parameters)):
+                for claim in (claim for claim in process.claims if state.keys() >= set(claim.parameters)):
                     guesses.append(as_truth(self.call(claim, [state[name] for name in claim.parameters])))
             return ended, guesses
 

@@ -113,7 +113,7 @@ def as_number(value: Symbolic) -> Number:
     """An optional input is used only where it is given, and a blank is a fault before it is used."""
     if isinstance(value, Expr | int | Fraction):
         return value
-    usable = [one for _, one in cases_of(value) if not (one is None or isinstance(one, Blank))] or [0]
+    usable = [known for _, known in cases_of(value) if not (known is None or isinstance(known, Blank))] or [0]
     if len(usable) > 1 or not isinstance(usable[0], Expr | int | Fraction):
         raise Unsupported("arithmetic on something that is not a number")
     return usable[0]
@@ -124,7 +124,7 @@ def as_truth(value: Symbolic) -> Truth:
 
 
 def as_list(value: Symbolic) -> Runs | Summary:
-    found = next((one for _, one in cases_of(value) if kind_of(one) is Runs), ())
+    found = next((item for _, item in cases_of(value) if kind_of(item) is Runs), ())
     if isinstance(found, tuple):
         return Runs([(1, item) for item in found], len(found))
     assert isinstance(found, Runs | Summary)
@@ -136,7 +136,7 @@ def fields_of(value: Symbolic) -> dict[str, Symbolic]:
         return dict(zip(value.names, value.values, strict=True))
     if isinstance(value, Fields):
         return value.parts
-    records = [(guard, fields_of(one)) for guard, one in cases_of(value) if kind_of(one) is Fields]
+    records = [(guard, fields_of(item)) for guard, item in cases_of(value) if kind_of(item) is Fields]
     names = dict.fromkeys(name for _, parts in records for name in parts)
     return {name: merged([(g, parts[name]) for g, parts in records if name in parts]) for name in names}
 
@@ -169,12 +169,12 @@ def merged(cases: Sequence[tuple[Truth, Symbolic]]) -> Symbolic:
     live = [(guard, value) for guard, value in cases if guard is not False]
     if all(value is live[0][1] for _, value in live):
         return live[0][1] if live else NOTHING
-    flat = [(both(guard, inner), one) for guard, value in live for inner, one in cases_of(value)]
-    whole_records = not any(isinstance(one, Fields) for _, one in flat)  # so that a drawn card stays a card
+    flat = [(both(guard, inner), item) for guard, value in live for inner, item in cases_of(value)]
+    whole_records = not any(isinstance(item, Fields) for _, item in flat)  # so that a drawn card stays a card
     kinds: dict[object, Cases] = {}
-    for guard, one in flat:
-        kinds.setdefault(one if whole_records and isinstance(one, Record) else kind_of(one), []).append(
-            (guard, one)
+    for guard, item in flat:
+        kinds.setdefault(item if whole_records and isinstance(item, Record) else kind_of(item), []).append(
+            (guard, item)
         )
     if len(kinds) == 1:
         return _of_one_kind(flat)
@@ -193,8 +193,8 @@ def _of_one_kind(cases: Cases) -> Symbolic:
     if kind is not Runs:
         return first_of([(guard, as_number(value)) for guard, value in cases])
     guards, lists = [guard for guard, _ in cases], [as_list(value) for _, value in cases]
-    size = first_of([(guard, one.size) for guard, one in zip(guards, lists, strict=True)])
-    written = [one for one in lists if isinstance(one, Runs)]
+    size = first_of([(guard, own.size) for guard, own in zip(guards, lists, strict=True)])
+    written = [listed for listed in lists if isinstance(listed, Runs)]
 
     def across(column: Iterable[tuple[Number, Symbolic]]) -> tuple[Number, Symbolic]:
         numbers, items = (list(zip(guards, part, strict=True)) for part in zip(*column, strict=True))
@@ -224,16 +224,16 @@ def tally(items: Runs) -> dict[Value, Number] | None:
 
 def aligned(lists: Sequence[Runs]) -> Iterator[tuple[tuple[Number, Symbolic], ...]]:
     """The runs of some lists, side by side. Decks are lined up card by card, and other lists by position."""
-    tallies = [counts for one in lists if (counts := tally(one)) is not None]
-    varied = len({one.size for one in lists}) > 1 or any(
-        isinstance(n, Expr) for one in lists for n, _ in one.runs
+    tallies = [counts for listed in lists if (counts := tally(listed)) is not None]
+    varied = len({listed.size for listed in lists}) > 1 or any(
+        isinstance(n, Expr) for listed in lists for n, _ in listed.runs
     )
     if varied and len(tallies) == len(lists):
-        cards = descending({item: None for one in tallies for item in one})
+        cards = descending({item: None for tally in tallies for item in tally})
         order: dict[Symbolic, int] = {item: at for at, item in enumerate(cards)}
-        if all(order[a] <= order[b] for one in lists for (_, a), (_, b) in pairwise(one.runs)):
-            return (tuple((one.get(item, 0), item) for one in tallies) for item in cards)
-    return zip_longest(*(one.runs for one in lists), fillvalue=(0, NOTHING))
+        if all(order[a] <= order[b] for listed in lists for (_, a), (_, b) in pairwise(listed.runs)):
+            return (tuple((tally.get(item, 0), item) for tally in tallies) for item in cards)
+    return zip_longest(*(listed.runs for listed in lists), fillvalue=(0, NOTHING))
 
 
 def spans(items: Runs) -> Iterator[tuple[Number, Number, Symbolic]]:
@@ -261,15 +261,15 @@ def equal(first: Symbolic, second: Symbolic) -> Truth:
         return ours.keys() == theirs.keys() and both(*(equal(ours[name], theirs[name]) for name in ours))
     if kind is not Runs:
         return same(as_number(first), as_number(second))
-    one, other = as_list(first), as_list(second)
-    if isinstance(one, Summary) or isinstance(other, Summary):
-        return both(same(one.size, other.size), variable("bool"))
+    left, other = as_list(first), as_list(second)
+    if isinstance(left, Summary) or isinstance(other, Summary):
+        return both(same(left.size, other.size), variable("bool"))
     pairs = (
         implies(both(a < b, c < d, a < d, c < b), equal(x, y))
-        for a, b, x in spans(one)
+        for a, b, x in spans(left)
         for c, d, y in spans(other)
     )
-    return both(same(one.size, other.size), *pairs)
+    return both(same(left.size, other.size), *pairs)
 
 
 def any_like(value: Symbolic) -> Symbolic:
@@ -277,7 +277,7 @@ def any_like(value: Symbolic) -> Symbolic:
     cases = cases_of(value)
     if isinstance(value, Expr | int | Fraction):
         return variable(sort_of(value))
-    if cases and all(kind_of(one) is Fields for _, one in cases):
+    if cases and all(kind_of(item) is Fields for _, item in cases):
         return Fields({name: any_like(part) for name, part in fields_of(value).items()})
     if isinstance(value, Union):
         guards = [variable("bool") for _ in cases]
@@ -286,8 +286,8 @@ def any_like(value: Symbolic) -> Symbolic:
             guard.fact = exactly_one
         return Union(
             [
-                (guard, one if isinstance(one, Record) else any_like(one))
-                for guard, (_, one) in zip(guards, cases, strict=True)
+                (guard, record if isinstance(record, Record) else any_like(record))
+                for guard, (_, record) in zip(guards, cases, strict=True)
             ]
         )
     if isinstance(value, Summary):
@@ -325,7 +325,7 @@ def terms_in(value: Symbolic) -> Iterator[Number]:
 
 def value_in(model: Model, value: Symbolic) -> Value:
     if isinstance(value, Union):
-        return next((value_in(model, one) for guard, one in value.cases if model.holds(guard)), None)
+        return next((value_in(model, item) for guard, item in value.cases if model.holds(guard)), None)
     if isinstance(value, Fields):
         return Record(tuple(value.parts), tuple(value_in(model, part) for part in value.parts.values()))
     if isinstance(value, Runs):

@@ -100,7 +100,9 @@ def _distributed(op: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
             name, rest = _renamed(pool.name, rest, live)
         case _:
             return None
-    at = next((at for at, one in enumerate(rest) if name in uses(one) | definitions(one)), None)
+    at = next(
+        (at for at, operation in enumerate(rest) if name in uses(operation) | definitions(operation)), None
+    )
     parts = [part for part in map(_one_at_a_time, pool.parts) if part]
     if at is None or len(parts) < len(pool.parts) or not uses(op).isdisjoint(definitions(*rest[:at])):
         return None
@@ -195,7 +197,9 @@ def _shows_order(name: str, rest: ir.Block, live: Names) -> bool:
             return matters and node.name == name
         if isinstance(node, ir.Each):
             parts = [
-                (part, matters or part is not one.source) for one in node.binders for part in children(one)
+                (part, matters or part is not binder.source)
+                for binder in node.binders
+                for part in children(binder)
             ]
             return shows(node.item, True) or any(shows(*part) for part in parts)
         if isinstance(node, ir.Text | ir.Branch) and name in _named_by(node):

@@ -83,7 +83,7 @@ def _is_list(term: ir.Term, lists: Names) -> bool:
         case ir.Apply(operator="lookup", operands=(ir.Each(item=item), *_)):
             return _is_list(item, lists)
         case ir.Apply():
-            return term.operator in _KEEP_LISTS and any(_is_list(one, lists) for one in term.operands)
+            return term.operator in _KEEP_LISTS and any(_is_list(operand, lists) for operand in term.operands)
         case ir.Pick():
             return _is_list(term.then, lists) or _is_list(term.otherwise, lists)
     return False
@@ -191,7 +191,9 @@ class Fusion:
     def _joins(self, op: ir.Reveal) -> bool:
         """Takes in a second pool, or a further hand from the same deck."""
         (source,) = op.lists
-        taken = {name for one in self._sources for name in bound(one)} | uses(*self._inside) | self._derived
+        taken = (
+            {name for source in self._sources for name in bound(source)} | uses(*self._inside) | self._derived
+        )
         if op.body or not _commute(op, self._after) or not self._is_reached:
             return False
         if self._derived.isdisjoint(uses(op)) and taken.isdisjoint(op.outputs):

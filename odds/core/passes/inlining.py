@@ -81,8 +81,8 @@ def _written_out(name: str, call: ir.Call) -> list[ir.Op]:
         return node
 
     given = [
-        ir.Let(new(one), term, call.place)
-        for one, term in zip(routine.parameters, call.arguments, strict=True)
+        ir.Let(new(parameter), term, call.place)
+        for parameter, term in zip(routine.parameters, call.arguments, strict=True)
     ]
     *body, last = (renamed(op) for op in routine.body)
     assert isinstance(last, ir.Return)

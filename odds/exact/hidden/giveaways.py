@@ -26,8 +26,8 @@ def first_giveaway(world: World, player: int) -> Giveaway | None:
             met.add(states)
             first, *others = sorted(states)
             for other in others if first in world.choices else ():
-                if (one := world.choices[first]).options != (another := world.choices[other]).options:
-                    return Giveaway((one, another), (world.values(first), world.values(other)))
+                if (choice := world.choices[first]).options != (another := world.choices[other]).options:
+                    return Giveaway((choice, another), (world.values(first), world.values(other)))
             waiting += map(list, zip(*(world.moves[state] for state in sorted(states)), strict=True))
     return None
 

@@ -72,7 +72,7 @@ class Dataflow:
     def node(self, op: str, operands: tuple[Sym, ...], detail: object, kind: int) -> Node:
         key = op, detail, operands, tuple(map(type, operands))
         if (node := self._known.get(key)) is None:
-            probed = any(one.probed for one in operands if type(one) is Node)
+            probed = any(operand.probed for operand in operands if type(operand) is Node)
             self.nodes.append(node := Node(op, operands, detail, kind, probed))
             self._known[key] = node
         return node
@@ -132,14 +132,14 @@ class Dataflow:
         return self.sum([(1, a), (-1, b)])
 
     def times(self, a: Sym, b: Sym) -> Sym:
-        for one, other in ((a, b), (b, a)):
-            if not isinstance(one, Node):
-                if type(one) in (int, bool) and one == 1 and kind_of(other) != TRUTH:
+        for operand, other in ((a, b), (b, a)):
+            if not isinstance(operand, Node):
+                if type(operand) in (int, bool) and operand == 1 and kind_of(other) != TRUTH:
                     return other
-                return self.sum([(self.linear(one)[0], other)]) if one else 0
-        for one, other in ((a, b), (b, a)):
-            if kind_of(one) == TRUTH:
-                return self.both(one, other) if kind_of(other) == TRUTH else self.pick(one, other, 0)
+                return self.sum([(self.linear(operand)[0], other)]) if operand else 0
+        for operand, other in ((a, b), (b, a)):
+            if kind_of(operand) == TRUTH:
+                return self.both(operand, other) if kind_of(other) == TRUTH else self.pick(operand, other, 0)
         return self.call(_product, (a, b), min(NUMBER, max(kind_of(a), kind_of(b))))
 
     def factored(self, value: Sym) -> Sym:
@@ -225,9 +225,13 @@ class Dataflow:
 
     @staticmethod
     def _flattened(op: str, values: Iterable[Sym]) -> tuple[dict[Node, None], list[Value]]:
-        flat = [one for v in values for one in (v.operands if isinstance(v, Node) and v.op == op else (v,))]
-        nodes = dict.fromkeys(one for one in flat if isinstance(one, Node))
-        return nodes, [one for one in flat if not isinstance(one, Node)]
+        flat = [
+            operand
+            for v in values
+            for operand in (v.operands if isinstance(v, Node) and v.op == op else (v,))
+        ]
+        nodes = dict.fromkeys(node for node in flat if isinstance(node, Node))
+        return nodes, [operand for operand in flat if not isinstance(operand, Node)]
 
     # Truths
 
@@ -281,7 +285,7 @@ class Dataflow:
     def _raised(self, truth: Sym, more: Node, less: Node) -> Sym:
         """Keeps `if test: n = max(n, 3)` a fold, by moving the test inside the `max`."""
         kept, far = self._flattened(more.op, [less])[0], cast(Value, -inf if more.op == "max" else inf)
-        new = self.extreme(more.op, [one for one in more.operands if one not in kept])
+        new = self.extreme(more.op, [operand for operand in more.operands if operand not in kept])
         return self.extreme(
             more.op, [less, self.node("pick", (truth, new, far), None, max(more.kind, WHOLE))]
         )

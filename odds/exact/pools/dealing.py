@@ -72,7 +72,7 @@ def _race(runtime: Runtime, waiting: Iterator[_Deal], most: float) -> _Deal:
             raise Untraceable
         if (not best or work > _CHEAP * tried) and (rival := next(waiting, None)):
             tried += 20 + rival.schedule.size + 4 * len(rival.schedule.held)
-            if not any(one.outdoes(rival) for one in racing):
+            if not any(deal.outdoes(rival) for deal in racing):
                 racing.append(rival)
         elif not best:
             raise Untraceable
@@ -186,7 +186,8 @@ def _awaited(order: Order, nodes: list[Node]) -> Node | None:
     source: dict[Node, Node] = {}
     for node in nodes:
         parts = sorted(
-            (one for one in node.operands if isinstance(one, Node) and one in time), key=time.__getitem__
+            (operand for operand in node.operands if isinstance(operand, Node) and operand in time),
+            key=time.__getitem__,
         )
         if parts:
             time[node], late = time[parts[-1]], source.get(parts[-1], parts[-1])
@@ -257,18 +258,18 @@ def _face_orders(counts: list[Counts], nodes: list[Node], outputs: list[Sym]) ->
         pairs = [list(zip(*both, strict=True)) for both in zip(lots, steps, strict=True)]
         for some, key in product((pairs, pairs[::-1]), keys):
             ordered = sorted(chain(*some), key=lambda pair: key(pair[0]), reverse=bool(falling))
-            if (inputs := tuple(one.inputs for one, _ in ordered)) not in seen:
+            if (inputs := tuple(group.inputs for group, _ in ordered)) not in seen:
                 seen.add(inputs)
                 yield Order([step for _, step in ordered], start, totals)
 
     for falling in (from_top, not from_top):
         lots = [some if falling else some[::-1] for some in classes]
-        yield from orders(lots, falling, [lambda one: sort_key(one.face), lambda one: (0, 0)])
+        yield from orders(lots, falling, [lambda group: sort_key(group.face), lambda group: (0, 0)])
     if not any(lot.joining for lot in counts):
         met = _first_met(nodes)
 
-        def as_read(one: _Class) -> tuple[int, object]:
-            return 0, min(met.get(node, inf) for node in one.inputs)
+        def as_read(group: _Class) -> tuple[int, object]:
+            return 0, min(met.get(node, inf) for node in group.inputs)
 
         yield from orders([sorted(some, key=as_read) for some in classes], None, [as_read])
 
@@ -280,7 +281,7 @@ def _first_met(nodes: list[Node]) -> dict[Node, int]:
     while waiting:
         if (node := waiting.pop()) not in met:
             met[node] = len(met)
-            waiting += [one for one in reversed(node.operands) if isinstance(one, Node)]
+            waiting += [operand for operand in reversed(node.operands) if isinstance(operand, Node)]
     return met
 
 
@@ -317,29 +318,29 @@ def _face_steps(at: int, lot: Counts, classes: list[_Class], falling: bool | Non
     """A step for each class of faces. Its inputs are how many show that face, and then how many are left."""
     depth = inf if falling is None else lot.depth.top if falling else lot.depth.bottom
 
-    def deal(one: _Class, later: int, to_join: int, left: int | tuple[int, ...]) -> list[Move]:
+    def deal(group: _Class, later: int, to_join: int, left: int | tuple[int, ...]) -> list[Move]:
         if lot.is_deck or type(left) is not int:
             lefts = left if isinstance(left, tuple) else (left,)
-            hands = [(some, tuple(map(sub, lefts, some)), w) for some, w in taken(lefts, one.weight, later)]
+            hands = [(some, tuple(map(sub, lefts, some)), w) for some, w in taken(lefts, group.weight, later)]
             return [(some + rest, _left(rest), w) for some, rest, w in hands]
         (size,) = lot.sizes
         if lot.joining and not falling:  # the moves of the deal from the top, taken backwards
-            below = size - left - (lot.joining.total() - to_join - one.joining)
-            counts = range(max(0, one.joining - below) if later else left, left + 1)
-            ways = [(count, comb(below + count, count) * one.weight**count) for count in counts]
+            below = size - left - (lot.joining.total() - to_join - group.joining)
+            counts = range(max(0, group.joining - below) if later else left, left + 1)
+            ways = [(count, comb(below + count, count) * group.weight**count) for count in counts]
         else:
-            ways = shown(left - to_join, one.weight, later, int(min(max(depth, 1) - (size - left), left)))
+            ways = shown(left - to_join, group.weight, later, int(min(max(depth, 1) - (size - left), left)))
         return [((count, left - count), left - count, w) for count, w in ways]
 
-    laters = later_weights([one.weight for one in classes])
-    to_join = later_weights([one.joining for one in classes])
+    laters = later_weights([group.weight for group in classes])
+    to_join = later_weights([group.joining for group in classes])
     return [
         Step(
             at,
-            (*one.inputs, *(Node("input", (), None, COUNT) for _ in one.inputs)),
-            cache(partial(deal, one, later, joining)),
+            (*group.inputs, *(Node("input", (), None, COUNT) for _ in group.inputs)),
+            cache(partial(deal, group, later, joining)),
         )
-        for one, later, joining in zip(classes, laters, to_join, strict=True)
+        for group, later, joining in zip(classes, laters, to_join, strict=True)
     ]
 
 

@@ -241,13 +241,15 @@ class Revealer:
         lists = [self._dice_lists(lot) if isinstance(lot, Dice) else _hands(lot) for lot in lots]
         loose = seal(read, loosely=True)
         joint: dict[Value, int] = {}
-        for some in product(*(one.weights.items() for one in lists)):
+        for some in product(*(listed.weights.items() for listed in lists)):
             parts = (*(key for key, _ in some), loose)
             values = tuple(value for part in parts for value in cast(Frame, unseal(part)))
             key = seal(values) if Sealed in map(type, parts) else values
             joint[key] = joint.get(key, 0) + prod(weight for _, weight in some)
         body = runtime.function(self._body)
-        found = runtime.mapped(Pmf(joint, prod(one.total for one in lists)), lambda values: body(*values))
+        found = runtime.mapped(
+            Pmf(joint, prod(listed.total for listed in lists)), lambda values: body(*values)
+        )
         if loose is not read and found.parts[1]:
             raise Undecided
         return found
@@ -259,10 +261,10 @@ class Revealer:
             if lot.as_sets:
                 part = _one_for_each_partition(group)
             elif lot.ordered or group.is_open:
-                one: Pmf[Value] = Pmf(dict(group.faces), group.sides).map(lambda face: seal((unseal(face),)))
+                pmf: Pmf[Value] = Pmf(dict(group.faces), group.sides).map(lambda face: seal((unseal(face),)))
                 part = cast("Pmf[Value]", certain(()))
                 for _ in range(group.size):
-                    part = self._joined(part, one, lot.ordered)
+                    part = self._joined(part, pmf, lot.ordered)
                 if keep:
                     kept = slice(keep[0]) if keep[1] else slice(group.size - keep[0], None)
                     part = runtime.mapped(part, lambda items, kept=kept: items[kept])

@@ -103,10 +103,10 @@ class Schedule:
         """The step that gives the outputs. A carried sum takes one of its own, to be unpacked."""
         self._result = [self._text(output) for output in outputs]
         self._fractions = Counter(
-            self._time.get(self._of[one])
+            self._time.get(self._of[summed])
             for node in nodes
             if node.kind == NUMBER and node.op == "sum"
-            for one in (node, *(t for t in self._sums[node].terms if t.kind == NUMBER))
+            for summed in (node, *(t for t in self._sums[node].terms if t.kind == NUMBER))
         )
         self.held = self._liveness()
         """For each step, and the end, the values in the state before it."""
@@ -132,7 +132,7 @@ class Schedule:
         time = {node: self._time[name] for node, name in self._of.items()}
         shared: set[Node] = set()
         for node in nodes:
-            time.setdefault(node, max((time.get(one, 0) for one in _nodes(node.operands)), default=0))
+            time.setdefault(node, max((time.get(operand, 0) for operand in _nodes(node.operands)), default=0))
         for node in reversed(nodes):
             if node in shared or len(set(_nodes(node.operands))) > 1:
                 shared.update(_nodes(node.operands))
@@ -149,7 +149,7 @@ class Schedule:
             )
             return sum(factors) if fits else 0
 
-        best = max((node for node, one in self._sums.items() if one.is_whole), key=worth, default=None)
+        best = max((node for node, total in self._sums.items() if total.is_whole), key=worth, default=None)
         return best if best and worth(best) > 2 else None
 
     def _text(self, value: object) -> str:

@@ -24,7 +24,7 @@ def summed(lots: list[Counts], nodes: list[Node], outputs: list[Sym], meter: Met
     """None where it is cheaper to deal the faces. Otherwise each sum is given an input for these dice's part in it."""
     counts = {node for lot in lots for (node,) in lot.inputs}
     sizes = [lot.sizes[0] for lot in lots]
-    read = [*outputs, *(one for node in nodes if node.op != "sum" for one in node.operands)]
+    read = [*outputs, *(operand for node in nodes if node.op != "sum" for operand in node.operands)]
     alone = dict.fromkeys(node for node in read if type(node) is Node and node in counts)
     axes = {frozenset([(node, 1)]): node for node in alone}
     parts: list[tuple[Node, Node, Rational]] = []

@@ -263,7 +263,8 @@ class Trace(Multisets, ABC):
                         deeper = self._each(term, level + 1, self._source_of(term, level + 1, inner), inner)
                         known &= deeper.order == "given" and (times == 1 or is_truth(times))
                         entries += [
-                            (one, self.times(copies, count)) for one, count in self._merged(deeper.entries)
+                            (operand, self.times(copies, count))
+                            for operand, count in self._merged(deeper.entries)
                         ]
         size = source.size if last and not binder.test else None
         made = self.bag(entries, "given" if known else "unknown", size)

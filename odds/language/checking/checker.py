@@ -89,23 +89,27 @@ class Checker(LookChecker):
 
     def check_all(self) -> None:
         model = self.model
-        for one in (*model.routines, *model.examples.values()):
+        for declaration in (*model.routines, *model.examples.values()):
             self.diagnostics.next_declaration()
             with self.diagnostics.noting():
-                if isinstance(one, d.Question):
-                    self.question(one)
-                elif isinstance(one, d.Claim):
-                    self.claim(one, {})
-                elif isinstance(one, d.Example):
-                    self.example(one)
-                elif isinstance(one, d.Routine) and not isinstance(one, d.Term):
-                    self.outcome_of(one, tuple(kind_of_domain(each.domain) for each in one.parameters))
+                if isinstance(declaration, d.Question):
+                    self.question(declaration)
+                elif isinstance(declaration, d.Claim):
+                    self.claim(declaration, {})
+                elif isinstance(declaration, d.Example):
+                    self.example(declaration)
+                elif isinstance(declaration, d.Routine) and not isinstance(declaration, d.Term):
+                    self.outcome_of(
+                        declaration, tuple(kind_of_domain(each.domain) for each in declaration.parameters)
+                    )
 
     def outcome_of(self, routine: d.Routine, arguments: tuple[Kind, ...]) -> Kind:
         if (routine, arguments) not in self._outcomes:
             self._outcomes[routine, arguments] = None
             with self.diagnostics.noting():
-                known = dict(zip((one.name for one in routine.parameters), arguments, strict=True))
+                known = dict(
+                    zip((parameter.name for parameter in routine.parameters), arguments, strict=True)
+                )
                 self._outcomes[routine, arguments] = self._routine(routine, known)
         if (kind := self._outcomes[routine, arguments]) is None:
             raise FollowOn
@@ -379,11 +383,13 @@ class Checker(LookChecker):
             }
         return merged
 
-    def _either(self, name: str, one: Kind, other: Kind, line: s.Line) -> Kind:
-        both = joined(one, other) or next((kind for kind in (one, other) if kind.name == "optional"), None)
+    def _either(self, name: str, first: Kind, other: Kind, line: s.Line) -> Kind:
+        both = joined(first, other) or next(
+            (kind for kind in (first, other) if kind.name == "optional"), None
+        )
         if both is None:
             raise RulebookError(
-                f"`{name}` is {one} on one path from here and {other} on another",
+                f"`{name}` is {first} on one path from here and {other} on another",
                 line.place,
                 "give it the same kind of value on each",
             )
@@ -417,7 +423,7 @@ class Checker(LookChecker):
         return after
 
     def _may_rest_on_a_wait(self, line: s.Show) -> bool:
-        question = next(one for one in self.model.questions.values() if line in one.shows)
+        question = next(question for question in self.model.questions.values() if line in question.shows)
         nodes = s.walk(question, *self.model.uses(question))
         return any(is_stand_in(node) or (isinstance(node, s.Query) and node.kind == "wait") for node in nodes)
 

@@ -28,12 +28,12 @@ AnyAside = TypeVar("AnyAside", bound=d.Aside)
 def link_asides(checker: Checker) -> None:
     """Gives each question its headings, and the `work out` lines that it needs, each after those that it reads."""
     model = checker.model
-    for one in model.per_row.values():
-        if one.name in (*_SHEET_HEADINGS, *model.questions):
+    for per_row in model.per_row.values():
+        if per_row.name in (*_SHEET_HEADINGS, *model.questions):
             raise RulebookError(
-                f"[{one.name}] already has a meaning on a sheet", one.place, "rename this input"
+                f"[{per_row.name}] already has a meaning on a sheet", per_row.place, "rename this input"
             )
-    taken = {one.name for question in model.questions.values() for one in question.parameters}
+    taken = {parameter.name for question in model.questions.values() for parameter in question.parameters}
     for line in model.work_outs.values():
         _known_input(line, {*taken, *model.inputs})
     for name in taken | model.inputs.keys():
@@ -49,7 +49,7 @@ def link_asides(checker: Checker) -> None:
             used.update(line.name for line in work_outs)
             question.asides = [
                 *work_outs,
-                *(linker.group(one) for one in question.asides if isinstance(one, d.Group)),
+                *(linker.group(aside) for aside in question.asides if isinstance(aside, d.Group)),
             ]
     for line in model.work_outs.values():
         if line.name not in used and not checker.diagnostics.count:
@@ -60,11 +60,11 @@ def link_asides(checker: Checker) -> None:
 def as_question(aside: d.Aside, name: str, rows: Mapping[str, Mapping[Value, Value]]) -> d.Question:
     """A question whose one result, `value`, is that of the aside for a sheet that lists these rows."""
     place, lines = aside.place, list[s.Line]()
-    for one in aside.lists:
-        column = tuple(rows.get(one.name, {}).get(key, one.cell.default) for key in one.rows.options)
-        lines.append(s.Assign(place, one.name, s.Literal(place, column)))
+    for listed in aside.lists:
+        column = tuple(rows.get(listed.name, {}).get(key, listed.cell.default) for key in listed.rows.options)
+        lines.append(s.Assign(place, listed.name, s.Literal(place, column)))
     truth = d.Domain(place, "truth", options=(False, True))
-    stated = [d.Input(place, GIVEN(one.name), "", truth) for one in aside.needs]
+    stated = [d.Input(place, GIVEN(need.name), "", truth) for need in aside.needs]
     lines.append(s.Show(place, "value", aside.value, ""))
     return d.Question(place, name, "", (*aside.needs, *stated), tuple(lines))
 
@@ -81,7 +81,7 @@ class _Linker(ComponentResolver):
     def __init__(self, model: d.Model, question: d.Question, checker: Checker) -> None:
         super().__init__(model, checker.diagnostics)
         self.question, self.checker = question, checker
-        self.inputs = model.inputs | {one.name: one for one in question.parameters}
+        self.inputs = model.inputs | {parameter.name: parameter for parameter in question.parameters}
         self.keys: dict[s.Expr, tuple[d.PerRow, s.Expr]] = {}
 
     def work_outs(self) -> list[d.WorkOut]:
@@ -92,7 +92,7 @@ class _Linker(ComponentResolver):
                 if own.setdefault(line.name, line) is not line:
                     raise RulebookError(f"`{line.name}` is worked out twice", line.place, "take one out")
         written, linked = self.model.work_outs | own, dict[str, d.WorkOut]()
-        wanted = [*(one.name for one in self.question.parameters), *own]
+        wanted = [*(parameter.name for parameter in self.question.parameters), *own]
         for name in wanted:  # grows as it goes
             if name in written and name not in linked:
                 target = self.inputs[name]
@@ -105,8 +105,10 @@ class _Linker(ComponentResolver):
                     if isinstance(key, s.Word) and key.name == need.name
                 )
                 linked[name] = replace(line, target=target, row=self.keys.get(line.value), picks=picks)
-                wanted += [one.name for one in line.needs]
-        reads = {name: [one.name for one in line.needs if one.name != name] for name, line in linked.items()}
+                wanted += [need.name for need in line.needs]
+        reads = {
+            name: [need.name for need in line.needs if need.name != name] for name, line in linked.items()
+        }
         try:
             return [linked[name] for name in TopologicalSorter(reads).static_order() if name in linked]
         except CycleError as error:
@@ -122,8 +124,8 @@ class _Linker(ComponentResolver):
                 raise RulebookError(message, entry.place, suggest(entry.name, results))
         for titled in (group, *group.entries):
             for name in PLACEHOLDER.findall(titled.label):
-                if all(one.name != name for one in inputs):
-                    help = suggest(name, [one.name for one in inputs])
+                if all(parameter.name != name for parameter in inputs):
+                    help = suggest(name, [parameter.name for parameter in inputs])
                     raise RulebookError(f"unknown input `{name}` in this text", titled.place, help)
         return self._linked(group, TRUTH)
 
@@ -144,15 +146,15 @@ class _Linker(ComponentResolver):
         }
         # An optional input that the line does not test is one that it cannot do without.
         needs = tuple(
-            replace(one, optional=name in tested)
-            for name, one in self.inputs.items()
+            replace(parameter, optional=name in tested)
+            for name, parameter in self.inputs.items()
             if name in read or GIVEN(name) in read
         )
-        lists = tuple(one for name, one in per_row.items() if name in read)
-        known = {one.name: list_of(kind_of_domain(one.cell.domain)) for one in lists}
-        for one in needs:
-            known[one.name] = kind_of_input(one)
-            known[GIVEN(one.name)] = TRUTH
+        lists = tuple(column for name, column in per_row.items() if name in read)
+        known = {listed.name: list_of(kind_of_domain(listed.cell.domain)) for listed in lists}
+        for need in needs:
+            known[need.name] = kind_of_input(need)
+            known[GIVEN(need.name)] = TRUTH
         self.checker.expect(value, wanted, known)
         return replace(aside, value=value, needs=needs, lists=lists)
 

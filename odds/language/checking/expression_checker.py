@@ -97,7 +97,7 @@ class ExpressionChecker(ABC):
         if both is None:
             mixed = {found.name, wanted.name} == {"name", "number"}
             read = self._columns_read.get((node.place.file, node.place.line), []) if mixed else []
-            guesses = (meant_numbers(*one) for one in dict.fromkeys(read))
+            guesses = (meant_numbers(*column) for column in dict.fromkeys(read))
             help = next(filter(None, guesses), None) or meant_kind(node, found, wanted)
             both_lists = found.name == wanted.name == "list"
             words = [

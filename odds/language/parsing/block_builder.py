@@ -222,8 +222,11 @@ class BlockBuilder(ExpressionBuilder):
         self, name: Token, parameters: _Parameters, label: Token | None, body: tuple[s.Node, ...]
     ) -> d.Question:
         own = [line for line in body if isinstance(line, d.Input)]
-        by_name = {one.name: one for one in own}
-        listed = [one if one.domain else by_name.get(one.name, one) for one in parameters or ()]
+        by_name = {parameter.name: parameter for parameter in own}
+        listed = [
+            parameter if parameter.domain else by_name.get(parameter.name, parameter)
+            for parameter in parameters or ()
+        ]
         # Anything else that is not a line is refused when it is resolved.
         lines = cast(s.Block, tuple(line for line in body if not isinstance(line, d.Input | d.Aside)))
         asides = [line for line in body if isinstance(line, d.Aside)]

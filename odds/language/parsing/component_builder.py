@@ -113,7 +113,7 @@ class ComponentBuilder(BlockBuilder):
 
     def symbol(self, name: Token, other: Token | None) -> tuple[d.Symbol, ...]:
         pairs = ((name, str(other)), (other, str(name))) if other else ((name, ""),)
-        return tuple(d.Symbol(*self._head(one, None), cancels) for one, cancels in pairs)
+        return tuple(d.Symbol(*self._head(token, None), cancels) for token, cancels in pairs)
 
     def symbol_die(self, name: Token, label: Token | None, *faces: s.Expr) -> d.Rule:
         place, key, said = self._named(name, label)

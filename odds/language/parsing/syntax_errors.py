@@ -215,7 +215,9 @@ def _unexpected(error: UnexpectedToken, accepted: set[str], snippet: Snippet) ->
         return RulebookError(message if text else "there is nothing to roll", place, _DICE_HELP)
     message = f"expected {_wanted(accepted)}, but {'the line ends' if ended else f'found `{text}`'}"
     # A declaration's heading is better served by an example of it.
-    closing = "COLON" not in accepted and next((_WANTED[one] for one in _CLOSING if one in accepted), None)
+    closing = "COLON" not in accepted and next(
+        (_WANTED[terminal] for terminal in _CLOSING if terminal in accepted), None
+    )
     if closing:
         return RulebookError(
             message, place, _habit(line) or f"put {closing} before this, or an operator or a comma"

@@ -67,21 +67,21 @@ def _cut_loose(model: d.Model, diagnostics: Diagnostics) -> None:
         vars(declaration).pop("shows", None)
 
 
-def _typable(one: d.Declaration | s.Show) -> None:
+def _typable(named: d.Declaration | s.Show) -> None:
     """People type these names, with `-` or `_` as they please."""
-    if one.name != (plain := name_key(one.name).strip("_")):
+    if named.name != (plain := name_key(named.name).strip("_")):
         help = f"write `{plain}`" if plain else "use a word"
-        raise RulebookError("`_` may only stand alone between the words of this name", one.place, help)
+        raise RulebookError("`_` may only stand alone between the words of this name", named.place, help)
 
 
 def _distinct(declared: Iterable[d.Declaration | s.Show | s.Binder], what: str) -> None:
     names: set[str] = set()
-    for one in declared:
-        if one.name in names:
+    for named in declared:
+        if named.name in names:
             raise RulebookError(
-                f"there is already {what} named `{one.name}`", one.place, "rename one of them"
+                f"there is already {what} named `{named.name}`", named.place, "rename one of them"
             )
-        names.add(one.name)
+        names.add(named.name)
 
 
 def _call_depth(
@@ -96,7 +96,7 @@ def _call_depth(
         depth = 1
         for called, place in model.named_by(here):
             if called in path:
-                ring = " -> ".join(one.name for one in (*path[path.index(called) :], called))
+                ring = " -> ".join(declaration.name for declaration in (*path[path.index(called) :], called))
                 help = "to do something over again, use `repeat:` with `until`"
                 message = f"endless recursion: `{called.name}` calls itself ({ring})"
                 diagnostics.note(RulebookError(message, place, help), of_names=False)
@@ -134,13 +134,13 @@ class _Linker(ComponentResolver):
     ) -> list[Callable[[], object]]:
         """Links the declarations, and gives for each that fails the way to take it out."""
         failed: list[Callable[[], object]] = []
-        for name, one in list(namespace.items()):
+        for name, declared in list(namespace.items()):
             self.diagnostics.next_declaration()
             self.shown = set()
             with self.diagnostics.noting():
-                namespace[name] = link(one)
+                namespace[name] = link(declared)
                 continue
-            self.diagnostics.excuse([name] * isinstance(one, d.Input | d.PerRow))
+            self.diagnostics.excuse([name] * isinstance(declared, d.Input | d.PerRow))
             failed.append(partial(namespace.pop, name))
         return failed
 
@@ -233,17 +233,23 @@ class _Linker(ComponentResolver):
     def _parameters(self, node: d.Routine) -> tuple[tuple[d.Input, ...], Scope]:
         _distinct(node.parameters, "a parameter")
         parameters = []
-        for one in node.parameters:
-            declared = self.model.inputs.get(one.name)
-            if one.domain:
+        for parameter in node.parameters:
+            declared = self.model.inputs.get(parameter.name)
+            if parameter.domain:
                 parameters.append(
-                    replace(one, domain=self._fixed(one.domain), label=declared.label if declared else "")
+                    replace(
+                        parameter,
+                        domain=self._fixed(parameter.domain),
+                        label=declared.label if declared else "",
+                    )
                 )
             else:
                 parameters.append(
-                    replace(declared, place=one.place, inherited=True, optional=False) if declared else one
+                    replace(declared, place=parameter.place, inherited=True, optional=False)
+                    if declared
+                    else parameter
                 )
-        return tuple(parameters), ChainMap(dict.fromkeys((one.name for one in parameters), False))
+        return tuple(parameters), ChainMap(dict.fromkeys((parameter.name for parameter in parameters), False))
 
     def rule(self, node: _Rule) -> _Rule:
         parameters, scope = self._parameters(node)
@@ -264,18 +270,31 @@ class _Linker(ComponentResolver):
         _distinct(node.parameters, "an input")
         self.shown = {show.name for show in node.shows}
         inputs = []
-        for one in node.parameters:
-            if one.name in OPTIONS:
+        for parameter in node.parameters:
+            if parameter.name in OPTIONS:
                 raise RulebookError(
-                    f"`--{one.name}` is an option of every question", one.place, "rename the input"
+                    f"`--{parameter.name}` is an option of every question",
+                    parameter.place,
+                    "rename the input",
                 )
-            if not one.domain and one.name not in self.model.inputs:
-                help = suggest(one.name, self.model.inputs) or f"declare it: input {one.name}: 1..10 = 1"
-                self.diagnostics.note(RulebookError(f"unknown input `{one.name}`", one.place, help))
+            if not parameter.domain and parameter.name not in self.model.inputs:
+                help = (
+                    suggest(parameter.name, self.model.inputs)
+                    or f"declare it: input {parameter.name}: 1..10 = 1"
+                )
+                self.diagnostics.note(
+                    RulebookError(f"unknown input `{parameter.name}`", parameter.place, help)
+                )
                 # The lines below may spell it either way.
-                self.diagnostics.excuse([one.name, nearest(one.name, self.model.inputs) or one.name])
-            inputs.append(self.input(one) if one.domain else self.model.inputs.get(one.name, one))
-        scope: Scope = ChainMap(dict.fromkeys((one.name for one in inputs), False))
+                self.diagnostics.excuse(
+                    [parameter.name, nearest(parameter.name, self.model.inputs) or parameter.name]
+                )
+            inputs.append(
+                self.input(parameter)
+                if parameter.domain
+                else self.model.inputs.get(parameter.name, parameter)
+            )
+        scope: Scope = ChainMap(dict.fromkeys((parameter.name for parameter in inputs), False))
         question = replace(node, parameters=tuple(inputs), body=self.body(node.body, scope))
         if not question.shows:
             raise RulebookError(

@@ -275,8 +275,8 @@ class Resolver:
         """Between looks at one process, the condition becomes part of the look: both are of the same trace."""
         given = self._parts(node, scope)
         subject, test = (
-            _at_the_moment_of(other, one, scope)
-            for one, other in ((given.subject, given.test), (given.test, given.subject))
+            _at_the_moment_of(other, expression, scope)
+            for expression, other in ((given.subject, given.test), (given.test, given.subject))
         )
         if not isinstance(subject, s.Query):
             return given

@@ -34,25 +34,26 @@ def declare(model: d.Model, declarations: list[d.Declaration], diagnostics: Diag
         "game": {},
     }
     seen: dict[tuple[int, str], d.Declaration] = {}
-    for one in declarations:
-        kind = _kind(one)
+    for declaration in declarations:
+        kind = _kind(declaration)
         shared = kind in ("ruling", "setting", "outcomes", "table", "rule", "term", "process")
-        first = seen.setdefault((0 if shared else id(namespaces[kind]), one.name), one)
-        if first is not one:
+        first = seen.setdefault((0 if shared else id(namespaces[kind]), declaration.name), declaration)
+        if first is not declaration:
             help = f"the first is at {first.place}; rename one of them"
             diagnostics.note(
-                RulebookError(f"`{one.name}` is declared twice", one.place, help), of_names=False
+                RulebookError(f"`{declaration.name}` is declared twice", declaration.place, help),
+                of_names=False,
             )
-            diagnostics.excuse([one.name])  # a use of the name may mean either
-            namespaces[_kind(first)].pop(one.name, None)
+            diagnostics.excuse([declaration.name])  # a use of the name may mean either
+            namespaces[_kind(first)].pop(declaration.name, None)
             continue
-        if one.name == "d" and kind in ("rule", "term", "process"):
+        if declaration.name == "d" and kind in ("rule", "term", "process"):
             message = "`d(...)` is a die, so `d` cannot be this name"
-            diagnostics.note(RulebookError(message, one.place, "choose another"))
-        namespaces[kind][one.name] = one
+            diagnostics.note(RulebookError(message, declaration.place, "choose another"))
+        namespaces[kind][declaration.name] = declaration
         if kind == "game":
-            model.title = one.label
+            model.title = declaration.label
 
 
-def _kind(one: d.Declaration) -> str:
-    return getattr(one, "kind", type(one).__name__.lower())
+def _kind(declaration: d.Declaration) -> str:
+    return getattr(declaration, "kind", type(declaration).__name__.lower())
