@@ -108,7 +108,7 @@ def command(
     if report.unreadable:
         first, more = report.unreadable[0], len(report.unreadable) - 1
         unchanged = "the baseline was left as it was" if given["update_baseline"] else None
-        message = first.message + f" (and {more} more)" * bool(more)
+        message = first.message + (f" (and {more} more)" if more else "")
         named = first.place.file in message and not first.place.source
         raise odds.InputError(message, None if named else first.place, unchanged)
     return int(baseline.fails(report, comparison, given["fail_on"]))

@@ -34,7 +34,7 @@ def drawn(ladder: Ladder) -> Diagram:
     rungs = list(enumerate(ladder.rungs))
     said = (
         f"{rung.label}{' (now)' * rung.present}: {rung.figures}"
-        + f", then {ladder.onward(rung)}" * bool(rung.arrows)
+        + (f", then {ladder.onward(rung)}" if rung.arrows else "")
         for rung in ladder.rungs
     )
     return Diagram(

@@ -36,7 +36,7 @@ def write_plot(path: Path, view: AnswerView | SweepView) -> None:
             help="give an input a range, such as 1..8, to draw how a figure changes with it",
         )
     about = view.context
-    caption = ". ".join(filter(None, (about.inputs, f"Readings: {about.readings}" * bool(about.readings))))
+    caption = ". ".join(filter(None, (about.inputs, f"Readings: {about.readings}" if about.readings else "")))
     sheet.write(path, about.title, caption, panels)
 
 

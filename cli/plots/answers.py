@@ -30,11 +30,11 @@ def panels(view: AnswerView) -> list[Panel]:
     for entry in view.entries:
         match chart := entry.chart:
             case Gauge():
-                drawn += [partial(_chances, "Chances", "Result", chances)] * (not chances)
+                drawn += [partial(_chances, "Chances", "Result", chances)] if not chances else []
                 chances.append((entry.full_title, chart.chance))
             case Curve():
                 together = waits.setdefault(chart.unit, [])
-                drawn += [partial(_curves, together)] * (not together)
+                drawn += [partial(_curves, together)] if not together else []
                 together.append((entry.full_title, chart))
             case Bars():
                 drawn.append(_distribution(entry.full_title, entry.full_title, chart))
@@ -86,7 +86,7 @@ def _numbers(title: str, measure: str, results: Sequence[tuple[str, Bars]], axes
             mark = axes.axvline(
                 drawable(middle(result.figure)), color=COLOURS[1], linestyle="--", linewidth=1.2
             )
-        about = [text(name, 30, 1)] * (len(results) > 1) + remarks
+        about = ([text(name, 30, 1)] if len(results) > 1 else []) + remarks
         if len(results) > 1 or result.figure is not None:
             marks.append(mark)
             labels.append(", ".join(about))
@@ -110,7 +110,9 @@ def _curves(waits: Sequence[tuple[str, Curve]], axes: Axes) -> None:
         lines += axes.plot(steps, chances, color=colour, linewidth=2, drawstyle=style)
         for n, chance in wait.marks:
             axes.plot(drawable(n), float(chance), "o", color=colour, markersize=5)
-    labels = [": ".join([text(title, 30, 1)] * (len(waits) > 1) + [wait.landmark]) for title, wait in waits]
+    labels = [
+        ": ".join(([text(title, 30, 1)] if len(waits) > 1 else []) + [wait.landmark]) for title, wait in waits
+    ]
     axes.legend(lines, labels, loc="best", fontsize=8.5)
     title = waits[0][0] if len(waits) == 1 else "How long it takes"
     axes.set(title=text(title), xlabel=text(waits[0][1].unit.capitalize()), ylabel="Chance by then")
@@ -125,7 +127,7 @@ def _ladder(title: str, ladder: Ladder, axes: Axes) -> None:
     rungs, places = ladder.rungs, range(len(ladder.rungs))
     means = [drawable(rung.mean or 0) for rung in rungs]
     bars = axes.barh(places, means, height=0.6, color=[COLOURS[rung.present] for rung in rungs])
-    said = ((rung.stay, f"→ {ladder.onward(rung)}" * bool(rung.arrows), rung.reach) for rung in rungs)
+    said = ((rung.stay, f"→ {ladder.onward(rung)}" if rung.arrows else "", rung.reach) for rung in rungs)
     axes.bar_label(bars, [text("  ".join(filter(None, parts)), 56) for parts in said], padding=4, fontsize=8)
     axes.set_yticks(places, [text(rung.marked, 30, 1) for rung in rungs])
     axes.set(xlim=(0, 1.9 * (max(means) or 1)), ylim=(len(rungs) - 0.5, -0.5))

@@ -132,4 +132,4 @@ def _grid(view: SweepView, column: Column, axes: Axes) -> None:
     _label(axes.xaxis, across)
     _label(axes.yaxis, down)
     axes.invert_yaxis()
-    axes.set_title(text(column.title.full) + " (the best is outlined)" * (view.best is not None))
+    axes.set_title(text(column.title.full) + (" (the best is outlined)" if view.best is not None else ""))

@@ -147,5 +147,5 @@ def explanation(steps: list[odds.Step]) -> str:
             faint("  " + line) for line in wrapped(f"{step.name}, at {step.file}:{step.line}", WIDTH - 2)
         ]
         lines += ["    " + line for use in step.uses for line in wrapped(use, WIDTH - 4, hang=2)]
-        lines += [faint(f"    and {step.more:,} more")] * (step.more > 0)
+        lines += [faint(f"    and {step.more:,} more")] if step.more > 0 else []
     return "\n".join(lines)

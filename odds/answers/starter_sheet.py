@@ -119,7 +119,7 @@ def _allowed(declared: d.Input) -> str:
     if declared.domain.kind == "truth":
         return "true or false"
     options = [in_words(option) for option in declared.domain.options]
-    return ", ".join(options[:_MOST_OPTIONS] + ["..."] * (len(options) > _MOST_OPTIONS)) or str(
+    return ", ".join(options[:_MOST_OPTIONS] + (["..."] if len(options) > _MOST_OPTIONS else [])) or str(
         declared.domain
     )
 

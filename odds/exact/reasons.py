@@ -43,7 +43,7 @@ def why_stuck(graph: Graph, hopeless: set[int], stepper: ProcessStepper, twin: P
     else:
         taken = {state: values for state, values in _values_in(stepper, ends).items() if not _is_flag(values)}
         reason = f"it ends at {_listed(stepper, taken)}" if taken else "it ends first"
-        causes = causes or "no roll or choice gets there" * (from_start and len(ends) > 1)
+        causes = causes or ("no roll or choice gets there" if from_start and len(ends) > 1 else "")
     return cited(Message(causes, "; ", reason) if causes else reason, ending.place)
 
 
@@ -59,9 +59,9 @@ def _why_stalled(graph: Graph, trap: list[int], stepper: ProcessStepper, watched
     causes = _causes(stepper, trap, watched, failures_only=False) or _failing_test(stepper, trap)
     if not causes and not moving:
         causes = "no roll or choice changes anything"
-        causes += " that bears on this" * (len(taken) < len(stepper.process.states))
-    where = [f"stalls at {_listed(stepper, resting)}"] * bool(resting)
-    where += [f"goes round for ever among {_listed(stepper, moving)}"] * bool(moving)
+        causes += " that bears on this" if len(taken) < len(stepper.process.states) else ""
+    where = [f"stalls at {_listed(stepper, resting)}"] if resting else []
+    where += [f"goes round for ever among {_listed(stepper, moving)}"] if moving else []
     if causes and (not where or watched.runtime.hopeless):
         return causes
     stalled = f"it {' and '.join(where)}"
@@ -99,7 +99,7 @@ def _listed(stepper: ProcessStepper, taken: _Taken) -> str:
             values = [*sorted(cast("list[Rational]", values))]
             if len(values) > 2:
                 return f"{say(values[0])} to {say(values[-1])}"
-        return " or ".join([*map(say, values[:_NAMED]), *["others"] * (len(values) > _NAMED)])
+        return " or ".join([*map(say, values[:_NAMED]), *(["others"] if len(values) > _NAMED else [])])
 
     return ", ".join(f"{state.title} {span(values)}" for state, values in taken.items())
 

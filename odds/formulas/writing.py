@@ -53,9 +53,8 @@ def latex_number(number: int | Fraction) -> str:
     if number.denominator == 1:
         return exact_text(number)
     return (
-        "-" * (number < 0)
-        + rf"\frac{{{digits_of(abs(number.numerator))}}}{{{digits_of(number.denominator)}}}"
-    )
+        "-" if number < 0 else ""
+    ) + rf"\frac{{{digits_of(abs(number.numerator))}}}{{{digits_of(number.denominator)}}}"
 
 
 def written(piece: Piece, shape: Shape, name: str) -> Piece:

@@ -124,7 +124,7 @@ class TableReader:
         columns, rows = [Column(self._cell(heading, 0), down, domains.get("rows"))], []
         texts, keys = _texts(cells), self._keys(cells, "", "column")
         for number, (text, key, cover) in enumerate(zip(texts, *keys, strict=True), 1):
-            place, again = self._cell(heading, number), f" ({number})" * (text in texts[: number - 1])
+            place, again = self._cell(heading, number), f" ({number})" if text in texts[: number - 1] else ""
             columns.append(Column(place, f"{across} {text}{again}", domains.get("cells")))
             rows.append(Row(place, key, cover, (key, number), (text, str(number))))
         parts = Column(chart.place, across, domains.get("columns")), Column(chart.place, "column number")

@@ -55,7 +55,7 @@ def digits_of(number: int) -> str:
         return str(Decimal(number))
     half = number.bit_length() * 3 // 20
     high, low = divmod(abs(number), 10**half)
-    return "-" * (number < 0) + digits_of(high) + digits_of(low).zfill(half)
+    return ("-" if number < 0 else "") + digits_of(high) + digits_of(low).zfill(half)
 
 
 def exact_text(number: int | Fraction) -> str:

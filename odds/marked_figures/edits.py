@@ -140,7 +140,7 @@ def _check_headings(document: Document, grid: Grid, odds: Odds) -> None:
 def _cells(line: str) -> list[_Cell]:
     start, end = len(line) - len(_MARGIN.sub("", line, 1)), len(line.rstrip())
     bars = [found.start() for found in _BAR.finditer(line)]
-    edges = [*[start - 1] * (bars[:1] != [start]), *bars, *[end] * (bars[-1:] != [end - 1])]
+    edges = [*([start - 1] if bars[:1] != [start] else []), *bars, *([end] if bars[-1:] != [end - 1] else [])]
     return [_Cell(left + 1, line[left + 1 : right]) for left, right in pairwise(edges)] or [_Cell(end, "")]
 
 

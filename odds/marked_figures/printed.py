@@ -54,7 +54,7 @@ class _Digits:
                 if scaled >= 10**_LONGEST:
                     break
                 units, part = divmod(scaled, 10**places)
-                return f"{units:{',' * self.grouped}}" + f"{self.point}{part:0{places}}" * bool(places)
+                return f"{units:{',' * self.grouped}}" + (f"{self.point}{part:0{places}}" if places else "")
         raise InputError(f"this figure would need more than {_LONGEST} digits")
 
     def fits(self, printed: Fraction, size: Fraction, apart: tuple[int, ...]) -> bool:
@@ -121,11 +121,13 @@ def _in_style(figure: re.Match[str] | None, measure: Measure, value: Fraction) -
             return _Digits(1).write(value * 100, (0, 100)) + ((figure and figure["percent"]) or "%")
         whole = value.denominator == 1 and measure.part != "mean"
         digits = _Digits(0 if whole else 2).write(abs(value), (0,))
-        return "-" * (value < 0) + digits + ((figure and figure["percent"]) or "")
+        return ("-" if value < 0 else "") + digits + ((figure and figure["percent"]) or "")
     if figure["among"]:
         return _so_many_in(figure, value)
     sign = (
-        (figure["sign"] if figure["sign"] in _MINUS else "-") if value < 0 else "+" * (figure["sign"] == "+")
+        (figure["sign"] if figure["sign"] in _MINUS else "-")
+        if value < 0
+        else ("+" if figure["sign"] == "+" else "")
     )
     same_sign = (value < 0) == (figure["sign"] in _MINUS)
     if figure["ratio"]:

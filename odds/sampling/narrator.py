@@ -233,7 +233,7 @@ class Narrator(Sampler):
             kept = throwing.kept(roll, dice := throw())
             total = throwing.result(roll, kept)
             text = f"Roll {written}: {_listed(list(map(in_words, dice)))}"
-            text += f", keeping {_listed(list(map(in_words, kept)))}" * (len(kept) < len(dice))
+            text += f", keeping {_listed(list(map(in_words, kept)))}" if len(kept) < len(dice) else ""
             if roll.successes:
                 text += f", for {_counted(total, 'success')}"
             elif not pool and len(kept) > 1:
@@ -412,5 +412,5 @@ def _counted(number: int, noun: str) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _LISTED:,} more" * (len(items) > _LISTED)
+    more = f" and {len(items) - _LISTED:,} more" if len(items) > _LISTED else ""
     return ("; " if any("," in item for item in items) else ", ").join(items[:_LISTED]) + more or "nothing"

@@ -67,8 +67,8 @@ class Printed:
         places = len(str((unit * self.scale).denominator)) - 1
         digits = str(math.floor(chance / unit + Fraction(1, 2))).rjust(places + 1, "0")
         point = "," if "," in self.text else "."
-        return (f"{digits[:-places]}{point}{digits[-places:]}" if places else digits) + "%" * (
-            "%" in self.text
+        return (f"{digits[:-places]}{point}{digits[-places:]}" if places else digits) + (
+            "%" if "%" in self.text else ""
         )
 
 

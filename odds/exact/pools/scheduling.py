@@ -260,7 +260,7 @@ class Schedule:
                 so_far = [self._line(clamped if cap and len(parts) > 2 else text, reads)]
         if node is self._carried:
             so_far = [self._line(f"carried*{self._text(self._unit)}", (), self._end)]
-        text = "+".join([*so_far, *[self._text(constant)] * bool(constant or not so_far)])
+        text = "+".join([*so_far, *([self._text(constant)] if constant or not so_far else [])])
         if node.kind > WHOLE:
             return self._line(f"{self._text(_divided)}({text},{self._text(scale)})", so_far)
         if len(parts) == 1 and not constant:  # a truth becomes a number

@@ -132,5 +132,5 @@ def _blanked(text: str, start: int, end: int) -> str:
         and not _HEADING_ROW.match(text, end + 1)
     )
     return "\n".join(
-        (keep + "|" * bool(among_rows)).ljust(len(line)) for keep, line in zip(kept, lines, strict=True)
+        (keep + ("|" if among_rows else "")).ljust(len(line)) for keep, line in zip(kept, lines, strict=True)
     )

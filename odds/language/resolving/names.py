@@ -169,7 +169,7 @@ class Resolver:
                 call = replace(self._parts(node, scope), kind=kind)
                 names = [parameter.name for parameter in model.target(call).parameters]
                 if len(names) != len(call.arguments):
-                    wanted = f"{len(names)} value{'s' * (len(names) != 1)}"
+                    wanted = f"{len(names)} value{'s' if len(names) != 1 else ''}"
                     message = f"`{name}` takes {wanted}, not {len(call.arguments)}"
                     raise RulebookError(message, node.place, f"write {name}({', '.join(names)})")
                 return call
@@ -183,7 +183,7 @@ class Resolver:
         if name in model.tables:
             help = f"a table is read with square brackets: {name}[...]"
         unknown = self._unknown(f"there is no rule named `{name}`", _name_in(node), help)
-        self.diagnostics.excuse([name] * (name not in scope))  # one declaration would mend every use
+        self.diagnostics.excuse([name] if name not in scope else [])  # one declaration would mend every use
         self._parts(node, scope)
         return unknown
 
