@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 from odds.chains.graph import Graph
@@ -62,10 +63,11 @@ class LevelsAreReached(Obligation[Bounds]):
 
     def examine(self, point: Point) -> Bounds | None:
         with suppress(Unsupported):
-            if _bounds(*self._run(1), lowest=False) and (bounds := self._widened()):
+            if _bounds(*self._run(1), lowest=False) and (bounds := self._widened):
                 return bounds
         raise Incomplete
 
+    @cached_property
     def _widened(self) -> Bounds:
         """A bound that only the range of a choice sets is no fault of the rules, so that range is widened."""
         wide, run = self._run(_STRETCH)
@@ -73,7 +75,7 @@ class LevelsAreReached(Obligation[Bounds]):
         return {state: top for state, top in bounds if not _is_expected(self._subject, wide, run, state, top)}
 
     def shows(self, finding: Finding, witness: Point) -> bool:
-        return bool(self._widened())
+        return bool(self._widened)
 
     def findings(self, decision: Decision[Bounds]) -> Iterator[Finding]:
         assert decision.evidence
@@ -81,7 +83,7 @@ class LevelsAreReached(Obligation[Bounds]):
 
     def explained(self, finding: Finding, witness: Point) -> Finding:
         with suppress(Incomplete, Unsupported):
-            for state, top in (bounds := self._widened()).items():
+            for state, top in (bounds := self._widened).items():
                 return self._finding(
                     bounds, _reaching(self.context, self._subject, *self._run(1), state, top)
                 )
