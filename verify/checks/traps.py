@@ -110,7 +110,6 @@ class NoTrap(Obligation[_Trap]):
         context, question, cost, (complete, over) = self.context, self.declared, self._cost, self._searched()
         least = min(traps, key=lambda trap: grids.nearness(question.parameters, dict(trap.dearer.inputs)))
         witness, pair = dict(least.dearer.inputs), [answer.inputs[cost.name] for answer in least]
-        ranges = ", ".join(f"{parameter.name}: {parameter.domain}" for parameter in question.parameters)
         words = "Paying more is worse in every way"
         help = "soften what grows worse with the cost, or warn players that more is not better"
         if cost.better:
@@ -125,7 +124,7 @@ class NoTrap(Obligation[_Trap]):
             detail=cost.name,
             verdict="refuted" if complete else "bounded",
             extent=f"{len(traps)} of {over}" if self.parameters else f"the first such step in {over}",
-            struck=Struck(len(traps), ranges) if complete else None,
+            struck=Struck(len(traps), grids.ranges_of(question.parameters)) if complete else None,
             witness_told=True,
             reproduction=context.reproduction(question, witness | {cost.name: ",".join(map(in_words, pair))}),
             help=help,

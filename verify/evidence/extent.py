@@ -54,8 +54,7 @@ def extent_of(cases: Cases, outside: Outside, say: Callable[[Value], str]) -> Ex
     named = {name: value for name, value in cases.witness.items() if name not in idle or value != usual[name]}
     if not (survey.whole and cases.parameters) or cases.known(Fate.UNSURE):
         return Extent(count, named)
-    ranges = ", ".join(f"{parameter.name}: {parameter.domain}" for parameter in cases.parameters)
-    return Extent(count, named, Struck(len(cases.known(Fate.STRUCK)), ranges))
+    return Extent(count, named, Struck(len(cases.known(Fate.STRUCK)), grids.ranges_of(cases.parameters)))
 
 
 class _Survey:

@@ -34,6 +34,11 @@ def size_of(parameters: Sequence[d.Input]) -> int | None:
     )
 
 
+def ranges_of(parameters: Sequence[d.Input]) -> str:
+    """What a count of cases is out of, as a baseline keeps it."""
+    return ", ".join(f"{parameter.name}: {parameter.domain}" for parameter in parameters)
+
+
 def domain_of(parameter: d.Input) -> d.Domain:
     assert parameter.domain
     return parameter.domain
