@@ -69,7 +69,7 @@ class Limits:
         raised = {name: self.enough(name, _HEADROOM * amount)}
         if name not in ("work", "moves"):
             raised["work"] = max(self.enough("work"), _STEPS_EACH * raised[name])
-        options = " ".join(f"--limit {one}={min(value, HIGHEST - 1)}" for one, value in raised.items())
+        options = " ".join(f"--limit {limit}={min(value, HIGHEST - 1)}" for limit, value in raised.items())
         return f"the full need is not known: try {options}, or --limit none to take whatever time and memory it needs"
 
     def lifted(self) -> Limits:

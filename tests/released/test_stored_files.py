@@ -1,7 +1,8 @@
 """Files stored with release 0.1.0 open whole, and give the keys, figures and fingerprints that it gave.
 
 `stored/` holds its rulebooks, examples and baseline, with sheets and rulebooks written for it. The JSON
-files beside this one are what it answered. None of them is ever edited or made again.
+files beside this one are what it answered. `stored-2ff5f49/` and `2ff5f49.json` are the same for that later
+release. None of them is ever edited or made again.
 """
 
 import json
@@ -100,3 +101,26 @@ def test_the_bundled_baseline_opens_whole():
     stored = json.loads(path.read_text(encoding="utf-8"))["findings"]
     entries = read_baseline(path, odds.Limits())
     assert [{key: getattr(entry, key) for key in stored[0]} for entry in entries] == stored
+
+
+LATER = HERE / "stored-2ff5f49"
+
+
+def test_the_rulebooks_of_the_later_release_open_whole_and_answer_alike(monkeypatch):
+    monkeypatch.chdir(LATER)
+    record = recorded("2ff5f49.json")
+    books = {name: odds.load(Path(name)) for name in record["questions"]}
+    for name, questions in record["questions"].items():
+        assert {key: list(question.inputs) for key, question in books[name].questions.items()} == questions
+    for case in record["answers"]:
+        answer = books[case["book"]].ask(case["question"], **case["given"])
+        assert missing(case["answer"], answer.to_json()) == []
+
+
+def test_the_baselines_of_the_later_release_still_hold(monkeypatch):
+    monkeypatch.chdir(LATER)
+    assert len(read_baseline(Path("bundled-baseline.json"), odds.Limits())) > 50
+    ran = run_odds(
+        "verify", *sorted(Path("faults").glob("*.md")), "--baseline", "faults-baseline.json", "--json"
+    )
+    assert (ran.status, json.loads(ran.out)["mended"]) == (0, [])
