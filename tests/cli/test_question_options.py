@@ -92,7 +92,7 @@ def test_other_readings_come_largest_change_first():
     others = answer("research", "--readings")["other_readings"]
     assert [(other["ruling"], other["reading"], other["change"]["exact"]) for other in others] == [
         ("extreme", "roll_96", "7/25"),
-        ("crystal_multiplier", "example", "84/305"),
+        ("crystal_multiplier", "example", "1/10"),  # a tenth of the chance moves to the lowest multiple
         ("half_crystals", "up", "29/334"),
         ("purify_hits_research", "yes", "0"),
     ]

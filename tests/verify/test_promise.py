@@ -47,6 +47,7 @@ SAMPLES = [
     ("", "happens(1 + bad)"),
     ("", "max([x for x in [1] where x > bad])"),
     ("", "sum(highest(1 - 2 * bad, [1, 2]))"),
+    ("", "{d3, d4}kh(1 - 2 * bad)"),
     ("", "[1, 2][2 + bad]"),
     ("", "pool(12d6)[12 + bad]"),
     ("", "count((1 - 2 * bad) of 3)"),

@@ -14,11 +14,11 @@ from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import mkstemp
 from typing import Any
 
 import odds
-from odds.files import cache_folder
+from odds.errors import InputError
+from odds.files import cache_folder, update_all
 from verify.ledger.slices import Line
 from verify.ledger.storing import Unstorable, restored, stored
 
@@ -53,15 +53,12 @@ class Cache:
         return None
 
     def put(self, key: str, result: object, lines: Sequence[Line] | None = None) -> None:
-        with suppress(Unstorable, OSError, ValueError):
+        with suppress(Unstorable, InputError, OSError, ValueError):
             self._memory[key] = content = json.dumps(stored(result, lines), separators=(",", ":")).encode()
             if file := self._file(key):
                 file.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self._written.add(file.parent)
-                handle, draft = mkstemp(dir=file.parent)
-                with open(handle, "wb") as stream:
-                    stream.write(_digest(file.name.encode() + content).encode() + b"\n" + content)
-                os.replace(draft, file)  # so that another run sees all of it, or none
+                update_all({file: _digest(file.name.encode() + content).encode() + b"\n" + content})
 
     def trim(self) -> None:
         """Drops what was used longest ago from each folder that has outgrown its share."""
