@@ -282,7 +282,7 @@ def main() -> int:
     if given.write:
         from odds.files import write_whole
 
-        write_whole(PAGE, _FIGURES.sub(lambda _: figures, PAGE.read_text(encoding="utf-8")))
+        write_whole(PAGE, _FIGURES.sub(lambda _: figures, PAGE.read_text(encoding="utf-8")), updating=True)
     return int(bool(report.problems))
 
 

@@ -82,7 +82,8 @@ def _chain(watch: Stopwatch, book: Any, question: str, result: str, inputs: dict
         asker = request.asker
         asker.engine.look = stop
         try:
-            asker.pmf(next(one for one in asker.lowered.results if one.name == result), request.inputs)
+            wanted = next(lowered for lowered in asker.lowered.results if lowered.name == result)
+            asker.pmf(wanted, request.at().allowed())
         except Found as found:
             return graph_of(asker.engine, found.args[0])
 
