@@ -17,7 +17,7 @@ from odds.language.sites import case_tests
 from odds.language.values import listed
 from odds.language.waits import look_shown
 from verify.checks.dead_ends import GoalIsWithinReach
-from verify.checks.safety import NO_VALUE
+from verify.checks.safety import NO_VALUE, stops_a_question
 from verify.evidence import grids
 from verify.evidence.grids import Point
 from verify.findings import Entry, Finding
@@ -155,8 +155,10 @@ class PartIsReached(Reached):
         return translation.reached.get(self._part, False)
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
-        """An outcome that only an overlap stands in the way of is not reported a second time."""
-        return refuted.check == "overlap" and self.context.owner(refuted.place) is self._whole
+        """An outcome that its own overlap, or a fault elsewhere, may stand in the way of is not reported as well."""
+        if self.context.owner(refuted.place) is self.context.owner(self.place):
+            return refuted.check == "overlap" and self.context.owner(refuted.place) is self._whole
+        return stops_a_question(refuted)
 
     def findings(self, decision: Decision[None]) -> Iterator[Finding]:
         """The message lacks the parts, which `reported` lists."""
