@@ -144,3 +144,17 @@ question shot:
 """
     (finding,) = verify.check(book_from(rules)).findings
     assert "“Hit” is 80%" in finding.message
+
+
+def test_an_outcome_behind_a_fault_elsewhere_is_not_called_unreachable():
+    book = book_from("""
+        input level: 0..2 = 1
+        outcomes colours = red | green | blue
+        rule shade(level) -> colours: red if level < 1 else green if level < 3 else blue
+        process trial:
+            state seen = no
+            each turn:
+                face = d3
+                seen = {colour: shade(face), size: pool(2d3)[face + 2]}.colour is blue""")
+    found = {(finding.check, finding.subject) for finding in verify.check(book).findings}
+    assert ("out-of-range", "trial") in found and ("unreachable", "shade") not in found
