@@ -158,3 +158,21 @@ def test_an_outcome_behind_a_fault_elsewhere_is_not_called_unreachable():
                 seen = {colour: shade(face), size: pool(2d3)[face + 2]}.colour is blue""")
     found = {(finding.check, finding.subject) for finding in verify.check(book).findings}
     assert ("out-of-range", "trial") in found and ("unreachable", "shade") not in found
+
+
+@pytest.mark.parametrize(
+    ("step", "ending", "ends"), [(0, "n == 1", False), (2, "n == 1", False), (0, "d6 == 6", True)]
+)
+def test_a_round_that_stays_in_an_inner_loop_has_not_left_the_outer(step, ending, ends):
+    book = book_from(f"""
+        rule nested:
+            n = 0
+            repeat:
+                repeat:
+                    face = d2
+                until face == 1
+                n = (n + {step}) mod 20
+            until {ending}
+            n""")
+    errors = {finding.check for finding in verify.check(book).findings if finding.severity == "error"}
+    assert errors == (set() if ends else {"dead-end"})

@@ -9,7 +9,16 @@ from functools import partial
 from typing import assert_never
 
 from odds.core import ir
-from odds.core.analysis import Names, always_returns, bound, definitions, live_in_loop, operations, uses
+from odds.core.analysis import (
+    Names,
+    always_returns,
+    bound,
+    definitions,
+    live_in_loop,
+    operations,
+    uses,
+    walk_calls,
+)
 from odds.core.operators import descending
 from odds.language import declarations as d
 from odds.language.comparisons import COMPARISONS
@@ -329,10 +338,12 @@ class Execution(Paths, ABC):
         carried = definitions(loop) & live_in_loop(loop, frozenset(env))
         for _ in range(self.unrolling):
             before, since, entered = dict(env), self.mark(), self.here
+            returned = len(given)
             exits.append(self._round(loop, env, given))
             same = both(*(v.equal(before[name], env[name]) for name in sorted(carried)))
             if not self._can_go_on(negated(same)):
-                stuck = self.path is not False and self.no_roll(since, both(entered, negated(self.here)))
+                left = _left(loop, negated(self.here), exits[-1], given[returned:])
+                stuck = self.path is not False and self.no_roll(since, both(entered, left))
                 self.fault("dead-end", loop.place, stuck, stops=False)
                 dice.unweighable(self)
                 break
@@ -376,13 +387,20 @@ class Execution(Paths, ABC):
         cycle = invariants.any_round(
             self, env, carried, round_, lambda state: (False, [*invariants.comparisons(leaving(state))])
         )
-        left = both(cycle.inside, negated(cycle.again))
+        left = both(cycle.inside, _left(loop, negated(cycle.again), ways_out[-1][0], given[count:]))
         stalls = ranking.stalls(self, cycle, cycle.again, left, cycle.again, either(*leaving(cycle.before)))
         if self.prover.possible(plain := next(stalls)) and self.prover.possible(next(stalls)):
             self.fault("dead-end", loop.place, plain, stops=False)
         self.insist(cycle.invariant)
         way_out, self.path = ways_out[-1]
         return way_out
+
+
+def _left(loop: ir.Loop, not_again: Truth, way_out: Exit, returns: Cases) -> Truth:
+    """That a round leaves its loop. A round that stays in an inner loop does not come round again either."""
+    if not any(isinstance(node, ir.Loop) for node in walk_calls(*loop.body)):
+        return not_again
+    return both(not_again, either(way_out[0], *(guard for guard, _ in returns)))
 
 
 def _merge(ends: list[Exit], env: Env) -> None:
