@@ -138,7 +138,7 @@ class Expressions(ABC):
             case s.Conditional():
                 return self._conditional(node)
             case s.Dice() if node.keeps[1:]:
-                return self.value(kept_in_turn(node))
+                return self._kept_in_turn(node)
             case s.Dice():
                 return self._pool(place, [node]) if node.pool else self.drawn(self._dice(node), place)
             case s.RecordOf(values=parts) if all(type(part) is s.Literal for part in parts):
@@ -204,6 +204,20 @@ class Expressions(ABC):
             sides.append(tuple(ops))
         self.out.append(branch(test, sides[0], sides[1], node.place))
         return ir.Var(name)
+
+    def _kept_in_turn(self, node: s.Dice) -> ir.Term:
+        """A routine of its own, so that a worked example gives it one roll. Rolls in its operands come first."""
+
+        def rolled(part: s.Expr) -> s.Expr:
+            if not self.model.rolls(part):
+                return part
+            return s.Word(part.place, cast(ir.Var, self.named(self.value(part), part.place)).name)
+
+        count, faces = rolled(node.count), rolled(node.faces)
+        modifiers = tuple(replace(modifier, amount=rolled(modifier.amount)) for modifier in node.modifiers)
+        call = self.apart(kept_in_turn(replace(node, count=count, faces=faces, modifiers=modifiers)))
+        routine = replace(call.routine, place=node.place, is_dice=True)
+        return self.drawn(replace(call, routine=routine), node.place)
 
     def _dice(self, node: s.Dice) -> ir.Dice:
         operands = (node.count, node.faces, *(modifier.amount for modifier in node.modifiers))

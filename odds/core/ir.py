@@ -330,6 +330,8 @@ class Routine(_Struct):
     rolls: bool
     place: Place
     declared: d.Routine | None = None
+    is_dice: bool = False
+    """Whether it stands for one mention of dice, such as `4d6kh3kl2`."""
 
     @property
     def name(self) -> str:

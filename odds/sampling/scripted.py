@@ -11,11 +11,11 @@ from typing import cast
 
 from odds.core import ir
 from odds.core.faults import Fault, at
-from odds.core.operators import Function, Items
+from odds.core.operators import Function, Items, descending
 from odds.dice import exploding, totals
-from odds.dice.pmf import Pmf
+from odds.dice.pmf import Pmf, lost
 from odds.dice.rolls import Roll, check, kept_dice
-from odds.dice.unbounded import Tail
+from odds.dice.unbounded import Open, tail_of, unseal
 from odds.errors import Place
 from odds.exact import sources
 from odds.exact.engine import Engine
@@ -48,6 +48,8 @@ class Scripted(Interpreter):
         return super().setting(name, value if name[0] == "#" else noted, place)
 
     def _function(self, routine: ir.Routine) -> Function:
+        if routine.is_dice:
+            return partial(self._one_roll, routine)
         call = super()._function(routine)
 
         def noted(*arguments: Value) -> Value:
@@ -59,6 +61,22 @@ class Scripted(Interpreter):
             return (noted if routine.declared else call)(*arguments)
 
         return charged
+
+    def _one_roll(self, routine: ir.Routine, *arguments: Value) -> Value:
+        """Dice that are kept more than once: their total, or for a pool the dice that are left."""
+        pmf = self.engine.roller(routine)(*arguments)
+        is_pool = any(type(unseal(key)) is tuple for key in pmf.weights)
+
+        def possible(roll: Value) -> bool:
+            if (type(roll) is tuple) != is_pool:
+                return False
+            if type(roll) is not tuple:
+                return lost(pmf) > 0 or _is_among(roll, pmf)
+            # What lies past the listed part of an exploding die cannot be ruled out.
+            return lost(pmf) > 0 or bool(pmf.parts[1]) or descending(roll) in pmf.weights
+
+        roll = self._next(routine.place, possible)
+        return descending(roll) if type(roll) is tuple else roll
 
     def thrower(self, source: ir.Dice, roll: Roll, pool: bool) -> Callable[[], Value]:
         return partial(self.pool if pool else self.total, source, roll)
@@ -145,5 +163,5 @@ def _fits(dice: Items, groups: exploding.Groups) -> bool:
 
 
 def _is_among(value: Value, pmf: Pmf[Value]) -> bool:
-    tails = (key.low for key in pmf.parts[1] if isinstance(key, Tail) and key.low is not None)
-    return type(value) is int and (value in pmf.weights or any(low <= value for low in tails))
+    lows = (tail_of(cast(Open, unseal(key))).low for key in pmf.parts[1])
+    return type(value) is int and (value in pmf.weights or any(low is None or low <= value for low in lows))
