@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from odds.language.values import name_key
 from verify.findings import Remark, Report, merged, remark_on
 from verify.ledger.cache import Cache, key_of
 from verify.ledger.linting import check_prose
-from verify.ledger.parallel import Job, Progress, results_of
+from verify.ledger.parallel import Job, Progress, nothing, results_of
 
 _GAME = re.compile(r"^\s*game\s+[\"“]", re.MULTILINE | re.IGNORECASE)
 Readings = Mapping[str, object]
@@ -36,9 +36,11 @@ class Verifier:
     explain: bool = True
     suggest: bool = False
     coverage: bool = False
+    meanwhile: Callable[[], object] = nothing
+    """Called whenever workers have been set going."""
 
     def run(self, jobs: Sequence[Job]) -> list[Any]:
-        return results_of(jobs, self.cache, self.processes, self.progress)
+        return results_of(jobs, self.cache, self.processes, self.progress, self.meanwhile)
 
     def key(
         self, name: str, home: Path | None, documents: Sequence[Document], readings: Readings | None

@@ -69,12 +69,18 @@ def diff(
         // _GRID_SHARE
         // max(1, sum(comparison.needs_grid for comparison in comparisons.values()))
     )
-    for name, comparison in comparisons.items():
-        if progress:
-            progress(name)
-        comparison.run(found, budget)
+    waiting = iter(comparisons.items())
+
+    def compare_figures() -> None:
+        for name, comparison in waiting:
+            if progress:
+                progress(name)
+            comparison.run(found, budget)
+
+    verifier = Verifier(limits, Cache(cache), progress, processes, explain=False, meanwhile=compare_figures)
+    faults = findings.compared(books, own, verifier)
+    compare_figures()  # unless that was done beside the workers
     found.uncompared += versions.unasked()
-    faults = findings.compared(books, own, Verifier(limits, Cache(cache), progress, processes, explain=False))
     return Diff(
         old=books[0],
         new=after,

@@ -92,7 +92,7 @@ class _Trial:
         jobs = [job for declared, job in verification.ledger.jobs.items() if declared.name in names]
         findings = [
             found
-            for entries in results_of(jobs, self._cache, 1, None)
+            for entries in results_of(jobs, self._cache)
             for entry in entries
             for found in entry.findings
         ]

@@ -64,7 +64,7 @@ def with_suggestions(original: Verification, report: Report, cache: Cache, run: 
 class _Search:
     def __init__(self, original: Verification, report: Report, cache: Cache) -> None:
         self._original, self._before = original, Counter(finding.fingerprint for finding in report.findings)
-        self._run: Run = lambda jobs: results_of(jobs, cache, 1, None)
+        self._run: Run = lambda jobs: results_of(jobs, cache)
         self._keys = {declaration: key for key, declaration in declared(original.context.model).items()}
         postings = reversed(original.ledger.at_fault())
         self._postings = {

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fractions import Fraction
+from functools import cached_property
 from itertools import takewhile
 from operator import is_
 
@@ -147,15 +148,22 @@ class Prover:
         self._held: set[Expr] = set()
         self._spent: int | None = 0
         """None if a query has been made since it was read."""
-        self._context = _Context()
-        self._main, self._side = (z3.SimpleSolver(ctx=self._context.z3) for _ in range(2))
-        for solver in (self._main, self._side):
-            # z3 would take Ctrl-C for itself, and answer unknown.
-            solver.set(rlimit=self.budget, ctrl_c=False)
+
+    @cached_property
+    def _context(self) -> _Context:
+        return _Context()
+
+    def _solver(self) -> z3.Solver:
+        solver = z3.SimpleSolver(ctx=self._context.z3)
+        solver.set(rlimit=self.budget, ctrl_c=False)  # z3 would take Ctrl-C for itself, and answer unknown
+        return solver
+
+    _main, _side = cached_property(_solver), cached_property(_solver)
 
     def close(self) -> None:
         """A z3 context takes 17 MB, which must not wait for the garbage collector."""
-        del self._main, self._side, self._context
+        for made in ("_main", "_side", "_context"):
+            vars(self).pop(made, None)
 
     @property
     def spent(self) -> int:
