@@ -27,7 +27,7 @@ def test_they_are_one_roll(rule, example):
 
 @pytest.mark.parametrize(
     ("rule", "roll"),
-    [("4d3ro1kl3dh1", "7"), ("3d6!!kh2kl1", "0"), ("sum(pool(4d6kh3kl2))", "[4, 2, 1]")],
+    [("4d3ro1kl3dh1", "7"), ("4d6!!kh3kl2", "1"), ("sum(pool(4d6kh3kl2))", "[4, 2, 1]")],
 )
 def test_a_roll_that_they_cannot_make_is_found(rule, roll):
     (message,) = mismatches(rule, f"{roll} is 7")
