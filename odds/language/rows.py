@@ -116,7 +116,8 @@ def _stretch(text: str, percentile: bool) -> Stretch | None:
 
 
 def _number(digits: str, percentile: bool) -> int:
-    return int("1" + digits) if percentile and digits in ("00", "000", "0000") else int(digits)
+    is_top = percentile and 1 < len(digits) < 5 and digits.isdecimal() and not int(digits)
+    return int("1" + digits) if is_top else int(digits)
 
 
 class Keyed(Protocol):

@@ -49,6 +49,26 @@ FORMS = {
     "bullets": "Roll 1d6:\n\n- 1-2: a\n  - 1-3: aside\n- **3-4** b\n- KEY: c\n",
     "lines": "Roll 1d6 for the weather.\n1-2: a\n3-4: b\nKEY: c\n",
     "paragraphs": "## Weather (d6)\n\n**1-2.** a\n\nMore on a.\n\n**3-4.** b\n\n**KEY.** c\n",
+    "bare numbers": "Roll 1d6 for the part.\n\n1 Head: a\n\n2 Arm: b\n\n3-4 Leg: c\n\nKEY Tail: d\n",
+    "bare numbers among ranges": "Roll 1d6:\n1-2 a, which lasts\n3 turns\n3-4 b\nKEY c\n",
+    "a stat block": "```statblock\nname: Tin\ndesc: It breaks. Roll 1d6.\n\n1-4 Cog: a\n\nKEY Fan: b\nac: 3\n```\n",
+    "keys in words": "Roll d8:\n\n**4 And Under**: a\n\n**KEY**: b\n\n**7 or More**: c\n",
+    "a list with no dice": "It varies.\n\n- **1-2**: a\n- **3/4**: b\n- **KEY**: c\n- **7-8**: d\n",
+    "a falling list": "By result:\n\n- **Critical**: z\n- **7-8**: a\n- **KEY**: b\n- **3-4**: c\n- **1-2**: d\n",
+    "headings": "Roll d6.\n\n### 1-2. Fen\n\nWet.\n\n#### Who\n\n### 3-4. Tor\n\n### KEY. Wood\n\n## Next\n",
+    "dice in brackets": "When it is cut by a blade of any kind, a limb grows back at once (d6):\n1-4: a\nKEY: b\n",
+    "dice in words": "Roll a six-sided die; 1-2 = a, 3-4 = b, KEY = c",
+    "a check": grid("Charm check|Result;2 or less|a;3-4|b;KEY|c;7+|d"),
+    "an empty line": grid("d6|Loot;1-2|a;3-4|b") + "| KEY | c |\n",
+    "subheadings with numbers": grid("d6|Loot;500 coins| ;1-3|a;4-6|b;900 coins| ;1-4|c;KEY|d"),
+    "other digits": grid("۱d۱۰۰|Loot;۰۱-۰۴|a;KEY|b;۰۷-۰۰|c"),
+    "a syllable for die": grid("১ডি৬|Loot;১-৪|a;KEY|b"),
+    "two columns that go on": grid("d8 (day)|d8 (night)|Foe;1-2|1-3|a;3|4|b")
+    + grid("d8 (day)|d8 (night)|Foe;4-7|KEY|c;8|7-8|d"),
+    "a roll to a row, after other dice": "Then roll 1d20+80.\n\n"
+    + grid("Skill|Lost|Near|Exact;Good|1-4|KEY|7-100;Poor|1-50|51-90|91-100"),
+    "a sentence with no dice": "Clear it by the result: **1-2**: one, **3/4**: two, **KEY**: three, **7-8**: all.",
+    "a sentence with results": "Roll a d8. On a result of 1-4, a. On a result of KEY, b. On a result of 7-8, c.",
     "a sentence": "Roll 1d6. 1: ear, 2-4: hand, KEY: foot. It takes 2 days to heal.",
     "a sentence in bold": "It mutates. 1d6: **1.** eye, **2-4.** bone, **KEY.** finger",
     "a sentence with no signs": "Roll d6 for kin: 1 dwarf, 2-4 elf, KEY human. It returns at 1 HP, 2 Fatigue.",
@@ -65,6 +85,59 @@ def test_a_form_neither_makes_nor_hides_a_fault(name):
     assert faults(FORMS[name].replace("KEY", "5-6")) == []
     assert faults(FORMS[name].replace("KEY", "6")) == [("gap", 5)]
     assert faults(FORMS[name].replace("KEY", "4-6")) == [("overlap", 4)]
+
+
+PAIRS = [(first, second) for first in range(1, 7) for second in range(1, 7)]
+BY_TWO_DICE = {
+    "two columns": lambda pairs: (
+        "Roll d6 for each.\n\n## Trades\n\n"
+        + grid(";".join(["Grit|Coin|Trade", *(f"{first}|{second}|smith" for first, second in pairs)]))
+    ),
+    "headings": lambda pairs: "".join(
+        f"### {first}{second}. Wight\n\nIt bites.\n\n" for first, second in pairs
+    ),
+    "a grid with a title": lambda pairs: grid(
+        "Verbs|1|2|3|4|5|6"
+        + "".join(
+            f";{first}" + "".join("|gather" if (first, n) in pairs else "| " for n in range(1, 7))
+            for first in range(1, 7)
+        )
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BY_TWO_DICE)
+def test_two_dice_that_no_title_names(name):
+    assert faults(BY_TWO_DICE[name](PAIRS)) == []
+    missing = faults(BY_TWO_DICE[name]([pair for pair in PAIRS if pair != (3, 6)]))
+    assert missing == [("gap", 6 if name == "two columns" else 36)]
+
+
+def test_a_grid_of_two_kinds_of_dice():
+    rows = "1|a|b|c|d;2|a|b|c|d;3|a|KEY|c|d;4|a|b|c|d;5|a|b|c|d;6|a|b|c|d"
+    assert faults(grid(f"d6 / d4|1|2|3|4;{rows}")) == []
+    assert faults(grid(f"d6 / d4|1|2|3|4;{rows.replace('KEY', ' ')}")) == [("gap", 32)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Roll d6 for noise.\n\n## 1. Hall\n\n## 2-3. Cells\n\n## 4. Well\n\n## 5. Crypt\n\n## 8. Vault\n",
+        "Roll two six-sided dice. One picks the row (1-6), and one the column (1-6).",
+        "Roll 1d6 to wake it.\n\n1 HP, 2 Armor\n\n2 rations\n",
+        grid("Level|1|2|3|4|5|6" + "".join(f";{level}|2|1|-|-|-|-" for level in range(1, 7))),
+    ],
+)
+def test_numbers_that_are_no_rolls(text):
+    report = check(text)
+    assert not (report.findings or report.proved or report.skipped)
+
+
+def test_fixed_amounts_after_dice_are_not_called_wrong_averages():
+    report = check(grid("Size|Damage;1|d6 (3);2|2d4 (4);3|2d8 (8);4|3d6 (9)"))
+    assert not report.findings
+    assert "mostly not their averages" in report.skipped[0].message
+    assert len(check(grid("Size|Damage;1|d6 (3);2|2d4 (5);3|2d8 (8);4|3d6 (10)")).findings) == 1
 
 
 def numbered(numbers):

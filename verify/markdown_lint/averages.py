@@ -65,6 +65,8 @@ class _Printed:
     health: bool
     rounds_down: bool = True
     """Whether it is in the form `11 (2d6 + 3)`, in which books always round down."""
+    is_named: bool = True
+    """Whether that form, or a word such as "average", says what the number is."""
 
     @property
     def value(self) -> Fraction:
@@ -75,6 +77,7 @@ def check_averages(
     document: Document, texts: Sequence[Text], limits: Limits
 ) -> Iterator[Finding | Proof | Remark]:
     sound: dict[str, list[_Printed]] = {}
+    wrong: dict[str, list[tuple[_Printed, Fraction]]] = {}
     for printed in (*_in_brackets(document, texts), *_in_columns(document), *_in_statblocks(document)):
         mean, name = average(printed.dice, limits), subject(document, printed.place.line)
         if isinstance(mean, str):
@@ -88,7 +91,15 @@ def check_averages(
             )
             yield Remark(place=printed.place, message=f"{name}: {reason}", subject=name)
         elif printed.certain or _is_near_miss(printed, mean):
-            yield _mismatch(document, name, printed, mean)
+            wrong.setdefault(name, []).append((printed, mean))
+    for name, mismatches in wrong.items():
+        # Some games print a fixed amount after the dice, by a rule of their own such as half the greatest roll.
+        unsaid = [printed for printed, _ in mismatches if not printed.is_named]
+        if len(unsaid) > max(2, sum(not printed.is_named for printed in sound.get(name, ()))):
+            reason = f"the numbers after dice, as in `{unsaid[0].place.text}`, are mostly not their averages"
+            yield Remark(place=unsaid[0].place, message=f"{name}: {reason}", subject=name)
+            mismatches = [(printed, mean) for printed, mean in mismatches if printed.is_named]
+        yield from (_mismatch(document, name, printed, mean) for printed, mean in mismatches)
     for name, averages in sound.items():
         many = f"{len(averages):,} printed averages match their dice"
         yield Proof(
@@ -240,4 +251,12 @@ def _read(match: re.Match[str], start: int, labels: tuple[str, ...], place: Plac
     if dice != written and not certain:  # too few words of other languages are known to tell what else it is
         return None
     health = any(map(_HEALTH.search, [*leads, unit.lower()]))
-    return _Printed(match["number"], tidy(dice), place, bool(certain), health, is_number_first)
+    return _Printed(
+        match["number"],
+        tidy(dice),
+        place,
+        bool(certain),
+        health,
+        is_number_first,
+        is_number_first or bool(unit),
+    )

@@ -5,19 +5,20 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
-from odds.language.markdown import Document, Grid, GridRow
+from odds.language.markdown import Document, GridRow
 from odds.language.rows import Stretch, plain_cell
 from verify.markdown_lint.chances import is_chance_title
 from verify.markdown_lint.context import cue_at, named_in, subject
 from verify.markdown_lint.dice import Heading, is_mistyped_dice, read_heading, read_with_any_letter
-from verify.markdown_lint.keys import Column, Row, is_subheading, leading_key, read_key
+from verify.markdown_lint.keys import Column, Row, is_subheading, leading_row, read_key
 from verify.markdown_lint.languages import RESULT, ROLL
-from verify.markdown_lint.layouts import bare_column, bare_columns, digit_grid, loose_grids, rows_of_ranges
+from verify.markdown_lint.layouts import all_grids, bare_column, bare_columns, digit_grid, rows_of_ranges
 from verify.markdown_lint.splitting import groups, is_numbered, key_at, split_by_words, splits
 
 _UNFINISHED = re.compile(r"[\d…⋮<>≤≥+−]|\.\.|etc\b|else\b|other", re.IGNORECASE)
+_FIRST = re.compile(r"0?1(?!\d)")
 _SAYS_ROLL = re.compile(rf"(?:die |dice )?roll|die|dice|d|%|{ROLL}", re.IGNORECASE)
 _SAYS_TOTAL = re.compile(rf"(?:dice |roll )?(?:total|sum|result|target|value)|summe|{RESULT}", re.IGNORECASE)
 _NUMBERED = re.compile(r"([wtnk])(\d{1,3})", re.IGNORECASE)
@@ -33,15 +34,13 @@ def find_columns(document: Document) -> list[Column]:
     found: list[Column] = []
     recent: dict[int, tuple[Column, int]] = {}
     """The last few columns, each with the number of the grid in which it ends."""
-    grids = sorted([*document.grids, *loose_grids(document)], key=lambda grid: grid.line)
-    for number, grid in enumerate(grids):
-        for column in _columns(document, grid):
-            joins = (
+    for number, rows in enumerate(all_grids(document)):
+        for column in _columns(document, rows):
+            joins = [
                 whole for whole, last in recent.values() if _goes_on(document, whole, column, number - last)
-            )
-            if whole := next(joins, None):
-                for row in column.rows:
-                    whole.add(row)
+            ]
+            if whole := min(joins, key=lambda whole: whole.title != column.title, default=None):
+                whole.add(*column.rows)
             elif column.title or column.borrowed:
                 found.append(whole := column)
             if whole and not whole.within.startswith(_WHERE):
@@ -66,8 +65,8 @@ def _goes_on(document: Document, column: Column, other: Column, apart: int) -> b
     return above == below and min(other.starts) == other.starts[0] >= column.starts[-1]
 
 
-def _columns(document: Document, grid: Grid) -> Iterator[Column]:
-    top, *rows = _from_heading(grid.rows)
+def _columns(document: Document, grid: list[GridRow]) -> Iterator[Column]:
+    top, *rows = _from_heading(grid)
     titles = [plain_cell(cell) for cell in top.cells[:_WIDEST]]
     if _are_a_series(titles):
         return
@@ -123,11 +122,8 @@ def _columns(document: Document, grid: Grid) -> Iterator[Column]:
 
 def _from_heading(rows: list[GridRow]) -> list[GridRow]:
     """The rows from the real heading on. Converters leave the first empty, or put a caption or group titles in it."""
-    if len(rows[0].cells) == 1 and all(parts := [leading_key(row.cells[0]) for row in rows[1:]]):
-        rows = [
-            rows[0],
-            *(GridRow(row.line, cells or ()) for row, cells in zip(rows[1:], parts, strict=True)),
-        ]
+    if len(rows[0].cells) == 1 and all(keyed := [leading_row(row.line, row.cells[0]) for row in rows[1:]]):
+        rows = [rows[0], *(GridRow(row.line, (row.key, row.text)) for row in keyed if row)]
     if len(rows) > 1 and not any(map(plain_cell, rows[0].cells)):
         rows = rows[1:]
     if len(rows) <= 2 or not any(map(_heading_only, rows[1].cells[:_WIDEST])):
@@ -217,7 +213,7 @@ def _stacked(
     subheadings: list[Row] = []
     written_rows = list(rows)
     split = split_by_words(written_rows, index, results)
-    for written in written_rows:
+    for written, below in zip_longest(written_rows, written_rows[1:]):
         if not (key := key_at(written, index)):
             continue
         chances = tuple((title, key_at(written, n), written.line_of(n)) for n, title in chances_at.items())
@@ -235,7 +231,7 @@ def _stacked(
             yield _closed(column, subheadings)
             column = Column(heading, key, row.line, column.certain and not heading.doubtful)
             subheadings = []
-        elif row.stretches is None and (_is_label(row) or is_subheading(key)):
+        elif row.stretches is None and (_is_label(row, below and key_at(below, index)) or is_subheading(key)):
             subheadings.append(row)
         else:
             if subheadings and column.starts_again_at(row):
@@ -246,9 +242,14 @@ def _stacked(
     yield _closed(column, subheadings)
 
 
-def _is_label(row: Row) -> bool:
+def _is_label(row: Row, next_key: str | None = None) -> bool:
     """A row with words in one cell only: a subheading, a footnote, or a line that touches the table."""
-    return sum(bool(cell.strip()) for cell in row.cells) == 1 and not _UNFINISHED.match(row.key)
+    is_over_first = bool(
+        next_key and _FIRST.match(next_key) and read_key(next_key)
+    )  # as `500 credits` may be
+    return sum(bool(cell.strip()) for cell in row.cells) == 1 and (
+        is_over_first or not _UNFINISHED.match(row.key)
+    )
 
 
 def _read(key: str, column: Column) -> tuple[Stretch, ...] | None:

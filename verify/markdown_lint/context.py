@@ -10,17 +10,18 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from odds.errors import OddsError, Place
-from odds.language.markdown import Document
+from odds.language.markdown import Document, Passage
 from odds.language.notation import roll_pattern
 from odds.language.rows import plain_cell
 from verify.findings import Remark
 from verify.markdown_lint.dice import Heading, read_heading
-from verify.markdown_lint.languages import TO_ROLL, with_d
+from verify.markdown_lint.languages import TO_ROLL, in_notation, with_d
 
 _LONGEST_SUBJECT = 300
 _NEARBY = 1_500
 _LONGEST_CAPTION = 60
 HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
+_NEXT_FIELD = re.compile(r"\n(?=[- \t]*[^\W\d]\w*:)")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
 _ROLL_ON = re.compile(r"\broll\w*\b.{0,160}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
@@ -99,7 +100,7 @@ def cue_at(document: Document, line: int) -> Cue:
 
 def cue_in(text: str, is_title: bool = False) -> Cue:
     """The cue in the last sentence of a text, or else in the last two."""
-    sentences = _SENTENCE_END.split(with_d(plain_cell(text)))
+    sentences = _SENTENCE_END.split(with_d(in_notation(plain_cell(text))))
     words = " ".join(sentences[-1:] if HAS_DICE.search(sentences[-1]) else sentences[-2:])
     *earlier, found = [None, *roll_pattern().finditer(words)] if HAS_DICE.search(words) else [None]
     says_roll = bool(_ROLL_ON.search(words))
@@ -114,7 +115,7 @@ def cue_in(text: str, is_title: bool = False) -> Cue:
     is_caption = is_title or (len(words) <= _LONGEST_CAPTION and not words.endswith("."))
     is_last = not after.strip(")]: ") and (is_title or bool(after))
     is_set_off = not before.strip("([") or is_last or (is_title and before[-1] in "([")
-    is_told = bool(_ROLL_BEFORE.search(before)) or (is_caption and is_set_off)
+    is_told = bool(_ROLL_BEFORE.search(before)) or (is_caption and is_set_off) or after == "):"
     is_sure = is_told and not _AMOUNT_AFTER.match(after)
     return Cue(replace(dice, modified=bool(_ADDS.match(after))), is_sure, says_roll or is_sure, words)
 
@@ -128,13 +129,19 @@ def named_in(text: str) -> Heading | None:
     return rolls.popitem()[1] if len(rolls) == 1 else None
 
 
+def fields(document: Document) -> Iterator[Passage]:
+    """Each named value of the stat blocks, which may run over several lines."""
+    for block in document.statblocks:
+        line = block.line
+        for text in _NEXT_FIELD.split(block.text):
+            yield Passage(line, text)
+            line += text.count("\n") + 1
+
+
 def texts(document: Document) -> Iterator[Text]:
-    """Each paragraph, line of a stat block and cell that may hold dice."""
-    passages = [(paragraph.line, paragraph.text) for paragraph in document.paragraphs]
-    passages += (
-        field for block in document.statblocks for field in enumerate(block.text.split("\n"), block.line)
-    )
-    yield from ((line, text, ()) for line, text in passages if HAS_DICE.search(text))
+    """Each paragraph, field of a stat block and cell that may hold dice."""
+    passages = (*document.paragraphs, *fields(document))
+    yield from ((part.line, part.text, ()) for part in passages if HAS_DICE.search(part.text))
     for grid in document.grids:
         for row in grid.rows:
             for index, cell in enumerate(row.cells):

@@ -18,7 +18,9 @@ from odds.limits import Limits
 from verify.findings import Reproduction
 from verify.markdown_lint.languages import RESULT, ROLL, with_d
 
-_ANY_LETTER = re.compile(r"(?<!\w)(\d{0,2})[^\W\d_](\d{1,3}|%)(?!\w)")
+_ANY_LETTER = re.compile(
+    r"(?<!\w)(\d{0,2})(?:[^\W\d_]|(?<=\d)[^\x00-\xff\d\u2000-\u2bff]{2,3})(\d{1,3}|%)(?!\w)"
+)
 _LIKE_DICE = re.compile(r"(?=.*\d)(?:[\dli]{1,2} ?)?d{1,2} ?[\doil]*[^\s\w]?\w?")
 _NAMED_MODIFIER = re.compile(r"[+±−*×]|\b(?:plus|minus|mod\w*|bonus|adjusted|total)\b")
 _FILLER = re.compile(
@@ -29,6 +31,8 @@ _COUNTS_DICE = re.compile(
     r"|mean|chance|odds|probability|sides|to hit|system|version|dice count|count"
     r"|schaden|stufe|anzahl|dégâts|niveau|daño|nivel)\b"
 )
+SIDES = (4, 6, 8, 10, 12, 20, 30, 36, 50, 100)
+"""The usual numbers of results in a table."""
 _LONGEST_HEADING = 80
 _MOST_CHANCES = 10_000
 _FURTHEST = 200

@@ -14,8 +14,8 @@ from odds.language.markdown import Document
 from odds.language.notation import as_rolled, roll_pattern
 from odds.limits import Limits
 from verify.markdown_lint.context import prose_near
-from verify.markdown_lint.dice import Heading, is_mistyped_dice, roll_ends, roll_for_keys
-from verify.markdown_lint.keys import Column, Row, is_mistyped, is_percentile, is_subheading
+from verify.markdown_lint.dice import SIDES, Heading, is_mistyped_dice, roll_ends, roll_for_keys
+from verify.markdown_lint.keys import Column, Row, by_digits, is_mistyped, is_percentile, is_subheading
 from verify.markdown_lint.languages import MODIFIER, with_d
 
 _MODIFIER_IN_PROSE = re.compile(
@@ -24,7 +24,6 @@ _MODIFIER_IN_PROSE = re.compile(
     re.IGNORECASE,
 )
 _MODIFIER_IN_ROW = re.compile(r"\b(?:again|re-?roll|(?:next|future|later) rolls?)\b", re.IGNORECASE)
-_SIDES = (4, 6, 8, 10, 12, 20, 30, 36, 50, 100)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +64,7 @@ def fit_column(document: Document, column: Column, limits: Limits) -> list[Fit] 
             except _Unfit as unfit:
                 reason = reason if unread else str(unfit)
     # Numbers under a dice heading that is not the first are more often results than rolls.
-    has_ranges = any(low != high for row in rows for low, high in row.stretches or ())
+    has_ranges = any(row.is_band for row in rows)
     is_likely = not column.borrowed and (unread or has_ranges or "roll" in column.title.lower())
     return reason if is_rolled or is_likely else None
 
@@ -73,17 +72,10 @@ def fit_column(document: Document, column: Column, limits: Limits) -> list[Fit] 
 def _looks_rolled(column: Column) -> bool:
     """Whether the keys alone show a roll: they are percentile, or untitled and run as those of dice do."""
     ends, count = ends_of(column.rows), len(column.rows)
-    is_die = (count > 2 and ends[0] == 1 and ends[-1] in _SIDES) or (count >= 10 and ends[0] <= 3)
-    return (column.untitled and (is_die or bool(_by_digits(ends)))) or is_percentile(
+    is_die = (count > 2 and ends[0] == 1 and ends[-1] in SIDES) or (count >= 10 and ends[0] <= 3)
+    return (column.untitled and (is_die or bool(by_digits(ends)))) or is_percentile(
         [row.key for row in column.rows]
     )
-
-
-def _by_digits(ends: list[int]) -> str:
-    """`d66` or `d666`, if the keys run over just those."""
-    sides = "6" * len(str(ends[0]))
-    is_whole = len(sides) in (2, 3) and ends[0] == int("1" * len(sides)) and ends[-1] == int(sides)
-    return f"d{sides}" if is_whole and all(set(str(end)) <= set("123456") for end in ends) else ""
 
 
 def _fit(document: Document, column: Column, heading: Heading | None, rows: list[Row], limits: Limits) -> Fit:
@@ -97,7 +89,8 @@ def _fit(document: Document, column: Column, heading: Heading | None, rows: list
         raise _Unfit("the rows are thresholds, of which several can be met at once")
     fit = _mended(partial(_as_written, document, column, heading, limits), rows, column)
     if fit is None or not _is_likely(fit, column):
-        raise _Unfit(f"the rows do not look like the rolls of {heading.dice if heading else 'any dice'}")
+        dice, ends = heading.dice if heading else "any dice", ends_of(rows)
+        raise _Unfit(f"the rows do not look like the rolls of {dice} (they run from {ends[0]} to {ends[-1]})")
     return fit
 
 
@@ -182,7 +175,7 @@ def _as_written(
     document: Document, column: Column, heading: Heading | None, limits: Limits, rows: Sequence[Row]
 ) -> Fit:
     ends, stretches = ends_of(rows), [stretch for row in rows for stretch in row.stretches or ()]
-    dice = as_rolled(heading.dice if heading else _by_digits(ends), stretches)
+    dice = as_rolled(heading.dice if heading else by_digits(ends), stretches)
     # With an unknown modifier or no dice at all, only the span that the rows claim is checked.
     faces: Sequence[int] = range(ends[0], ends[-1] + 1)
     if dice:
@@ -234,7 +227,7 @@ def _is_likely(fit: Fit, column: Column) -> bool:
         return True
     ends = sorted([*ends_of(rows), *(faces[n] for gap, _ in coverage.mistyped for n in (gap[0], gap[-1]))])
     firsts = [ends_of([row])[0] for row in rows]
-    in_order = firsts == sorted(firsts) or (column.announced and firsts == sorted(firsts, reverse=True))
+    in_order = sorted(firsts) in (firsts, firsts[::-1])
     # Only words can show that rows with no dice, or with an unknown modifier, are rolled on.
     is_said = column.borrowed and (column.announced or not fit.heading)
     is_spanned = (ends[0], ends[-1]) == (faces[0], faces[-1]) and bool(fit.rolled or is_said)

@@ -16,10 +16,13 @@ from verify.markdown_lint.languages import key_in_english
 NO_KEY = re.compile(r'[-‐‑‒–—―−:^"〃″”↑ ]*|n/a')
 """Empty, a dash, or the marks of a cell that is merged with the one above."""
 WRITTEN_KEY = (
-    r"\d{1,3}(?: ?(?:[-‐‑‒–—−]|to) ?\d{1,3}|\+| or (?:more|less|higher|lower)|(?:(?:, ?| or )\d{1,3}){1,5})?"
+    r"\d{1,3}(?: ?(?:[-‐‑‒–—−]|to) ?\d{1,3}|\+| (?i:or (?:more|less|higher|lower))"
+    r"|(?:(?:, ?|/| or )\d{1,3}){1,5})?"
 )
 """A key that stands among other words."""
-_LEADING = re.compile(rf"\s*[*_`\[(]{{0,3}}({WRITTEN_KEY})([.:)\]*_`]{{0,4}}(?: ?[-–—=:→])?)\s")
+_OPENING, _MARK = r"\s*[*_`\[(]{0,3}", r"[.:)\]*_`]{1,4}(?: ?[-–—=:→])?| ?[-–—=:→]"
+_LEADING = re.compile(rf"{_OPENING}({WRITTEN_KEY})({_MARK}|)\s")
+_MARKED = re.compile(rf"{_OPENING}([<>≤≥]?\d[^\n]{{0,20}}?)({_MARK})\s")
 _ASIDE = re.compile(r"(?<=[\d+]) ?\([^()]*\)$")
 _WORD = re.compile(r"[^\W\d_]+")
 _LIKE_DIGITS = re.compile(r"[lIOoSB]{1,2}|[!@#$&§]")
@@ -63,6 +66,8 @@ class Row:
     """What it gives, as written."""
     is_split: bool = False
     """Whether it repeats the key above, and a column of words tells the two apart."""
+    is_marked: bool = True
+    """Whether a sign, emphasis or a cell sets its key apart from the words after it."""
 
     @property
     def start(self) -> int | None:
@@ -70,6 +75,10 @@ class Row:
             return None
         low, high = self.stretches[0]
         return high if low is None else low
+
+    @property
+    def is_band(self) -> bool:
+        return any(low != high for low, high in self.stretches or ())
 
 
 @dataclass(slots=True)
@@ -98,10 +107,9 @@ class Column:
     starts: list[int] = field(default_factory=list)
     """The first number of each key that can be read."""
 
-    def add(self, row: Row) -> None:
-        self.rows.append(row)
-        if row.start is not None:
-            self.starts.append(row.start)
+    def add(self, *rows: Row) -> None:
+        self.rows += rows
+        self.starts += (start for row in rows if (start := row.start) is not None)
 
     def emptied(self, within: str) -> Column:
         return replace(self, within=within, rows=[], starts=[])
@@ -110,10 +118,24 @@ class Column:
         return bool(self.starts) and row.start is not None and self.starts[0] < self.starts[-1] > row.start
 
 
-def leading_key(text: str) -> tuple[str, str] | None:
-    """The key that a text starts with, and the rest. A bare number is none, as it may count something: `3 goblins`."""
+def leading_row(line: int, text: str) -> Row | None:
+    """A text that starts with a key, as a row."""
     found = _LEADING.match(text)
-    return (found[1], text[found.end() :]) if found and (found[2] or not found[1].isdigit()) else None
+    if not (found and found[2]) and (marked := _MARKED.match(text)) and read_key(marked[1]):
+        found = marked if not found or len(marked[1]) > len(found[1]) else found
+    if not found:
+        return None
+    return Row(
+        line, found[1], read_key(found[1]), (text,), text=text[found.end() :], is_marked=bool(found[2])
+    )
+
+
+def by_digits(ends: Sequence[int]) -> str:
+    """`d66` or `d666`, if rising keys run over just those, a slip or two aside."""
+    sides = "6" * len(str(ends[0]))
+    is_whole = len(sides) in (2, 3) and ends[0] == int("1" * len(sides)) and ends[-1] == int(sides)
+    strays = sum(not set(str(end)) <= set("123456") for end in ends) if is_whole else len(ends)
+    return f"d{sides}" if strays * 16 < len(ends) else ""
 
 
 def is_percentile(keys: Sequence[str]) -> bool:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
+
+from verify.prose.english import NUMBERS
 
 # German W, Scandinavian T, Finnish N, Slavic and Hungarian K. Mostly only before a die that exists,
 # since `4k3` keeps three dice and `T5` is a tier.
@@ -11,8 +14,11 @@ _FOREIGN_DIE = re.compile(
     r"|\d{0,3}(?=[wкд]2(?!\d)|[wtnkкд](?:(?:[468]|10|12|20|30|66|100|666|1000)(?!\d)|%)))[wtnkкд]",
     re.IGNORECASE,
 )
-_WIDE = str.maketrans({chr(0xFF01 + n): chr(0x21 + n) for n in range(94) if chr(0x21 + n) != "~"})
-_IS_WIDE = re.compile("[\uff01-\uff5d]")
+_WIDE_OR_DIGIT = re.compile(r"[\uff01-\uff5d]|[^\D0-9]")
+_SPELT_DICE = re.compile(
+    r"\b(?:(\d|one|two|three|four) )?(?:(\d+|four|six|eight|ten|twelve|twenty)[- ]sided|percentile) di(?:ce|e)\b",
+    re.IGNORECASE,
+)
 
 _TO = r"bis|à|a|al|até|hasta|fino a|do|до|till?|tot(?: en met)?|t/m|až"
 _OR = r"oder|ou|o|u|of|eller|el\.|lub|albo|i|nebo|или|и|tai|vagy|und|et|y|e|en|och|og|a"
@@ -63,12 +69,29 @@ LEVEL = r"stufen?|grad|niveaux?|nivel(?:es)?|livello|nível|poziom\w*|уров\w
 
 
 def with_d(text: str) -> str:
-    """The text, at the same length, with `2W6`, `2к6` and `２Ｄ６` as `2d6`."""
-    return _FOREIGN_DIE.sub(r"\1d", text.translate(_WIDE) if _IS_WIDE.search(text) else text)
+    """The text, at the same length, with `2W6`, `2к6`, `۲d۶` and `２Ｄ６` as `2d6`."""
+    return _FOREIGN_DIE.sub(r"\1d", _in_ascii(text))
+
+
+def in_notation(text: str) -> str:
+    """The text, with "two six-sided dice" as `2d6`, and "percentile dice" as `d100`."""
+
+    def dice(found: re.Match[str]) -> str:
+        count, sides = (NUMBERS.get(word.lower(), word) for word in found.groups(""))
+        return f"{count}d{sides or 100}"
+
+    return _SPELT_DICE.sub(dice, text) if "sided" in text or "ercentile" in text else text
+
+
+def _in_ascii(text: str) -> str:
+    def plain(found: re.Match[str]) -> str:
+        return str(int(found[0])) if found[0].isdecimal() else unicodedata.normalize("NFKC", found[0])
+
+    return text if text.isascii() else _WIDE_OR_DIGIT.sub(plain, text)
 
 
 def key_in_english(key: str) -> str:
-    key = key.translate(_WIDE).lower()
+    key = _in_ascii(key).lower()
     for pattern, english in _KEY_WORDS:
         key = pattern.sub(english, key)
     return key

@@ -9,22 +9,24 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from odds.language.coverage import ends_of
-from odds.language.markdown import Document
+from odds.language.markdown import Document, Passage
 from odds.language.rows import plain_cell
-from verify.markdown_lint.context import HAS_DICE, Cue, Text, cue_at, cue_in
+from verify.markdown_lint.context import HAS_DICE, Cue, Text, cue_at, cue_in, fields
 from verify.markdown_lint.dice import read_heading, roll_ends
-from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, leading_key, read_key
+from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, by_digits, leading_row, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
 _NUMBERED = re.compile(r"[-+*> \t]*\d")
-_MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}\d", re.MULTILINE)
+_MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}[<>≤≥]?\d", re.MULTILINE)
 _MAY_BE_KEY = r"(?:[,;.:(!|—→]|(?<= )–|\bor|\band)[\s*_(]{0,5}(?:\d|[Oo]n a)"
 _IN_SENTENCE = re.compile(
-    rf"(?:^|[,;.:(!|—→]|(?<= )–|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:roll of )?)?(?P<key>{WRITTEN_KEY})"
+    rf"(?:^|[,;.:(!|—→]|(?<= )–|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:(?:roll|result) of )?)?(?P<key>{WRITTEN_KEY})"
     r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]| \+|[\x22”]))"
 )
 # A die, and soon after it two numbers that follow punctuation.
 _MAY_HAVE_ROWS = re.compile(rf"{HAS_DICE.pattern}[^.:\n]{{0,70}}?{_MAY_BE_KEY}(?s:.{{0,600}}?){_MAY_BE_KEY}")
+# A first row that needs no dice before it: `result: 1-3: one`.
+_MAY_OPEN = re.compile(r"1[-–]\d\d?[*_ ]{0,3}[:=]|sided di")
 _OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
 _STEP = re.compile(
     r"\W*(?:(?:re-?)?roll|choose|pick|select|add|subtract|compare|apply|determine|decide|note|record|write|check"
@@ -35,71 +37,119 @@ _OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how
 
 
 def prose_tables(document: Document, texts: Sequence[Text]) -> Iterator[Column]:
-    for rows, lead in _lists(document):
-        if len(rows) > 1:
-            cue = cue_in(lead) if lead else cue_at(document, rows[0].line)
-            orders = sum(bool(_STEP.match(row.text)) for row in rows)
-            if cue.says_roll and orders * 2 <= len(rows) and not _OF_STEPS.search(cue.words):
-                yield _column(cue, rows)
-    for line, text, _ in texts:
-        if _MAY_HAVE_ROWS.search(text) and not _rows(line, text, ""):
+    keyed_fields = ([field] for field in fields(document) if _MAY_LEAD.search(field.text))
+    for passages in (document.paragraphs, *keyed_fields):
+        for rows, lead in _lists(document, passages):
+            if len(rows) > 1:
+                yield from _in_list(cue_in(lead) if lead else cue_at(document, rows[0].line), rows)
+    for rows in _keyed_headings(document):
+        # Rooms and chapters are numbered too, so words above count only if the keys are just those of their dice.
+        cue, ends = cue_at(document, rows[0].line - 1), ends_of(rows)
+        is_spanned = cue.dice and cue.is_sure and roll_ends(cue.dice.dice) == (ends[0], ends[-1])
+        yield from _in_list(cue if is_spanned else Cue(), rows)
+    sentences = {(line, text) for line, text, _ in texts if _MAY_HAVE_ROWS.search(text)}
+    sentences |= {(part.line, part.text) for part in document.paragraphs if _MAY_OPEN.search(part.text)}
+    for line, text in sorted(sentences):
+        if all(map(_is_bare, _rows(line, text, None))):
             yield from _in_sentence(line, text)
+
+
+def _in_list(cue: Cue, rows: list[Row]) -> Iterator[Column]:
+    """The list as a column, if the words above say to roll on it, or its keys are like those of dice."""
+    keyed = [row for row in rows if not _is_bare(row)]
+    if not keyed and not (cue.is_sure and len(rows) > 2):
+        return
+    # A line that was wrapped may start with a number.
+    covered = {number for row in keyed for number in ends_of([row])}
+    rows = [row for row in rows if not (_is_bare(row) and row.start in covered)]
+    bands = sum(row.is_band and row.is_marked for row in rows)
+    orders = sum(bool(_STEP.match(row.text)) for row in rows)
+    if cue.says_roll and orders * 2 < len(rows) and not _OF_STEPS.search(cue.words):
+        yield _column(cue, rows)
+    elif (ends := ends_of(rows)) and (by_digits(ends) or bands * 3 >= len(rows)):
+        yield _column(Cue(), rows)
 
 
 def _column(cue: Cue, rows: list[Row]) -> Column:
     dice = cue.dice if cue.is_sure else None
-    column = Column(dice, "", rows[0].line, cue.is_sure, announced=True, borrowed=True)
-    for row in rows:
-        column.add(row)
+    column = Column(dice, "", rows[0].line, cue.is_sure, cue.says_roll, borrowed=True, untitled=True)
+    column.add(*rows)
     return column
 
 
-def _lists(document: Document) -> list[tuple[list[Row], str]]:
-    """Each run of lines that start with keys, with the words before it in the same paragraph."""
+def _lists(document: Document, passages: Sequence[Passage]) -> list[tuple[list[Row], str]]:
+    """Each run of lines that start with keys, with the words before it in the same passage."""
     lists: list[tuple[list[Row], str]] = []
     # By the width of its margin, each list that may go on, and whether other text has come since its last row.
     open_lists: dict[int, tuple[list[Row], bool]] = {}
-    for paragraph in document.paragraphs:
-        if not (
-            open_lists
-            or _MAY_LEAD.search(paragraph.text)
-            or _NUMBERED.match(document.lines[paragraph.line - 1])
-        ):
+    for passage in passages:
+        source = document.lines[passage.line - 1]
+        if not (open_lists or _MAY_LEAD.search(passage.text) or _NUMBERED.match(source)):
             continue
-        prefix = _MARGIN.match(document.lines[paragraph.line - 1])
+        prefix = _MARGIN.match(source)
         assert prefix
         number, margin = prefix[1], prefix.start(1) + 2 if prefix[1] else prefix.end()
-        if not (rows := _rows(paragraph.line, paragraph.text, number or "")):
+        earlier, broken = open_lists.get(margin, ([], False))
+        if earlier and document.heading_above(earlier[-1].line) is not document.heading_above(passage.line):
+            earlier = []
+        if number:
+            rows = [Row(passage.line, number, read_key(number), (passage.text,), text=passage.text)]
+        elif not (rows := _rows(passage.line, passage.text, earlier[-1] if earlier else None)):
             open_lists = {at: (kept, broken or at >= margin) for at, (kept, broken) in open_lists.items()}
             continue
         open_lists = {at: kept for at, kept in open_lists.items() if at <= margin}
-        earlier, broken = open_lists.get(margin, ([], False))
-        lead = " ".join(paragraph.text.split("\n")[: rows[0].line - paragraph.line])
-        last = earlier[-1] if earlier else rows[0]
-        is_same_section = document.heading_above(last.line) is document.heading_above(paragraph.line)
-        if not (earlier and is_same_section) or ((broken or lead) and not _follows(last, rows[0])):
+        lead = " ".join(passage.text.split("\n")[: rows[0].line - passage.line])
+        is_parted = broken or lead or (_is_bare(rows[0]) and rows[0].start == 1)
+        if not earlier or (is_parted and not (_follows(earlier[-1], rows[0]) and _is_rising(earlier[-2:]))):
             lists.append((earlier := [], lead))
-        elif number and int(number) <= (last.start or 0):
+        elif number and int(number) <= (last := earlier[-1].start or 0):
             # Markdown numbers the items of a list in turn, whatever is typed.
-            shown = str((last.start or 0) + 1)
-            rows[0] = replace(rows[0], key=shown, stretches=read_key(shown))
+            rows[0] = replace(rows[0], key=str(last + 1), stretches=((last + 1, last + 1),))
         earlier += rows
         open_lists[margin] = earlier, False
     return lists
+
+
+def _keyed_headings(document: Document) -> list[list[Row]]:
+    """Each run of headings of one level that start with keys: `### 11. Banshee`."""
+    runs: list[list[Row]] = []
+    open_runs: dict[int, list[Row]] = {}
+    for heading in document.headings:
+        row = leading_row(heading.line, f"{heading.text} ") if _MAY_LEAD.match(heading.text) else None
+        if not (row or open_runs):
+            continue
+        level = document.lines[heading.line - 1].count("#", 0, 6)
+        open_runs = {at: run for at, run in open_runs.items() if at < level or (at == level and row)}
+        if row and row.stretches:
+            if level not in open_runs or row.start == open_runs[level][0].start:
+                runs.append(run := [])
+                open_runs[level] = run
+            open_runs[level].append(replace(row, is_marked=True))
+    return [run for run in runs if len(run) > 1]
 
 
 def _follows(last: Row, row: Row) -> bool:
     return any(high is not None and high + 1 == row.start for _, high in last.stretches or ())
 
 
-def _rows(first_line: int, text: str, number: str) -> list[Row]:
-    """An item of a numbered list is one row. In any other paragraph, so is each line that starts with a key."""
-    if number:
-        return [Row(first_line, number, read_key(number), (text,), text=text)]
-    rows = []
+def _is_rising(rows: Sequence[Row]) -> bool:
+    return all(earlier < later for earlier, later in pairwise(row.start or 0 for row in rows))
+
+
+def _is_bare(row: Row) -> bool:
+    """Whether its number may count something, as in `3 goblins`."""
+    return not row.is_marked and row.key.isdigit()
+
+
+def _rows(first_line: int, text: str, last: Row | None) -> list[Row]:
+    """The lines that start with keys. A bare number is one if it is 1, or about the next after an unmarked row."""
+    rows: list[Row] = []
     for line, words in enumerate(text.split("\n"), first_line) if _MAY_LEAD.search(text) else ():
-        if parts := leading_key(words):
-            rows.append(Row(line, parts[0], read_key(parts[0]), (words,), text=parts[1]))
+        if row := leading_row(line, words):
+            reached = ends_of([last]) if last and not last.is_marked else []
+            is_next = bool(reached) and 0 <= (row.start or 0) - reached[-1] <= 2
+            if not _is_bare(row) or is_next or (row.start == 1 and not rows):
+                rows.append(last := row)
     return rows
 
 
@@ -114,13 +164,15 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
         )
         if cue := _opening(words[done : found.start() + 1][-200:]):
             runs.append((cue, [], []))
+        elif row.start == 1 and row.is_band and found["sign"].endswith((":", "=")):
+            runs.append((Cue(), [], []))
         elif not (runs and _goes_on(runs[-1][1][-1], runs[-1][2][0], row, found)):
             continue
         runs[-1][1].append(row)
         runs[-1][2].append(found)
         done = found.end()
     for cue, rows, matches in runs:
-        if len(rows) > 1 and _are_keys(cue, rows, matches[0]):
+        if len({row.key for row in rows}) > 1 and _are_keys(cue, rows, matches[0]):
             otherwise = _OTHERWISE.search(words, matches[-1].end(), matches[-1].end() + 100)
             column = _column(cue, [*rows, Row(line, otherwise[0], None, (text,))] if otherwise else rows)
             # A sentence that seems to lack its first row more likely has it in a form that was not read.
@@ -133,12 +185,13 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
 
 def _opening(lead: str) -> Cue | None:
     """What the words before a first key say: to roll, or just the dice, as in `d8 (1 = flees`."""
-    if lead[-1:] not in tuple(",.:(!|—→–") or not HAS_DICE.search(lead):
+    if lead[-1:] not in tuple(",.:;(!|—→–"):
         return None
-    if (cue := cue_in(lead)).is_sure:
+    # What ends in a semicolon is a clause, and no caption.
+    if (cue := cue_in(f"{lead[:-1]}." if lead[-1] == ";" else lead)).is_sure:
         return cue
-    dice = lead[-1] in ":(" and read_heading(lead[:-1].rstrip(" )").rpartition(" ")[2])
-    return Cue(dice, is_sure=True) if dice and dice.bare else None
+    dice = lead[-1] in ":;(" and read_heading(lead[:-1].rstrip(" )").rpartition(" ")[2])
+    return Cue(dice, True, True) if dice and dice.bare else None
 
 
 def _are_keys(cue: Cue, rows: list[Row], first: re.Match[str]) -> bool:
@@ -146,11 +199,10 @@ def _are_keys(cue: Cue, rows: list[Row], first: re.Match[str]) -> bool:
     counts_up = all(map(_follows, rows, rows[1:]))
     if first["on"] and rows[0].stretches:
         ends, written = cue.dice and roll_ends(cue.dice.dice), ends_of(rows)
-        is_rising = all(earlier < later for earlier, later in pairwise(row.start or 0 for row in rows))
         is_open = any(high is None for _, high in rows[-1].stretches or ())
         is_spanned = ends and ends[0] == written[0] and (is_open or ends[1] == written[-1])
         is_nested = ends_of(rows[:-1])[-1] >= written[-1]
-        return bool(is_spanned) and is_rising and not is_nested and (counts_up or len(rows) > 2)
+        return bool(is_spanned) and _is_rising(rows) and not is_nested and (counts_up or len(rows) > 2)
     has_ranges = not all(row.key.isdigit() for row in rows)
     return (
         bool(first["sign"].strip(" .,")) or has_ranges or (counts_up and len(rows) > 2 and rows[0].start == 1)
