@@ -19,7 +19,7 @@ from verify.symbolic.terms import Expr, Number, Truth, Unsupported, both, either
 from verify.symbolic.values import Env, Symbolic
 
 _MOST_WIDENINGS, _LIST_WIDENINGS = 40, 3
-_MOST_ATOMS, _MOST_SLOTS, _MOST_PAIRS = 12, 8, 60
+_MOST_ATOMS, _MOST_PAIRS = 12, 60
 
 
 class _TooNarrow(Exception):
@@ -106,7 +106,7 @@ class Cycle:
                 total = t.add(*(times * v.as_number(item) for times, item in items.runs))
                 found += [total] if isinstance(total, Expr) else []
         parts = [variable for variable in self.first if variable.sort != "bool"]
-        return list(dict.fromkeys([*found, *parts[: _MOST_ATOMS + _MOST_SLOTS]]))
+        return list(dict.fromkeys([*found, *parts[: _MOST_ATOMS + v.MOST_SLOTS]]))
 
     def stronger(self, prover: Prover, deep: bool = True) -> Truth:
         """More that holds of every state, from guesses that are too many to try on every cycle.
@@ -167,10 +167,10 @@ def any_round(
                 shape = v.merged(
                     [(t.variable("bool"), env[name]) for env in (start, before, cycle.after or start)]
                 )
-                if turn >= _LIST_WIDENINGS and isinstance(shape, v.Runs):
+                if isinstance(shape, v.Runs) and (turn >= _LIST_WIDENINGS or _is_array(cycle, name)):
                     room = 0 if name in slotted else t.bounds(v.as_list(start[name]).size)[1]
                     slotted.add(name)
-                    if 0 < room <= _MOST_SLOTS:
+                    if 0 < room <= v.MOST_SLOTS:
                         shape = v.Slots([(1, v.member(shape)[1])] * int(room), shape.size)
                     else:
                         shape = v.Summary(shape.size, partial(v.member, shape))
@@ -183,6 +183,14 @@ def any_round(
             paths.deferred += [partial(cycle.strengthen, paths.prover)] if paths.unrolling > SKETCH else []
             return cycle
     raise Unsupported("a value whose shape keeps changing in a loop")
+
+
+def _is_array(cycle: Cycle, name: str) -> bool:
+    """Whether it is a short list of unknown length, of which a round changes only the items."""
+    before, after = cycle.before[name], cycle.after.get(name)
+    if not (type(before) is v.Runs and isinstance(after, v.Runs) and isinstance(before.size, Expr)):
+        return False
+    return after.size is before.size and t.bounds(v.as_list(cycle.start[name]).size)[1] <= v.MOST_SLOTS
 
 
 def _overflows(prover: Prover, cycle: Cycle, name: str) -> bool:
@@ -340,8 +348,8 @@ def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
 
 def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
     """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score,
-    or cards only move between piles. And that, until the end, a quantity stays on one side of something that
-    the round compares with.
+    or cards only move between piles; always, or until the end. And that, until the end, a quantity stays on one
+    side of something that the round compares with.
     """
     piles = [state for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)]
     decks = [v.tally(pile) or {} for pile in piles if isinstance(pile, v.Runs)]
@@ -354,7 +362,8 @@ def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
     pairs = islice((pair for pair in combinations(numbers, 2) if pair[0] in measures), _MOST_PAIRS)
     sums = [first + second * sign for first, second in pairs for sign in (1, -1)]
     for total in (*numbers, *sums, *kept, t.add(*plain.values())):
-        yield from (total <= cycle.initially(total), total >= cycle.initially(total))
+        for guess in (total <= cycle.initially(total), total >= cycle.initially(total)):
+            yield from dict.fromkeys([guess, either(cycle.resting, guess)])
     tests = t.subterms(Expr("and", (cycle.resting, *cycle.later.values()), "bool"))
     sides = (side for test in tests if test.operator in ("<=", "==") for side in test.operands)
     born = min(variable.born for variable in (cycle.invariant, *cycle.first))

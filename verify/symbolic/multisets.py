@@ -8,6 +8,7 @@ from verify.symbolic import terms as t
 from verify.symbolic.lists import List
 from verify.symbolic.terms import Number, Truth, both, indicator, pick
 from verify.symbolic.values import (
+    MOST_SLOTS,
     Runs,
     Summary,
     Symbolic,
@@ -88,6 +89,10 @@ def replaced(items: List, position: Number, value: Symbolic) -> Symbolic:
     if isinstance(items, Summary):
         both_kinds = as_list(lists.joined([items, Runs([(1, value)], 1)]))
         return Summary(items.size, lambda: member(both_kinds))
+    if (most := t.bounds(items.size)[1]) <= MOST_SLOTS and any(t.bounds(n)[1] > 1 for n, _ in items.runs):
+        # Written out, since each change would otherwise split every run in three.
+        places = [(indicator(at < items.size), lists.run_at(items, at + 1)) for at in range(int(most))]
+        items = Runs([*places], items.size)
     runs: list[tuple[Number, Symbolic]] = []
     for (times, _), (start, end, item) in zip(items.runs, spans(items), strict=True):
         is_here = both(start < position, position <= end)

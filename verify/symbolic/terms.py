@@ -258,7 +258,11 @@ def same(first: Number, second: Number) -> Truth:
 def _compared(sign: str, first: Number, second: Number) -> Truth:
     if (settled := _settled(sign, first, second)) is not None:
         return settled
-    for term in (first, second):
+    for term, other in ((first, second), (second, first)):
+        if not isinstance(other, Expr) and (quotient := _quotient(term)):
+            # Multiplied out, so that `have / kinds <= 1` stays linear.
+            top, scaled = quotient[0], quotient[1] * other
+            return _compared(sign, top, scaled) if term is first else _compared(sign, scaled, top)
         if isinstance(term, Expr) and term.operator == "if":
             # So `(1 if test else 0) >= 1` is just the test, whose parts a ranking function can see.
             test, *sides = term.operands
@@ -267,6 +271,17 @@ def _compared(sign: str, first: Number, second: Number) -> Truth:
             if then is not None and otherwise is not None:
                 return truth(pick(truth(test), then, otherwise))
     return Expr(sign, (first, second), "bool")
+
+
+def _quotient(term: Number) -> tuple[Number, Number] | None:
+    """Its top and its bottom, if it divides by an unknown, with a constant added or not. The bottom is above 0."""
+    match (term.operator, *term.operands) if isinstance(term, Expr) else ():
+        case "/", top, bottom:
+            # As in `divide`, a divisor of 0 counts as 1: no two comparisons may then contradict each other.
+            return pick(bottom >= 0, top, -top), pick(same(bottom, 0), 1, absolute(bottom))
+        case "+", part, int() | Fraction() as constant if quotient := _quotient(part):
+            return quotient[0] + quotient[1] * constant, quotient[1]
+    return None
 
 
 def _settled(sign: str, first: Number, second: Number) -> bool | None:

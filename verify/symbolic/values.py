@@ -33,6 +33,7 @@ from verify.symbolic.terms import (
 )
 
 _LONGEST_KNOWN = 10_000
+MOST_SLOTS = 8
 
 
 @dataclass(frozen=True)
