@@ -176,3 +176,21 @@ def test_a_round_that_stays_in_an_inner_loop_has_not_left_the_outer(step, ending
             n""")
     errors = {finding.check for finding in verify.check(book).findings if finding.severity == "error"}
     assert errors == (set() if ends else {"dead-end"})
+
+
+@pytest.mark.parametrize("counts", ["", "n += 1"])
+@pytest.mark.parametrize(("wanted", "ends"), [(5, True), (6, False), (7, False)])
+def test_a_roll_that_a_condition_leaves_out_has_not_left_a_loop(counts, wanted, ends):
+    book = book_from(f"""
+        rule low:
+            face = d6
+            face given face < 6
+        rule spin:
+            n = 0
+            repeat:
+                face = low
+                {counts}
+            until face == {wanted}
+            face + n""")
+    errors = {finding.check for finding in verify.check(book).findings if finding.severity == "error"}
+    assert errors == (set() if ends else {"dead-end"})

@@ -17,7 +17,6 @@ from odds.core.analysis import (
     live_in_loop,
     operations,
     uses,
-    walk_calls,
 )
 from odds.core.operators import descending
 from odds.language import declarations as d
@@ -206,7 +205,7 @@ class Execution(Paths, ABC):
                 case ir.Stop() if op.kind == "hopeless":
                     pass
                 case ir.Stop():
-                    self.insist(False)
+                    self.stop(True)
                     self.path = False
                 case ir.Return():
                     given.append((self.path, self.value(op.value, env)))
@@ -338,11 +337,10 @@ class Execution(Paths, ABC):
         carried = definitions(loop) & live_in_loop(loop, frozenset(env))
         for _ in range(self.unrolling):
             before, since, entered = dict(env), self.mark(), self.here
-            returned = len(given)
-            exits.append(self._round(loop, env, given))
+            way_out, left = self._round(loop, env, given)
+            exits.append(way_out)
             same = both(*(v.equal(before[name], env[name]) for name in sorted(carried)))
             if not self._can_go_on(negated(same)):
-                left = _left(loop, negated(self.here), exits[-1], given[returned:])
                 stuck = self.path is not False and self.no_roll(since, both(entered, left))
                 self.fault("dead-end", loop.place, stuck, stops=False)
                 dice.unweighable(self)
@@ -362,15 +360,18 @@ class Execution(Paths, ABC):
         with self.prover.hurried(self.meter.limits.solver // 10):
             return self.prover.example(self.here, changed) is not None
 
-    def _round(self, loop: ir.Loop, env: Env, given: Cases) -> Exit:
-        """Leaves `path` at going round again, and returns the way out."""
+    def _round(self, loop: ir.Loop, env: Env, given: Cases) -> tuple[Exit, Truth]:
+        """Leaves `path` at going round again. Returns the way out, and that the loop was left in any way."""
+        earlier, self.stopped, count = self.stopped, False, len(given)
         self.block(loop.body, env, given)
         until = self.path is not False and self.test(loop.until, env)
         way_out, self.path = both(self.path, until), both(self.path, negated(until))
-        return way_out, dict(env)
+        left = either(self.stopped, both(self.ok, either(way_out, *(guard for guard, _ in given[count:]))))
+        self.stopped = either(earlier, self.stopped)
+        return (way_out, dict(env)), left
 
     def _later_rounds(self, loop: ir.Loop, env: Env, given: Cases, carried: Names) -> Exit:
-        count, ways_out = len(given), list[tuple[Exit, Truth]]()
+        count, ways_out = len(given), list[tuple[Exit, Truth, Truth]]()
         branches = (op for op in operations(loop.body) if isinstance(op, ir.Branch))
         tests = [loop.until, *(arm.test for op in branches for arm in op.arms if always_returns(arm.body))]
 
@@ -381,26 +382,20 @@ class Execution(Paths, ABC):
         def round_(cycle: invariants.Cycle) -> None:
             del given[count:]
             cycle.after = dict(cycle.before)
-            ways_out.append((self._round(loop, cycle.after, given), self.path))
+            ways_out.append((*self._round(loop, cycle.after, given), self.path))
             cycle.again = self.here
 
         cycle = invariants.any_round(
             self, env, carried, round_, lambda state: (False, [*invariants.comparisons(leaving(state))])
         )
-        left = both(cycle.inside, _left(loop, negated(cycle.again), ways_out[-1][0], given[count:]))
-        stalls = ranking.stalls(self, cycle, cycle.again, left, cycle.again, either(*leaving(cycle.before)))
+        way_out, left, onward = ways_out[-1]
+        done, goal = both(cycle.inside, left), either(*leaving(cycle.before))
+        stalls = ranking.stalls(self, cycle, cycle.again, done, cycle.again, goal)
         if self.prover.possible(plain := next(stalls)) and self.prover.possible(next(stalls)):
             self.fault("dead-end", loop.place, plain, stops=False)
         self.insist(cycle.invariant)
-        way_out, self.path = ways_out[-1]
+        self.path = onward
         return way_out
-
-
-def _left(loop: ir.Loop, not_again: Truth, way_out: Exit, returns: Cases) -> Truth:
-    """That a round leaves its loop. A round that stays in an inner loop does not come round again either."""
-    if not any(isinstance(node, ir.Loop) for node in walk_calls(*loop.body)):
-        return not_again
-    return both(not_again, either(way_out[0], *(guard for guard, _ in returns)))
 
 
 def _merge(ends: list[Exit], env: Env) -> None:

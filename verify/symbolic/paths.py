@@ -79,6 +79,8 @@ class Paths:
         """The branches taken to get here."""
         self.ok: Truth = True
         """That nothing so far was refused or had no answer."""
+        self.stopped: Truth = False
+        """That a refusal or a fault ended the trace. One that is only left out, as by `given`, is not `ok` either."""
         self.faults: dict[Site, Truth] = {}
         self.reached: dict[Part, Truth] = {}
         self.dice: list[Die] = []
@@ -98,11 +100,16 @@ class Paths:
         if condition is not True:
             self.ok = both(self.ok, implies(self.path, condition))
 
+    def stop(self, when: Truth) -> None:
+        self.stopped = either(self.stopped, both(self.ok, self.path, when))
+        self.insist(negated(when))
+
     def fault(self, check: str, place: Place, when: Truth, stops: bool = True) -> None:
         if when is not False:
             site = Site(check, place)
             self.faults[site] = either(self.faults.get(site, False), both(self.ok, self.path, when))
-            self.insist(negated(when) if stops else True)
+            if stops:
+                self.stop(when)
 
     def doubt(self, check: str, place: Place, when: Truth = True) -> None:
         """Notes a fault that the translation can seldom rule out, and leaves to the engine."""
@@ -156,11 +163,11 @@ class Paths:
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a way back to this state, which may be taken any number of times."""
-        conditions, deferred = (self.path, self.ok), list(self.deferred)
+        conditions, deferred = (self.path, self.ok, self.stopped), list(self.deferred)
         faults, reached = dict(self.faults), dict(self.reached)
 
         def undo() -> None:
-            self.path, self.ok = conditions
+            self.path, self.ok, self.stopped = conditions
             self.faults, self.reached, self.deferred = dict(faults), dict(reached), list(deferred)
 
         return undo

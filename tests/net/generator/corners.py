@@ -28,6 +28,9 @@ _USES = [
     "max(n for n in «0¦1»..gift)",
     "graded(gift)",
     "forged(gift)",
+    "spun(gift)",
+    "happens(«1¦gift¦(gift - 1)¦(3 - gift)» / «gift¦(gift + 1)¦(gift - 3)¦(4 - gift)»«¦ + 1/2¦ - 1»)",
+    "lined_up(gift)",
 ]
 _WORKED = [
     "hoard[top]",
@@ -41,6 +44,14 @@ _DECLARED = {
     "process forge(n):\n    state made = 0\n    state nicked = no\n    each day:\n        nicked = pierces(n)\n"
     "        if «nicked¦nicked¦d3 > n¦nicked and d2 > n¦nicked or d2 > n»: made += 1\n    until made == 2\n"
     "rule forged(n):\n    work = forge(n)\n    «mean(wait until work.ended)¦chance(ever work.ended)»",
+    "spun": "rule trimmed(n):\n    face = d4\n    face given face «!=¦>¦>=» n\n"
+    "rule spun(n):\n    spins = 0\n    repeat:\n        face = trimmed(n)\n"
+    "        spins = «0¦min(spins + 1, 5)¦1 - spins»\n"
+    '        require face != «3¦5¦5» because "a three"\n    until face «==¦==¦<=» «1¦2¦3¦4»\n    spins',
+    "lined_up": "process row(n):\n    state men = «n¦(n + 1)» of «1¦2»\n    each turn:\n"
+    "        at = «1¦max(1, n)¦d2¦d(count(men))¦min(k for k in 1..count(men) where men[k] > 0)»\n"
+    "        men[at] = max(0, men[at] - «1¦(d2 - 1)»)\n    until «all¦all¦any»(man == 0 for man in men)\n"
+    "rule lined_up(n):\n    run = row(n)\n    «mean(wait until run.ended)¦chance(ever run.ended)»",
     "graded": "rule graded(n):\n    cases:\n        n «<¦<=» 1: 0\n        n «>=¦>» 1: 1",
     "hoard": "outcomes shelves = top | bottom\ninput hoard: 0..3 = «0¦1» for each shelf in shelves",
     "margin": "setting margin: «0¦1»..3 = «1¦2»",
