@@ -79,7 +79,9 @@ def _result(result, truth, interpreter):
             return EXACT if NO_VALUE in stops else BOTH_REFUSE
         is_open = CUT in truth or any(type(value) is Bounds for value in truth) or interpreter.cut
         if not (is_open or interpreter.may_lack_value or _is_over_budget(result)):
-            raise Disagreement("false lack of a value", result.why)
+            interpreter.audit_processes()  # such a step is a fault of the rules, which any result may report
+            if "a step with no value" not in interpreter.reached:
+                raise Disagreement("false lack of a value", result.why)
         return DECLINED_OPEN if is_open else DECLINED
     if stops:
         kind = "missed fault" if stops[0].why in FAULTS else "a value where there is none"
