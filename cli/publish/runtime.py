@@ -17,9 +17,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_path
-
 from odds import InputError
+from odds.files import cache_folder
 
 PYODIDE = "314.0.8"
 """`worker.js` saves and restores Python's memory by means that are particular to this version."""
@@ -58,6 +57,7 @@ _PIP = (
 _BY_HAND = (
     "run `odds publish` on a machine with npm and pip, and give a copy of its cached runtime to --runtime"
 )
+_ELSEWHERE = f"set XDG_CACHE_HOME to a folder that only you can write to; or {_BY_HAND}"
 _PATIENCE = 900
 _IMPORT = re.compile(rb"""^((?:import|export) .* from )['"]([@\w][^'"]*)['"]""", re.MULTILINE)
 
@@ -71,8 +71,11 @@ class Runtime(NamedTuple):
     """Each of npm's packages, by its name."""
 
 
-def cache_folder() -> Path:
-    return user_cache_path("arcane-odds", appauthor=False) / "runtime"
+def runtime_folder() -> Path:
+    """What is kept there runs in every visitor's browser, so nobody else may be able to write to it."""
+    if folder := cache_folder():
+        return folder / "runtime"
+    raise InputError("there is no cache folder of your own to keep the runtime in", help=_ELSEWHERE)
 
 
 def at_hand(folder: Path) -> Runtime:
@@ -83,7 +86,7 @@ def at_hand(folder: Path) -> Runtime:
 
 
 def cached(say: Callable[[str], None]) -> Runtime:
-    folder = cache_folder()
+    folder = runtime_folder()
     if not _pyodide_in(folder):
         _fetch("npm", [_npm(), "pack", f"pyodide@{PYODIDE}"], "the runtime", say)
     if not all(_wheel_in(folder, name) for name in _WHEELS):
@@ -93,7 +96,7 @@ def cached(say: Callable[[str], None]) -> Runtime:
 
 
 def cached_editor(say: Callable[[str], None]) -> dict[str, Files]:
-    folder = cache_folder()
+    folder = runtime_folder()
     if not all(_archive_in(folder, name) for name in _EDITOR):
         _fetch("npm", [_npm(), *_PACK_EDITOR], "the editor", say)
     return _editor(folder, f"delete {folder}, and the editor is fetched again")
@@ -135,10 +138,9 @@ def _pip() -> list[str]:
 
 def _fetch(tool: str, command: list[str], what: str, say: Callable[[str], None]) -> None:
     """Only whole files reach the cache."""
-    folder = cache_folder()
+    folder = runtime_folder()
     say(f"Fetching {what} with {tool}, once, into {folder}")
     try:
-        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as staging:
             if cause := _failure(command, staging):
@@ -147,8 +149,7 @@ def _fetch(tool: str, command: list[str], what: str, say: Callable[[str], None])
             for file in Path(staging).iterdir():
                 file.replace(folder / file.name)
     except OSError as error:
-        help = f"set XDG_CACHE_HOME to a folder that you can write to; or {_BY_HAND}"
-        raise InputError(f"cannot keep {what} in {folder}: {error.strerror}", help=help) from None
+        raise InputError(f"cannot keep {what} in {folder}: {error.strerror}", help=_ELSEWHERE) from None
 
 
 def _failure(command: list[str], folder: str) -> str | None:

@@ -229,8 +229,8 @@ def test_a_missing_tool_or_a_failed_fetch_gets_one_message(tmp_path, book, at_ha
     assert (
         ran.status == 2 and ran.err.count("error: npm could not fetch the runtime: npm error no network") == 1
     )
-    assert not (tmp_path / "site").exists() and not contents(runtime.cache_folder())
-    shutil.copytree(at_hand, runtime.cache_folder(), dirs_exist_ok=True)
+    assert not (tmp_path / "site").exists() and not contents(runtime.runtime_folder())
+    shutil.copytree(at_hand, runtime.runtime_folder(), dirs_exist_ok=True)
     assert runtime.cached(pytest.fail) == runtime.at_hand(at_hand)
 
 
