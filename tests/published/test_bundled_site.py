@@ -154,6 +154,14 @@ question wins:
 """
 
 
+STORED = """async () => {
+    const stores = await Promise.all((await caches.keys()).map((name) => caches.open(name)));
+    const responses = (await Promise.all(stores.map((store) => store.matchAll()))).flat();
+    return Promise.all(responses.map(async (response) => (await response.blob()).size));
+}"""
+"""The size of each file that the site keeps. The browser's own estimate varies from run to run."""
+
+
 class TestInChromium:
     """One visitor on a phone, in order, since the engine is slow to start at first."""
 
@@ -242,7 +250,7 @@ class TestInChromium:
         phone.wait_for_selector("html[data-offline]")
         phone.reload()
         phone.wait_for_selector("html[data-engine=ready]")
-        assert not has_numpy()
+        assert sum(phone.evaluate(STORED)) < 200e6 and not has_numpy()
         (tmp_path / "race.md").write_text(markdown(RACE))
         phone.locator("[type=file]").set_input_files(tmp_path / "race.md")
         expect(phone.locator("#result-won")).to_be_visible()
