@@ -12,6 +12,7 @@ from math import ceil, floor
 from typing import NoReturn, cast
 
 from odds.core import ir
+from odds.core.decks import Deck
 from odds.core.faults import Explained, Fault, NoValue, RowFault, at, placed
 from odds.core.lowering import Program
 from odds.dice.costs import FRACTION_STEPS, bits_of, handling, size_of
@@ -77,6 +78,13 @@ def descending(items: Iterable[Value]) -> Items:
     if is_plain(items := tuple(items)):
         return tuple(sorted(cast("tuple[int, ...]", items), reverse=True))
     return tuple(sorted(items, reverse=True, key=sort_key))
+
+
+def as_deck(cards: Items | Deck) -> Deck:
+    if isinstance(cards, Deck):
+        return cards
+    copies = Counter(cards)
+    return Deck(tuple((card, copies[card]) for card in descending(copies)), len(cards))
 
 
 def _counted(items: Items) -> list[tuple[Value, int]]:
@@ -158,10 +166,15 @@ def drawable(source: ir.Hands, cards: int, size: Value, place: Place) -> int:
     return count
 
 
-def _alike(cards: Items, marks: tuple[Items, ...]) -> Items:
-    """The cards, with each replaced by the first one that the rules cannot tell from it."""
+def _alike(cards: Items | Deck, marks: tuple[Items, ...]) -> Value:
+    """The cards, each replaced by the highest that the rules cannot tell from it. Marks are of their `kinds`."""
     firsts: dict[Items, Value] = {}
-    return descending(firsts.setdefault(tuple(some), card) for card, *some in zip(cards, *marks, strict=True))
+    copies: dict[Value, int] = {}
+    for (card, count), *some in zip(as_deck(cards).faces, *marks, strict=True):
+        first = firsts.setdefault(tuple(some), card)
+        copies[first] = copies.get(first, 0) + count
+    merged = Deck(tuple(copies.items()), len(cards))
+    return merged if isinstance(cards, Deck) else tuple(merged)
 
 
 def _filled(value: Value) -> Value:
@@ -177,6 +190,8 @@ _TOTAL: dict[str, Function] = {
     **{"not": operator.not_, "negative": operator.neg},
     **{"abs": abs, "floor": floor, "ceil": ceil, "count": len, "filled": _filled},
     "alike": _alike,
+    "deck": as_deck,
+    "kinds": lambda cards: tuple(card for card, _ in as_deck(cards).faces),
     "outcome": _outcome,
     "part": operator.getitem,
     "positive": lambda number: number,

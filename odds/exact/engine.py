@@ -14,6 +14,7 @@ from odds.core import ir, passes
 from odds.core.analysis import (
     NONE,
     Names,
+    contains,
     is_straight,
     live_before,
     operations,
@@ -21,6 +22,7 @@ from odds.core.analysis import (
     walk_calls,
     with_blocks,
 )
+from odds.core.decks import drawn_decks, is_only_drawn
 from odds.core.expressions import listing
 from odds.core.faults import NeverHolds
 from odds.core.operators import Function
@@ -33,6 +35,7 @@ from odds.exact.flowgraph import ENDED, REJECTED, RETURNED, BasicBlock, FlowGrap
 from odds.exact.machine import Exits, Frames, Machine
 from odds.exact.runtime import Frame, OpenCall, Query, Roller, Run, Runtime
 from odds.language.values import Value
+from odds.limits import Meter
 
 _HELD = "#held"
 _UNKNOWN = object()
@@ -62,6 +65,13 @@ def _tested(routine: ir.Routine) -> Names:
     if not any(isinstance(op, ir.Observe) for op in operations(routine.body)):
         return NONE
     return live_before(sliced(_giving(routine.body, lambda _: ir.Const(None)), NONE, refusals=False), NONE)
+
+
+def _deck_of(routine: ir.Routine) -> str | None:
+    """A parameter that the routine only draws from, if it has no condition, whose chance would depend on that."""
+    decks = (deck for deck in drawn_decks(routine.body) if deck in routine.parameters)
+    found = next((deck for deck in decks if is_only_drawn(deck, routine.body, directly=True)), None)
+    return None if found is None or contains(ir.Observe, *routine.body) else found
 
 
 class Engine(Runtime):
@@ -130,6 +140,8 @@ class Engine(Runtime):
         # Python takes yes for 1, and a parameter with no range may be given either.
         any_kind = routine.declared and not all(parameter.domain for parameter in routine.declared.parameters)
 
+        work = self._working_out(routine) if rolls else partial(self._value, routine)
+
         def call(*arguments: Value) -> Value | Pmf[Value]:
             nonlocal calls
             key = (*arguments, *map(type, arguments)) if any_kind else arguments
@@ -144,9 +156,30 @@ class Engine(Runtime):
             meter.spend(cost)
             if not (calls := calls + 1) % WEIGH_EVERY:
                 weigh(arguments, WEIGH_EVERY, meter)
-            return results.keep(key, (self._worked_out if rolls else self._value)(routine, arguments))
+            return results.keep(key, work(arguments))
 
         return cast(Function, call if routine.parameters else cache(call))
+
+    def _working_out(self, routine: ir.Routine) -> Callable[[Frame], Pmf[Value]]:
+        plain = partial(self._worked_out, routine)
+        if (deck := self.compiled(("deck", routine), lambda: _deck_of(routine))) is None:
+            return plain
+        from odds.exact.reweighting import Reweighter
+
+        def leaving() -> ir.Routine:
+            body = (*routine.body, ir.Return(ir.Const(None), routine.place))
+            body = _giving(body, lambda value: listing(routine.place, value, ir.Var(deck)))
+            return ir.Routine(routine.parameters, body, True, routine.place)
+
+        def with_rest(arguments: Frame, steps: int) -> Pmf[Value]:
+            meter = Meter(replace(self.meter.limits, work=min(steps, self.meter.left // 2)))
+            try:
+                engine = Engine(self.program, self.readings, meter, self.depth)
+                return engine._worked_out(self.compiled(("leaving", routine), leaving), arguments)
+            finally:
+                self.meter.spend(min(meter.spent, meter.limits.work))
+
+        return Reweighter(routine.parameters.index(deck), plain, with_rest, self.meter)
 
     def _afresh(self, routine: ir.Routine, rolls: bool, *arguments: Value) -> Value | Pmf[Value]:
         if rolls and seal(arguments) is not arguments:

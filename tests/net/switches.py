@@ -11,6 +11,7 @@ AT_ANY_SIZE, BOUNDS = "at any size", "bounds"
 _THRESHOLDS = {
     "odds.exact.pools.revealing.FEW_WAYS": 0,
     "odds.exact.pools.dealing._CHEAP": 0,
+    "odds.exact.reweighting._WORTH_A_FORMULA": 0,
     "odds.exact.machine._WORTH_CONVOLVING": 0,
     "odds.exact.codegen._DEEPEST": 3,
     "odds.chains.linear._FEW_ENTRIES": 0,

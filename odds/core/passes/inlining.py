@@ -15,6 +15,7 @@ from odds.core.analysis import (
     walk,
     with_blocks,
 )
+from odds.core.decks import drawn_decks, is_only_drawn
 from odds.core.expressions import temporary
 from odds.core.passes.fusion import lists_after
 
@@ -27,12 +28,20 @@ def run(block: ir.Block, live: Names) -> ir.Block:
     while waiting:
         op = waiting.pop()
         if isinstance(op, ir.Draw) and isinstance(call := op.source, ir.Call) and _is_plain(call.routine):
-            if not lists.isdisjoint(uses(call)) or _gives_a_pool(call.routine):
+            if _is_handed(call, lists) or _gives_a_pool(call.routine):
                 waiting += reversed(_written_out(op.name, call))
                 continue
         lists = lists_after(op, lists)
         done.append(with_blocks(op, live, run))
     return tuple(done)
+
+
+def _is_handed(call: ir.Call, lists: Names) -> bool:
+    """Whether it reads one of the lists. A deck that it only draws from does better in a rule of its own."""
+    body = call.routine.body
+    decks = [deck for deck in drawn_decks(body) if is_only_drawn(deck, body, directly=True)]
+    given = zip(call.routine.parameters, call.arguments, strict=True)
+    return not lists.isdisjoint(uses(*(argument for name, argument in given if name not in decks)))
 
 
 def _is_plain(routine: ir.Routine) -> bool:

@@ -25,6 +25,7 @@ from odds.core.analysis import (
     walk,
     walk_calls,
 )
+from odds.core.decks import drawn_decks
 from odds.core.expressions import listing, temporary
 from odds.language.builtins import ORDER_FREE
 
@@ -44,11 +45,10 @@ def run(block: ir.Block, live: Names) -> ir.Block:
 
 def reduced(block: ir.Block, seen: Names) -> ir.Block:
     """For a block that may run many times. The variables that are `seen` are read elsewhere, in unknown ways."""
-    nodes = list(walk(*block))
-    if any(isinstance(node, ir.Choose) for node in nodes):  # a plan names the real cards
+    if any(isinstance(node, ir.Choose) for node in walk(*block)):  # a plan names the real cards
         return block
     views: dict[str, list[tuple[str, ir.Term]]] = {}
-    for deck in {node.rest for node in nodes if isinstance(node, ir.Hands)}:
+    for deck in drawn_decks(block):
         with suppress(_ToldApart):
             views[deck] = _Views(block, {deck}, set(), seen, definitions(*block)).found
     if not views:
@@ -58,8 +58,9 @@ def reduced(block: ir.Block, seen: Names) -> ir.Block:
         if not (isinstance(node, ir.Hands) and node.rest in views):
             return rebuilt(node, changed)
         place = node.place
+        kinds = ir.Apply("kinds", (node.deck,), place)
         marks = (
-            ir.Each((ir.Binder(name, node.deck),), ir.Apply("attempt", (view,), place), place)
+            ir.Each((ir.Binder(name, kinds),), ir.Apply("attempt", (view,), place), place)
             for name, view in views[node.rest]
         )
         return replace(node, deck=ir.Apply("alike", (node.deck, listing(place, *marks)), place))

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple, cast
 
 from odds.chains import linear
 from odds.chains.linear import ONE, ZERO
 from odds.core import ir, passes
 from odds.core.analysis import NONE, Names, definitions, operations, uses
-from odds.core.expressions import listing
+from odds.core.decks import Deck, drawn_decks, is_only_drawn
+from odds.core.expressions import branch, listing
+from odds.core.operators import Function
 from odds.core.slicing import sliced_round
 from odds.dice.pmf import Pmf
 from odds.dice.rationals import fmpq, to_field
@@ -65,11 +68,16 @@ def public_states(process: ir.Process, totals: Names) -> list[str]:
     return [name for name, players in hidden if not players and name not in process.totals - totals]
 
 
+def _choosers(process: ir.Process) -> list[int]:
+    """The players who ever choose. What another sees makes no difference."""
+    return sorted({int(op.against) for op in operations(process.step) if isinstance(op, ir.Choose)})
+
+
 def observed_step(process: ir.Process, totals: Names) -> ir.Block:
     """The step that keeps a record in `SEEN`, and starts it with the states."""
     secrets, place = cast(ir.Secrets, process.secrets), process.declared.place
     looks: list[tuple[tuple[int, ...], str, list[str]]] = [(BOTH, STEP, public_states(process, totals))]
-    for player in BOTH:
+    for player in _choosers(process):
         own = [name for name, players in secrets.hidden if players == (1 - player,)]
         looks.append(((player,), f"{STEP} own", [name for name in own if name not in process.totals]))
     entries = (
@@ -120,7 +128,9 @@ class World:
         self._reward = min(read) if is_reward and read else None
         self.totals = NONE if self._reward else read & process.totals
         """Those that are part of a state, because the aim does more than add them up."""
-        graph = runtime.compiled(("world", process, read, self.totals), lambda: self._compiled(read))
+        graph, self._decks = runtime.compiled(
+            ("world", process, read, self.totals), lambda: self._compiled(read)
+        )
         self._machine = Machine(runtime, graph, solve_loop)
         self._live = self._machine.blocks[ENDED].live
         self._unrecorded = any(
@@ -142,25 +152,36 @@ class World:
         """The roots that both players know, by the observation that starts their step."""
         self.roots = self._roots() if aim else set()
 
-    def _compiled(self, read: Names) -> FlowGraph:
+    def _compiled(self, read: Names) -> tuple[FlowGraph, Names]:
+        """The step, and the decks that it can hold as counts."""
         step = (*observed_step(self.process, self.totals), processes.ending(self.process))
         step, live = sliced_round(step, read | {ir.ENDING, SEEN}, refusals=True)
-        return FlowGraph(passes.optimised(step, live), sorted(live), sorted(live), self.place)
+        decks = frozenset(
+            deck for deck in live.intersection(drawn_decks(step)) - read if is_only_drawn(deck, step)
+        )
+        # Once the game is over, frames that differ only in what the aim does not read can merge.
+        forget = tuple(ir.Let(name, ir.Const(()), self.place) for name in sorted(live - read - {ir.ENDING}))
+        step = (*passes.optimised(step, live), branch(ir.Var(ir.ENDING), forget, (), self.place))
+        return FlowGraph(step, sorted(live), sorted(live), self.place), decks
 
     def _first_frames(self, run: Run) -> Pmf[Value]:
         process, place = run.process, self.place
 
         def routine() -> ir.Routine:
-            frame = ir.Return(listing(place, *map(ir.Var, self._live)), place)
+            held = (
+                ir.Apply("deck", (ir.Var(n),), place) if n in self._decks else ir.Var(n) for n in self._live
+            )
+            frame = ir.Return(listing(place, *held), place)
             body = (*starting(run), processes.ending(process), ir.Let(SEEN, ir.Const(()), place), frame)
             return ir.Routine(process.fixed, body, True, place)
 
-        start = self.runtime.compiled(("world start", process, run.origin, self._live), routine)
+        start = self.runtime.compiled(("world start", process, run.origin, self._live, self._decks), routine)
         return self.runtime.roller(start)(*processes.fixed(self.runtime, run).values())
 
     def values(self, number: int) -> dict[str, Value]:
         site, frame = self.states[number]
-        return dict(zip(self._machine.blocks[site].live, frame, strict=True))
+        held = (tuple(value) if isinstance(value, Deck) else value for value in frame)
+        return dict(zip(self._machine.blocks[site].live, held, strict=True))
 
     def _moves(self, number: int, site: int, frame: Frame) -> list[Move]:
         machine = self._machine
@@ -228,6 +249,12 @@ class World:
                     payoff += chance
         return Move(payoff, tuple((to, chance, seen) for (to, seen), chance in outcomes.items()), missed)
 
+    @cached_property
+    def _subject(self) -> Function:
+        look = cast(Query, self._aim).look
+        names = (*self._live, *(name for name, _ in look.captured))
+        return self.runtime.evaluator(look.subject, names, look.place)
+
     def _final(self, frame: Frame) -> fmpq | None:
         """If play stops at a state between steps: the aim's subject, with 1 and 0 for yes and no."""
         has_ended = frame[self._live.index(ir.ENDING)]
@@ -236,8 +263,7 @@ class World:
         look = self._aim.look
         if isinstance(look, ir.AtEnd) and not has_ended:
             return None
-        names = (*self._live, *(name for name, _ in look.captured))
-        value = self.runtime.evaluator(look.subject, names, look.place)(*frame, *self._aim.captured)
+        value = self._subject(*frame, *self._aim.captured)
         if isinstance(look, ir.AtEnd):
             return to_field(cast(Rational, value))
         if value:

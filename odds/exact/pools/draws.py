@@ -7,13 +7,11 @@ from itertools import accumulate
 from math import comb, prod
 from typing import NamedTuple
 
+from odds.core.decks import Faces
 from odds.core.operators import descending
 from odds.dice.pmf import Pmf
 from odds.dice.unbounded import Sealed, Tail
 from odds.language.values import Value
-
-Faces = tuple[tuple[Value, int], ...]
-"""Each value with its weight, or its number of cards; highest first."""
 
 
 class Group(NamedTuple):
@@ -58,6 +56,8 @@ class Cards(NamedTuple):
     faces: Faces
     hands: tuple[tuple[str, int], ...]
     rest: str
+    as_counts: bool = False
+    """Whether the rest is wanted as a `Deck`."""
 
     @property
     def total(self) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,9 +13,10 @@ from typing import NamedTuple, TypeGuard, cast
 
 from odds.core import ir
 from odds.core.analysis import applies, bound, rolls, uses, walk
+from odds.core.decks import Deck
 from odds.core.expressions import listing
 from odds.core.faults import at
-from odds.core.operators import Items, descending, drawable
+from odds.core.operators import Items, as_deck, descending, drawable
 from odds.dice import totals
 from odds.dice.costs import make_room, multisets
 from odds.dice.exploding import separate
@@ -37,7 +37,6 @@ from odds.exact.pools.draws import (
     later_weights,
     partitions,
     shown,
-    taken,
 )
 from odds.exact.runtime import FAILURES, Frame, OpenCall, Runtime
 from odds.language.values import Value, is_rational
@@ -170,12 +169,15 @@ class Revealer:
 
     def _cards(self, source: ir.Hands, env: Env) -> Cards:
         deck = cast(Items, self._value(source.deck, env))
-        self._runtime.meter.spend(2 * len(deck))
+        as_counts = isinstance(deck, Deck)
+        self._runtime.meter.spend(0 if as_counts else 2 * len(deck))
         hands, left = [], len(deck)
         for name, size, place in source.sizes:
             hands.append((name, count := drawable(source, left, self._value(size, env), place)))
             left -= count
-        return Cards(group_of(Pmf(Counter(deck), 1), 0).faces, tuple(hands), source.rest)
+        return Cards(
+            as_deck(deck).faces, tuple(hands), source.rest, as_counts and source.rest in self._op.outputs
+        )
 
     # What comes of it
 
@@ -199,7 +201,8 @@ class Revealer:
         ways, closed = prod(map(_ways, lots)), list(map(_closed, lots))
         as_sets = ways < _MOST_PARTITIONS and all(isinstance(lot, Dice) and lot.as_sets for lot in lots)
         most = min(40 * ways, 8 * _MOST_PARTITIONS) if as_sets else inf
-        if ways <= FEW_WAYS * (5 if as_sets else 1) or not (self._op.body or closed != lots):
+        hands_on = any(isinstance(lot, Cards) and lot.as_counts for lot in lots)
+        if ways <= FEW_WAYS * (5 if as_sets else 1) or hands_on or not (self._op.body or closed != lots):
             return self._listed(lots, read)
         attempts = [lots] if ways < _FEW_OPEN_WAYS else [lots, list(map(_evened, lots)), closed]
         failure = None
@@ -351,7 +354,7 @@ def _with_groups(lot: Dice, change: Callable[[Group], Group]) -> Dice:
 
 def _length(lot: Lot) -> int:
     if isinstance(lot, Cards):
-        return sum(copies for _, copies in lot.faces)
+        return len(lot.faces) if lot.as_counts else sum(copies for _, copies in lot.faces)
     return sum(keep[0] if keep else group.size for group, keep in lot.parts)
 
 
@@ -389,13 +392,13 @@ def _multisets(group: Group, kept: int, highest: bool) -> Pmf[Value]:
 
 def _hands(lot: Cards) -> Pmf[Value]:
     """Each key is a tuple of the hands and the rest of the deck."""
-    going: dict[tuple[Items, ...], int] = {((),) * (len(lot.hands) + 1): 1}
-    for (card, copies), later in zip(lot.faces, later_weights([n for _, n in lot.faces]), strict=False):
-        onward = {}
-        for lists, so_far in going.items():
-            lefts = tuple(size - len(hand) for (_, size), hand in zip(lot.hands, lists, strict=False))
-            for counts, ways in taken(lefts, copies, later):
-                shares = zip(lists, (*counts, copies - sum(counts)), strict=True)
-                onward[tuple(hand + (card,) * count for hand, count in shares)] = so_far * ways
-        going = onward
+    going: dict[tuple[Value, ...], int] = {(Deck(lot.faces, sum(copies for _, copies in lot.faces)),): 1}
+    for _, size in lot.hands:
+        going = {
+            (*hands, hand, rest): so_far * ways
+            for (*hands, deck), so_far in going.items()
+            for hand, rest, ways in cast(Deck, deck).draws(size)
+        }
+    if not lot.as_counts:
+        going = {(*hands, tuple(cast(Deck, deck))): ways for (*hands, deck), ways in going.items()}
     return Pmf(cast("dict[Value, int]", going), lot.total)

@@ -16,6 +16,7 @@ from typing import cast
 
 from odds.core import ir
 from odds.core.analysis import outlined, uses
+from odds.core.decks import Faces
 from odds.core.expressions import listing
 from odds.core.faults import at
 from odds.core.operators import descending, sort_key
@@ -24,7 +25,7 @@ from odds.dice.pmf import Pmf
 from odds.dice.rolls import check, kept_dice, roll_of
 from odds.exact import sources
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable
-from odds.exact.pools.draws import Cards, Faces, Group, Lot, group_of
+from odds.exact.pools.draws import Cards, Group, Lot, group_of
 from odds.exact.pools.looping import Loops
 from odds.exact.pools.multisets import Bag, Depth, Entry
 from odds.exact.pools.tracing import Env
