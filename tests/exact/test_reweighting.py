@@ -91,7 +91,8 @@ def test_a_deck_of_counts_deals_every_hand(size):
     }
 
 
-def test_a_hand_of_blackjack_from_a_full_shoe(formulas):
+def test_a_hand_of_blackjack_from_a_full_shoe(formulas, monkeypatch):
+    monkeypatch.setattr(reweighting, "_WORTH_A_FORMULA", 0)
     book = odds.load(Path(__file__).parents[2] / "examples" / "blackjack.md")
     winnings = book.ask("hand", only="winnings", decks=8, up=10, first=5, second=6)["winnings"]
     assert float(winnings.exact) == pytest.approx(

@@ -198,14 +198,13 @@ class World:
     def _followed(self, site: int, frame: Frame, option: Value) -> Move:
         """A record of each roll of a loop keeps many frames apart, so it is kept only if the game may go on."""
         follow = self._machine.follow
-        if self._unrecorded:
-            slot = self._machine.blocks[site].live.index(SEEN)
-            exits = follow(site, (*frame[:slot], None, *frame[slot + 1 :]), ENDED, option)
-            if exits.keys() == {ENDED} and all(
-                self._final(last) is not None for last in self._plain(exits[ENDED])
-            ):
-                return self._move(exits)
         try:
+            if self._unrecorded:
+                slot = self._machine.blocks[site].live.index(SEEN)
+                exits = follow(site, (*frame[:slot], None, *frame[slot + 1 :]), ENDED, option)
+                finals = map(self._final, self._plain(exits[ENDED])) if exits.keys() == {ENDED} else [None]
+                if all(final is not None for final in finals):
+                    return self._move(exits)
             return self._move(follow(site, frame, ENDED, option))
         except OverBudget as error:
             if self._unrecorded:
