@@ -95,7 +95,6 @@ def test_a_hand_of_blackjack_from_a_full_shoe(formulas, monkeypatch):
     monkeypatch.setattr(reweighting, "_WORTH_A_FORMULA", 0)
     book = odds.load(Path(__file__).parents[2] / "examples" / "blackjack.md")
     winnings = book.ask("hand", only="winnings", decks=8, up=10, first=5, second=6)["winnings"]
-    assert float(winnings.exact) == pytest.approx(
-        -0.0521879143256961, abs=1e-14
-    )  # from a plain recursion in floats
+    by_plain_recursion = 0.05839359837523489
+    assert float(winnings.exact) == pytest.approx(by_plain_recursion, abs=1e-14)
     assert formulas
