@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from types import UnionType
 from typing import TypeVar, assert_never, cast, get_args
 
@@ -86,7 +87,7 @@ def rebuilt(node: AnyNode, change: Callable[[ir.Node], ir.Node]) -> AnyNode:
 
 
 def blocks(op: ir.Op) -> list[ir.Block]:
-    """The blocks that control can enter."""
+    """The blocks that control can enter. The body of a `Reveal` is not one: it runs as a part of that one operation."""
     if isinstance(op, ir.Branch):
         return [*(arm.body for arm in op.arms), *([] if op.otherwise is None else [op.otherwise])]
     return [op.body] if isinstance(op, ir.For | ir.Loop) else []
@@ -136,16 +137,22 @@ def bound(source: ir.Pool | ir.Hands) -> tuple[str, ...]:
 
 
 def definitions(*block: ir.Op) -> Names:
-    """The variables that the operations may set."""
-    names: set[str] = set()
-    for op in operations(block):
-        if isinstance(op, ir.Let | ir.Earn | ir.Draw | ir.For):
-            names.add(op.name)
-        elif isinstance(op, ir.Reveal):
-            names.update(op.outputs)
-        elif isinstance(op, ir.Choose):
-            names.add(op.binder.name)
-    return frozenset(names)
+    """The variables that the operations may set. Those that a `Reveal` sets but does not output are dead after it."""
+    return _definitions(block[0]) if len(block) == 1 else NONE.union(*map(_definitions, block))
+
+
+@lru_cache(_REMEMBERED)
+def _definitions(op: ir.Op) -> Names:
+    match op:
+        case ir.Let() | ir.Earn() | ir.Draw():
+            return frozenset([op.name])
+        case ir.Choose():
+            return frozenset([op.binder.name])
+        case ir.For():
+            return definitions(*op.body) | {op.name}
+        case ir.Reveal():
+            return definitions(*op.body).union(*map(bound, op.lists))
+    return definitions(*chain(*blocks(op)))
 
 
 def uses(*nodes: ir.Node | None) -> Names:

@@ -15,7 +15,6 @@ from odds.core.analysis import (
     Names,
     always_returns,
     applies,
-    blocks,
     bound,
     children,
     contains,
@@ -125,15 +124,6 @@ def _chooses(op: ir.Op) -> bool:
     return any(isinstance(node, ir.Choose) for node in walk(op)) or applies("planned", walk(op))
 
 
-def _set_within(op: ir.Op) -> Names:
-    """What a branch, a loop or the body of another `Reveal` sets, and so may read later in the same one."""
-    names = definitions(op) if blocks(op) else NONE
-    for node in walk(op):
-        if isinstance(node, ir.Reveal):
-            names = names.union(definitions(*node.body), *map(bound, node.lists if node.body else ()))
-    return names
-
-
 class Fused(NamedTuple):
     before: ir.Block
     reveal: ir.Reveal
@@ -188,7 +178,9 @@ class Fusion:
         elif self._derived.isdisjoint(uses(op) | definitions(op)) and self._can_go_first(op):
             self._before.append(op)
         else:
-            unsettled = definitions(*self._after) | _set_within(op)
+            # A line reads before it sets, but a branch, a loop or another `Reveal` may read what it has just set.
+            is_one_line = isinstance(op, ir.Let | ir.Earn | ir.Draw | ir.Choose)
+            unsettled = definitions(*self._after) | (NONE if is_one_line else definitions(op))
             self._after.append(cast(ir.Op, self._hoisted(op, unsettled, self._is_reached)))
 
     def _can_go_first(self, op: ir.Op) -> bool:

@@ -66,7 +66,6 @@ def _gives_a_pool(routine: ir.Routine) -> bool:
 def _written_out(name: str, call: ir.Call) -> list[ir.Op]:
     routine, suffix = call.routine, temporary()
     local = {*routine.parameters, *definitions(*routine.body)}
-    local.update(node.name for node in walk(*routine.body) if isinstance(node, ir.Pool))
 
     def new(old: str) -> str:
         return f"{suffix} {old}" if old in local else old

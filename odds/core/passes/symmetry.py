@@ -17,9 +17,9 @@ from odds.core.analysis import (
     applies,
     bound,
     children,
+    contains,
     definitions,
     live_before,
-    operations,
     rebuilt,
     uses,
     walk,
@@ -37,10 +37,8 @@ class _ToldApart(Exception):
 
 
 def run(block: ir.Block, live: Names) -> ir.Block:
-    if not any(isinstance(op, ir.Reveal) and isinstance(op.lists[0], ir.Hands) for op in operations(block)):
-        return block
-    first = next(at for at, op in enumerate(block) if any(isinstance(node, ir.Hands) for node in walk(op)))
-    return block[:first] + reduced(block[first:], live)
+    first = next((at for at, op in enumerate(block) if contains(ir.Reveal, op) and drawn_decks((op,))), None)
+    return block if first is None else block[:first] + reduced(block[first:], live)
 
 
 def reduced(block: ir.Block, seen: Names) -> ir.Block:
@@ -90,22 +88,22 @@ class _Views:
                 elif isinstance(node, ir.Hands) and node.rest in lists:
                     lists.update(bound(node))
         # A name that is not set before the block may be used again in it, for a value of another kind.
-        reused = NONE.union(*map(self._set_otherwise, operations(block))) - live_before(block, NONE)
+        reused = NONE.union(*map(self._set_otherwise, walk(*block))) - live_before(block, NONE)
         if not (seen | reused).isdisjoint(lists | cards):
             raise _ToldApart
         self.found: list[tuple[str, ir.Term]] = []
         self._each(block)
 
-    def _set_otherwise(self, op: ir.Op) -> Names:
-        """The variables that this operation itself sets to anything but these cards."""
-        match op:
+    def _set_otherwise(self, node: ir.Node) -> Names:
+        """The variables that this node itself sets to anything but these cards."""
+        match node:
             case ir.Let(value=value) if self._is_list(value) or self._is_card(value):
                 return NONE
-            case ir.Reveal(lists=(ir.Hands(rest=deck),)) if deck in self._lists:
-                return NONE
-            case ir.For():
-                return frozenset([op.name])
-        return NONE if isinstance(op, ir.Branch | ir.Loop) else definitions(op)
+            case ir.Let() | ir.Earn() | ir.Draw() | ir.For() | ir.Pool():
+                return frozenset([node.name])
+            case ir.Hands(rest=deck) if deck not in self._lists:
+                return frozenset(bound(node))
+        return NONE
 
     def _is_card(self, term: ir.Node) -> bool:
         match term:
