@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import re
 import stat
 import sys
 import unicodedata
@@ -19,8 +18,10 @@ from odds.errors import InputError, OverBudget
 from odds.ignoring import Ignored
 from odds.limits import Limits
 
-_ODD_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_UNSEEN = {
+    **dict.fromkeys(map(chr, (0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000)), " "),
+    **dict.fromkeys("\u00ad\u200b\u200e\u200f\u2060\ufeff", ""),
+}
 _USUAL_SIZE = Limits().file_size
 _WHOLE_SHARE = 100
 _ENTRY_SIZE = 100
@@ -44,7 +45,9 @@ def _too_large(limits: Limits, what: str, most: int, unit: str, needed: int) -> 
 def tidied(text: str) -> str:
     """Text without the differences that nobody sees: line ends, odd spaces and the two forms of an accent."""
     text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-    return _INVISIBLE.sub("", _ODD_SPACES.sub(" ", text))
+    for unseen, plain in () if text.isascii() else _UNSEEN.items():
+        text = text.replace(unseen, plain)
+    return text
 
 
 def enforce_whole(limits: Limits, size: int, what: str) -> None:

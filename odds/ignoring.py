@@ -26,6 +26,7 @@ class Ignored:
         self._named, self._root = named, named.resolve()
         self._checkout = cache(self._checkout_of)
         self._patterns = cache(self._patterns_in)
+        self._hides_chapters = cache(self._hides_chapters_in)
 
     def __call__(self, path: Path) -> bool:
         """Whether git ignores this file or folder, for any reason but that it ignores the named folder."""
@@ -33,16 +34,20 @@ class Ignored:
 
     def passed_over(self, path: Path) -> bool:
         """Whether it is ignored with all the chapters around it. One chapter kept out of git is still read."""
-        path, is_folder = self._root / path.relative_to(self._named), path.is_dir()
-        folder = path if is_folder else path.parent
-        if folder == self._root:
-            return False
-        since = self._root if self._named_is_ignored else self._root.anchor
-        return self._ignores(path, is_folder, since) and self._ignores(folder / _ANY_CHAPTER, False, since)
+        is_folder = path.is_dir()
+        return self._hides_chapters(path if is_folder else path.parent) and self._ignores(
+            self._root / path.relative_to(self._named), is_folder, self._since
+        )
+
+    def _hides_chapters_in(self, folder: Path) -> bool:
+        folder = self._root / folder.relative_to(self._named)
+        return folder != self._root and self._ignores(folder / _ANY_CHAPTER, False, self._since)
 
     @cached_property
-    def _named_is_ignored(self) -> bool:
-        return self._matches(self._root / _ANY_CHAPTER, False, self._root.anchor)
+    def _since(self) -> Path | str:
+        """Patterns above the named folder do not count if they ignore all of it."""
+        is_ignored = self._matches(self._root / _ANY_CHAPTER, False, self._root.anchor)
+        return self._root if is_ignored else self._root.anchor
 
     def _ignores(self, path: Path, is_folder: bool, since: Path | str) -> bool:
         folders = (folder for folder in path.parents if self._root in folder.parents)

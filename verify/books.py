@@ -84,7 +84,7 @@ class Verifier:
         """Of files that are part of no rulebook."""
         for document in documents:
             report = check_prose(document, self.limits)  # quicker than a worker or the cache would be
-            if not document.blocks:
+            if document.marks and not document.blocks:
                 unasked = "this mark was not checked, since no rulebook was read with this file"
                 marks = tuple(
                     Remark(place=mark.place, message=unasked) for mark in document.marks if mark.sure

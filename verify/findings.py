@@ -274,11 +274,14 @@ def merged(reports: Sequence[Report]) -> Report:
         "checked",
         "held",
     )
+    obligations = Counter[str]()
+    for report in reports:
+        obligations.update(report.obligations)
     covered = [report.loose for report in reports if report.loose is not None]
     return Report(
         loose=tuple(loose for own in covered for loose in own) if covered else None,
         **{name: tuple(item for report in reports for item in getattr(report, name)) for name in lists},
-        obligations=dict(sum((Counter(report.obligations) for report in reports), Counter[str]())),
+        obligations=dict(+obligations),
         files=sum(report.files for report in reports),
         readings={name: value for report in reports for name, value in report.readings.items()},
     )

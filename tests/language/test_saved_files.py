@@ -2,8 +2,10 @@
 
 import csv
 import io
+import itertools
 import os
 import pickle
+import random
 import re
 import textwrap
 import unicodedata
@@ -15,6 +17,7 @@ from support import markdown, run_odds
 
 import odds
 from odds.files import cache_folder
+from odds.language.markdown import new_parser, read_markdown
 from odds.language.parsing import grammar
 
 HEADING = "# Skirmish\n\n"
@@ -223,3 +226,20 @@ def test_tables_are_kept_only_in_a_folder_of_the_users_own(tmp_path, monkeypatch
     monkeypatch.setenv("XDG_CACHE_HOME", "beside-the-rulebook")
     cache_folder()
     assert not Path("beside-the-rulebook").exists()
+
+
+def test_tables_have_the_cells_that_the_library_gives_them():
+    pieces = [*"|| b\t\n\n", "| a ", "\\|", "\\\\|", "\n|-|-|\n", "\n\n", "\n> ", "\n- ", "\n# ", "\n  "]
+    source, tables = random.Random(4), 0
+    for _ in range(400):
+        text = "a | b" + "".join(source.choices(pieces, k=25))
+        tokens, rows = new_parser().parse(text), []
+        for before, token in itertools.pairwise(tokens):
+            if token.type == "tr_open":
+                rows.append((token.map[0] + 1, []))
+            elif before.type in ("th_open", "td_open"):
+                rows[-1][1].append(token.content)
+        grids = read_markdown(text, "a.md").grids
+        assert [(row.line, list(row.cells)) for grid in grids for row in grid.rows] == rows, text
+        tables += len(grids)
+    assert tables > 40

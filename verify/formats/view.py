@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import metadata
 from typing import Literal, TypeVar
 
 from odds.answers.wording import counted
@@ -161,6 +160,8 @@ def _value(value: WitnessValue) -> str:
 
 
 def version() -> str:
+    from importlib import metadata
+
     try:
         return metadata.version("arcane-odds")
     except metadata.PackageNotFoundError:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -27,6 +26,13 @@ def prose_job(document: Document, limits: Limits, declared: Collection[int]) -> 
 
 def counted(report: Report) -> Report:
     """Each finding, proof and skipped table of the prose is one obligation."""
-    verdicts = Counter[str]("unknown" if found.check == "unknown" else "refuted" for found in report.findings)
-    verdicts += Counter(proved=len(report.proved), bounded=len(report.bounded), skipped=len(report.skipped))
-    return replace(report, obligations=dict(verdicts))
+    unknown = sum(finding.check == "unknown" for finding in report.findings)
+    counts = {
+        "refuted": len(report.findings) - unknown,
+        "unknown": unknown,
+        "proved": len(report.proved),
+        "bounded": len(report.bounded),
+        "skipped": len(report.skipped),
+    }
+    verdicts = {verdict: count for verdict, count in counts.items() if count}
+    return replace(report, obligations=verdicts)

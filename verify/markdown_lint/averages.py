@@ -33,7 +33,7 @@ _MAY_FOLLOW_DICE = re.compile(r"\((?:[aA][vV]|[~≈]|[\d.,]{1,11}[ )hH])")
 _AVERAGE_TITLE = re.compile(
     r"(?:average|avg|mean)\.?(?: (?:damage|dmg|roll|result|value|hp|hit points))?", re.IGNORECASE
 )
-_STAT = re.compile(r"^(hp|hit_dice):[ \t\"']*([^\n\"']*)", re.MULTILINE | re.IGNORECASE)
+_STAT = re.compile(r"\n(hp|hit_dice):[ \t\"']*([^\n\"']*)", re.IGNORECASE)
 _JOINED_ON = re.compile(r"(?:\b(?:plus|and)|\d ?[+/;]|[½¼]) ?$")
 _ROLLER = re.compile(r"^dice: ?|^/r(?:oll)? |\|.*|;.*")
 
@@ -211,7 +211,7 @@ def _in_columns(document: Document) -> Iterator[_Printed]:
 
 def _in_statblocks(document: Document) -> Iterator[_Printed]:
     for block in document.statblocks:
-        stats = {found[1].lower(): found for found in _STAT.finditer(block.text)}
+        stats = {found[1].lower(): found for found in _STAT.finditer(f"\n{block.text}")}
         number, dice = (stats[name][2].strip() if name in stats else "" for name in ("hp", "hit_dice"))
         if re.fullmatch(_NUMBER, number) and roll_pattern().fullmatch(dice):
             line = block.line + block.text.count("\n", 0, stats["hp"].start())

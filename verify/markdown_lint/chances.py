@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Literal
 
 from odds.language.notation import roll_pattern
+from verify.markdown_lint.context import HAS_DICE
 from verify.markdown_lint.dice import Roll
 from verify.markdown_lint.keys import Row
 from verify.markdown_lint.languages import CHANCE, with_d
@@ -85,9 +86,11 @@ class Checked:
 @lru_cache(maxsize=1024)
 def is_chance_title(title: str) -> bool:
     """ "Chance" and "% (2d6)", but not "Chance of rain"."""
-    text = roll_pattern().sub(" ", with_d(title[: _LONGEST + 1]).lower())
-    named = len(title) <= _LONGEST and _NAMES_CHANCE.search(text)
-    return bool(named) and not _FILLER.sub("", _NAMES_CHANCE.sub(" ", text))
+    if len(title) > _LONGEST:
+        return False
+    text = with_d(title)
+    text = (roll_pattern().sub(" ", text) if HAS_DICE.search(text) else text).lower()
+    return bool(_NAMES_CHANCE.search(text)) and not _FILLER.sub("", _NAMES_CHANCE.sub(" ", text))
 
 
 def check_chances(rows: Sequence[Row], odds: Roll, whole: bool) -> Iterator[tuple[str, list[Checked] | None]]:

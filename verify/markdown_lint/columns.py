@@ -231,7 +231,9 @@ def _stacked(
             yield _closed(column, subheadings)
             column = Column(heading, key, row.line, column.certain and not heading.doubtful)
             subheadings = []
-        elif row.stretches is None and (_is_label(row, below and key_at(below, index)) or is_subheading(key)):
+        elif row.stretches is None and (
+            _is_label(row, key_at(below, index) if below else "") or is_subheading(key)
+        ):
             subheadings.append(row)
         else:
             if subheadings and column.starts_again_at(row):
@@ -242,7 +244,7 @@ def _stacked(
     yield _closed(column, subheadings)
 
 
-def _is_label(row: Row, next_key: str | None = None) -> bool:
+def _is_label(row: Row, next_key: str = "") -> bool:
     """A row with words in one cell only: a subheading, a footnote, or a line that touches the table."""
     is_over_first = bool(
         next_key and _FIRST.match(next_key) and read_key(next_key)

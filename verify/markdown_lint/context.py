@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -9,19 +10,18 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from odds.errors import OddsError, Place
 from odds.language.markdown import Document, Passage
 from odds.language.notation import roll_pattern
 from odds.language.rows import plain_cell
-from verify.findings import Remark
 from verify.markdown_lint.dice import Heading, read_heading
 from verify.markdown_lint.languages import TO_ROLL, in_notation, with_d
 
 _LONGEST_SUBJECT = 300
 _NEARBY = 1_500
 _LONGEST_CAPTION = 60
-HAS_DICE = re.compile(r"[\d%F](?<=[dwtnkкдDWTNKКД].)")
+HAS_DICE = re.compile(r"[0-9%F\u0660-\u06f9](?<=[dwtnkкдDWTNKКД].)")
 _NEXT_FIELD = re.compile(r"\n(?=[- \t]*[^\W\d]\w*:)")
+_FIELDS_BEFORE = re.compile(rf"(?s:.*){_NEXT_FIELD.pattern}")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
 _ROLL_ON = re.compile(r"\broll\w*\b.{0,160}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
@@ -48,13 +48,8 @@ class Cue(NamedTuple):
     words: str = ""
 
 
-def remark_on(error: OddsError, file: str) -> Remark:
-    message = f"{error.message} ({error.help})" if error.help else error.message
-    return Remark(place=error.place or Place(file, 1), message=message)
-
-
 def book(document: Document) -> str:
-    return PurePath(document.file).name
+    return os.path.basename(document.file)
 
 
 def subject(document: Document, line: int) -> str:
@@ -129,19 +124,22 @@ def named_in(text: str) -> Heading | None:
     return rolls.popitem()[1] if len(rolls) == 1 else None
 
 
-def fields(document: Document) -> Iterator[Passage]:
-    """Each named value of the stat blocks, which may run over several lines."""
+def fields(document: Document, wanted: re.Pattern[str]) -> Iterator[Passage]:
+    """The named values of stat blocks in which a pattern is found. Each may run over several lines."""
     for block in document.statblocks:
-        line = block.line
-        for text in _NEXT_FIELD.split(block.text):
-            yield Passage(line, text)
-            line += text.count("\n") + 1
+        text, line, start, end = block.text, block.line, 0, 0
+        while found := wanted.search(text, end):
+            before = _FIELDS_BEFORE.match(text, end, found.end())
+            after = _NEXT_FIELD.search(text, found.end())
+            line += text.count("\n", start, start := before.end() if before else end)
+            end = after.start() if after else len(text)
+            yield Passage(line, text[start:end])
 
 
 def texts(document: Document) -> Iterator[Text]:
     """Each paragraph, field of a stat block and cell that may hold dice."""
-    passages = (*document.paragraphs, *fields(document))
-    yield from ((part.line, part.text, ()) for part in passages if HAS_DICE.search(part.text))
+    yield from ((part.line, part.text, ()) for part in document.paragraphs if HAS_DICE.search(part.text))
+    yield from ((part.line, part.text, ()) for part in fields(document, HAS_DICE))
     for grid in document.grids:
         for row in grid.rows:
             for index, cell in enumerate(row.cells):

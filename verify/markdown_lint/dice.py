@@ -31,6 +31,7 @@ _COUNTS_DICE = re.compile(
     r"|mean|chance|odds|probability|sides|to hit|system|version|dice count|count"
     r"|schaden|stufe|anzahl|dégâts|niveau|daño|nivel)\b"
 )
+_PLAIN_SUM = re.compile(r"(?:\d{0,4}d\d+|\d+)(?: [-+] (?:\d{0,4}d\d+|\d+))*")
 SIDES = (4, 6, 8, 10, 12, 20, 30, 36, 50, 100)
 """The usual numbers of results in a table."""
 _LONGEST_HEADING = 80
@@ -152,10 +153,15 @@ def roll_ends(dice: str) -> tuple[int, int] | None:
 
 def average(dice: str, limits: Limits) -> Fraction | str:
     """The mean of tidied dice, or why that cannot be said."""
-    # A bestiary has few pools of dice and many bonuses, so the pools are what is worth caching.
-    bonus = re.search(r" ([+-]) (\d+)$", dice)
-    mean = _mean(dice[: bonus.start()] if bonus else dice, limits)
-    return mean + int(bonus[1] + bonus[2]) if bonus and not isinstance(mean, str) else mean
+    # A bestiary has many sums of few kinds of dice, and the mean of a sum is the sum of the means.
+    if not _PLAIN_SUM.fullmatch(dice):
+        return _mean(dice, limits)
+    total = Fraction(0)
+    for sign, count, die in re.findall(r"(- )?(?=\w)(\d*)(d\d+)?", dice):
+        if isinstance(each := _mean(die, limits) if die else 1, str):
+            return each
+        total += each * int(count or 1) * (-1 if sign else 1)
+    return total
 
 
 @lru_cache(maxsize=4096)
@@ -171,6 +177,7 @@ def rolling(dice: str) -> Reproduction:
     return Reproduction(question="roll", dice=dice)
 
 
+@lru_cache
 def share(limits: Limits) -> Limits:
     """A note may hold thousands of rolls, so each gets a small part of the budget for one question."""
     return replace(limits, work=limits.work // 20)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from odds.language.coverage import ends_of
-from odds.language.markdown import Document, Grid, GridRow, Passage
+from odds.language.markdown import Document, Grid, GridRow, Passage, cells_of
 from odds.language.rows import Stretch
 from verify.markdown_lint.context import Cue, cue_at
 from verify.markdown_lint.dice import SIDES, Heading, read_heading, roll_ends
@@ -20,7 +20,6 @@ _BAND = re.compile(r"\d ?(?:[-‐‑‒–—−]|to) ?\d")
 _NUMBERING = re.compile(rf"#|n[or]\.?|n°|number|range|results?|total|value|{RESULT}", re.IGNORECASE)
 _SAYS_ROLL = re.compile(r"\broll(?:s|ed)?\b", re.IGNORECASE)
 _SAYS_CHECK = re.compile(r"\b(?:check|test|save|throw)(?: results?| total)?$", re.IGNORECASE)
-_BAR = re.compile(r"(?<!\\)\|")
 _SEPARATOR = re.compile(r"[-–—=+:| \t]*")
 
 
@@ -31,7 +30,8 @@ def all_grids(document: Document) -> list[list[GridRow]]:
     """
     grids: list[list[GridRow]] = []
     loose = [paragraph for paragraph in document.paragraphs if paragraph.text.count("|") > 2]
-    for part in sorted([*document.grids, *loose], key=attrgetter("line")):
+    parts: list[Grid | Passage] = [*document.grids, *loose]
+    for part in sorted(parts, key=attrgetter("line")):
         if isinstance(part, Grid):
             grids.append(list(part.rows))
         elif rows := list(_loose_rows(part)):
@@ -46,8 +46,7 @@ def all_grids(document: Document) -> list[list[GridRow]]:
 def _loose_rows(paragraph: Passage) -> Iterator[GridRow]:
     for line, text in enumerate(paragraph.text.split("\n"), paragraph.line):
         if "|" in text and not _SEPARATOR.fullmatch(text):
-            cells = _BAR.split(text.strip().removeprefix("|").removesuffix("|"))
-            yield GridRow(line, tuple(cell.strip() for cell in cells))
+            yield GridRow(line, tuple(cells_of(text)))
 
 
 def _are_cut_off(document: Document, above: list[GridRow], rows: list[GridRow]) -> bool:

@@ -17,16 +17,19 @@ from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, by_digits, leadi
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
 _NUMBERED = re.compile(r"[-+*> \t]*\d")
-_MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}[<>≤≥]?\d", re.MULTILINE)
-_MAY_BE_KEY = r"(?:[,;.:(!|—→]|(?<= )–|\bor|\band)[\s*_(]{0,5}(?:\d|[Oo]n a)"
+_MAY_LEAD = re.compile(r"^[ \t*_`\[(]{0,12}+[<>≤≥]?\d", re.MULTILINE)
+_KEYED_LINE = re.compile(rf"\n{_MAY_LEAD.pattern[1:]}")
 _IN_SENTENCE = re.compile(
     rf"(?:^|[,;.:(!|—→]|(?<= )–|\b(?:or|and)) ?(?P<on>[Oo]n an? (?:(?:roll|result) of )?)?(?P<key>{WRITTEN_KEY})"
     r"(?P<sign> ?[:=→]|\)| [-–—](?= )|[.,](?= \D)|(?= [^\W\d]| \+|[\x22”]))"
 )
-# A die, and soon after it two numbers that follow punctuation.
-_MAY_HAVE_ROWS = re.compile(rf"{HAS_DICE.pattern}[^.:\n]{{0,70}}?{_MAY_BE_KEY}(?s:.{{0,600}}?){_MAY_BE_KEY}")
+# Punctuation, and then 1 or a number with a sign.
+_MAY_HAVE_ROWS = re.compile(
+    r"[,;.:(!|—→–](?<!\w–)[\s*_(]{0,5}+"
+    r"(?:[Oo]n an? [*_]*(?:roll|result|\d)|0?1\b(?!/)|\d{1,3}+[*_]*+(?: ?[-‐‑‒–—−:=→]|[)+]|, ?\d| to | or ))"
+)
 # A first row that needs no dice before it: `result: 1-3: one`.
-_MAY_OPEN = re.compile(r"1[-–]\d\d?[*_ ]{0,3}[:=]|sided di")
+_MAY_OPEN = re.compile(r"[-–](?:(?<=1.)\d\d?[*_ ]{0,3}[:=]|sided di)")
 _OTHERWISE = re.compile(r"\b(?:otherwise|else|any other)\b", re.IGNORECASE)
 _STEP = re.compile(
     r"\W*(?:(?:re-?)?roll|choose|pick|select|add|subtract|compare|apply|determine|decide|note|record|write|check"
@@ -37,7 +40,7 @@ _OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how
 
 
 def prose_tables(document: Document, texts: Sequence[Text]) -> Iterator[Column]:
-    keyed_fields = ([field] for field in fields(document) if _MAY_LEAD.search(field.text))
+    keyed_fields = ([field] for field in fields(document, _KEYED_LINE))
     for passages in (document.paragraphs, *keyed_fields):
         for rows, lead in _lists(document, passages):
             if len(rows) > 1:
@@ -64,7 +67,7 @@ def _in_list(cue: Cue, rows: list[Row]) -> Iterator[Column]:
     rows = [row for row in rows if not (_is_bare(row) and row.start in covered)]
     bands = sum(row.is_band and row.is_marked for row in rows)
     orders = sum(bool(_STEP.match(row.text)) for row in rows)
-    if cue.says_roll and orders * 2 < len(rows) and not _OF_STEPS.search(cue.words):
+    if cue.says_roll and (bands or orders * 2 < len(rows)) and not _OF_STEPS.search(cue.words):
         yield _column(cue, rows)
     elif (ends := ends_of(rows)) and (by_digits(ends) or bands * 3 >= len(rows)):
         yield _column(Cue(), rows)
@@ -122,8 +125,8 @@ def _keyed_headings(document: Document) -> list[list[Row]]:
         open_runs = {at: run for at, run in open_runs.items() if at < level or (at == level and row)}
         if row and row.stretches:
             if level not in open_runs or row.start == open_runs[level][0].start:
-                runs.append(run := [])
-                open_runs[level] = run
+                open_runs[level] = []
+                runs.append(open_runs[level])
             open_runs[level].append(replace(row, is_marked=True))
     return [run for run in runs if len(run) > 1]
 
@@ -185,7 +188,7 @@ def _in_sentence(line: int, text: str) -> Iterator[Column]:
 
 def _opening(lead: str) -> Cue | None:
     """What the words before a first key say: to roll, or just the dice, as in `d8 (1 = flees`."""
-    if lead[-1:] not in tuple(",.:;(!|—→–"):
+    if lead[-1:] not in tuple(",.:;(!|—→–") or not (HAS_DICE.search(lead) or "sided" in lead):
         return None
     # What ends in a semicolon is a clause, and no caption.
     if (cue := cue_in(f"{lead[:-1]}." if lead[-1] == ";" else lead)).is_sure:

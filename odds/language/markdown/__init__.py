@@ -3,7 +3,7 @@
 from odds.language.markdown.document import Document, Grid, GridRow, Passage, Unread
 from odds.language.markdown.fences import is_odds
 from odds.language.markdown.html import html_tables, with_embedded
-from odds.language.markdown.parser import new_parser
+from odds.language.markdown.parser import cells_of, new_parser
 from odds.language.markdown.reading import read_markdown
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "GridRow",
     "Passage",
     "Unread",
+    "cells_of",
     "html_tables",
     "is_odds",
     "new_parser",

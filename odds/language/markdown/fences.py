@@ -16,7 +16,7 @@ _ODDS_TAG = re.compile(_TAG, re.IGNORECASE)
 OPENING = re.compile(rf"^[ \t>]*(`{{3,}}|~{{3,}}){_TAG}[^`\n]*$", _FLAGS)
 _ANY_OPENING = re.compile(r"^[ \t>]*(`{3,}|~{3,})[ \t]*\w", re.MULTILINE)
 _KEYWORD = rf"(?:{'|'.join(DECLARATIONS)})"
-_DECLARATION = re.compile(rf"^[ \t]*{_KEYWORD}[ \t]", _FLAGS)
+_DECLARATION = re.compile(rf"\n[ \t]*+{_KEYWORD}[ \t]", _FLAGS)
 _DECLARED = rf'{_KEYWORD} +(?:["“]|\w+ *(?:[:(="“]|->|$))'
 _ON_THE_FENCE = re.compile(rf"{_TAG}[ \t:}}]+(?:rule|claim|question|example|statement) +\w+[^:]*:", _FLAGS)
 # Marks that people type for a fence, or a true fence that does not start its line, with rules after it.
@@ -53,8 +53,8 @@ def is_odds(info: str) -> bool:
 def slip_in_fence(token: Token) -> Slip | None:
     assert token.map
     text, mark = token.content, token.markup
-    inner = [found[1] for found in OPENING.finditer(text)]
-    runs_out = token.map[1] - token.map[0] - 1 == len(text.removesuffix("\n").split("\n")) and bool(text)
+    inner = [found[1] for found in OPENING.finditer(text)] if "```" in text or "~~~" in text else []
+    runs_out = token.map[1] - token.map[0] - 2 == text.removesuffix("\n").count("\n") and bool(text)
     unclosed = Slip(0, "this block is never closed", f"end it with a line that holds only {mark}", True)
     if is_odds(token.info):
         if _ON_THE_FENCE.match(token.info):
@@ -66,15 +66,15 @@ def slip_in_fence(token: Token) -> Slip | None:
     if inner and (tag.startswith("ad-") or _DIRECTIVE.match(tag)):
         help = "use a callout, or move the block out"
         return Slip(0, "an `odds` block inside this one is not read", help, tag.startswith("ad-"))
+    if not inner:
+        return _misnamed(tag, token.info, text)
     # A fence of its own kind and length cannot be quoted in a block: it shows that the block has run on.
     runs_on = any(found[1].startswith(mark) for found in _ANY_OPENING.finditer(text))
-    if inner and (runs_out or runs_on):
-        return unclosed._replace(fatal=False)
-    return None if inner else _misnamed(tag, token.info, text)
+    return unclosed._replace(fatal=False) if runs_out or runs_on else None
 
 
 def _misnamed(tag: str, info: str, text: str) -> Slip | None:
-    if not _DECLARATION.search(text):
+    if (tag not in _NO_LANGUAGE and "d" not in info.lower()) or not _DECLARATION.search(f"\n{text}"):
         return None
     misspelt = Slip(0, f"a block marked `{tag[:40]}` is not read", "did you mean `odds`?")
     if len(tag) <= len("odds") + 1 and nearest(tag, ["odds"]):
@@ -90,9 +90,8 @@ def _misnamed(tag: str, info: str, text: str) -> Slip | None:
     return None
 
 
-def slip_in_text(token: Token, source: str) -> Slip | None:
+def slip_in_text(text: str, source: str, is_html: bool = False) -> Slip | None:
     """For a paragraph, heading, cell or block of HTML, whose first line is `source`."""
-    text = token.content
     if "odd" in text.lower():
         if text.lstrip().startswith("<!--") and OPENING.search(text):
             return Slip(0, "this comment is never closed, and hides rules", "end it with -->")
@@ -101,7 +100,7 @@ def slip_in_text(token: Token, source: str) -> Slip | None:
             return Slip(text.count("\n", 0, found.start()), message, "put an empty line before it", True)
         if (found := _FALSE_OPENING.search(text)) and not _in_longer_span(text, found.start()):
             return Slip(text.count("\n", 0, found.start()), "this does not open a block of rules", _OWN_LINE)
-    if token.type == "html_block":
+    if is_html:
         return _misnamed_in_html(text)
     if (source.startswith(("    ", "\t")) or text.startswith(("claim ", "question "))) and _RULE.match(text):
         if _are_rules(text):

@@ -6,10 +6,13 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache
+from itertools import accumulate
+from operator import add, sub
 from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.rules_block.table import MAX_AUTOCOMPLETED_CELLS, getLine, table
 from markdown_it.token import Token
 
 from odds.files import enforce_share
@@ -18,7 +21,8 @@ from odds.limits import Limits
 
 _ADMONITION = re.compile(r'(?:!!!|\?\?\?\+?) +\w|===[+!]* +"')
 _MARGIN = re.compile(r"^[-+*>.)\d \t]*", re.MULTILINE)
-_UNUSED = frozenset(("td_open", "th_open", "list_item_open", "thead_open", "tbody_open", "paragraph_open"))
+_UNUSED = frozenset(("list_item_open", "paragraph_open"))
+_BAR = re.compile(r"\|(?<!\\\|)")
 _UNDERLINE = re.compile(r"\n(?<!\n\n)[ \t>]*+[-=]++[ \t]*+$", re.MULTILINE)
 _STARTS = {
     "fence": "`~",
@@ -45,7 +49,7 @@ def new_parser() -> MarkdownIt:
 
 
 def each_token(document: Document, limits: Limits, take: Callable[[Token], None]) -> None:
-    """Hand over the block tokens of the body in order. Of those that close something, only a row's are among them.
+    """Hand over the block tokens of the body in order, but for those that close something. A `row` has `cells`.
 
     None is kept, so a long file takes little memory.
     """
@@ -66,6 +70,40 @@ def _admonition(state: StateBlock, line: int, end: int, silent: bool) -> bool:
     return True
 
 
+def cells_of(row: str) -> list[str]:
+    """The cells of a line of a table."""
+    cells = _BAR.split(row.strip())
+    return [cell.strip().replace("\\|", "|") for cell in cells[not cells[0] : len(cells) - (not cells[-1])]]
+
+
+def _table(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """The library's tables, with a token for each row in place of three for each cell."""
+    if not (is_table := table(state, first, end, True)) or silent:
+        return is_table
+    rows = {first: cells_of(getLine(state, first))}
+    (interrupts,), outer, state.parentType = (
+        state.md.block.ruler.getRules("blockquote"),
+        state.parentType,
+        "table",
+    )
+    line, width, filled = first + 2, len(rows[first]), 0
+    while line < end and state.sCount[line] >= state.blkIndent and (text := getLine(state, line).strip()):
+        if text[0] != "|" and interrupts(state, line, end, True):
+            break
+        cells = cells_of(text)
+        if (filled := filled + width - len(cells)) > MAX_AUTOCOMPLETED_CELLS:
+            break
+        state.env["stream"].add_pieces(width)
+        rows[line] = cells[:width] + [""] * (width - len(cells))
+        line += 1
+    state.push("table", "", 0)
+    for number, cells in rows.items():
+        token = state.push("row", "", 0)
+        token.map, token.meta["cells"] = [number, number + 1], tuple(cells)
+    state.line, state.parentType = line, outer
+    return True
+
+
 def _rules_by_first_character(parser: MarkdownIt, chain: str) -> _Rule:
     """One rule in place of a chain of them, which tries only those that can start as the line does."""
     rules = parser.block.ruler.getRules(chain)
@@ -81,7 +119,9 @@ def _rules_by_first_character(parser: MarkdownIt, chain: str) -> _Rule:
         ]
 
     def tried(state: StateBlock, line: int, end: int, silent: bool) -> bool:
-        state.env["stream"].count_one()  # nested quotations have the parser go over the same lines many times
+        state.env["stream"].add_pieces(
+            1
+        )  # nested quotations have the parser go over the same lines many times
         start = state.bMarks[line] + state.tShift[line]
         has_bar = state.src.find("|", start, state.eMarks[line]) >= 0
         for rule in fitting(state.src[start : start + 1], has_bar, state.env["underlines"]):
@@ -95,6 +135,7 @@ def _rules_by_first_character(parser: MarkdownIt, chain: str) -> _Rule:
 @cache
 def _counting_parser() -> MarkdownIt:
     parser = new_parser()
+    parser.block.ruler.at("table", _table, {"alt": ["paragraph"]})
     chains = {
         chain: [_rules_by_first_character(parser, chain)] for chain in ("", "paragraph", "blockquote", "list")
     }
@@ -105,9 +146,22 @@ def _counting_parser() -> MarkdownIt:
 class _State(StateBlock):
     _unused = Token("", "", 0)
 
+    def __init__(self, body: str, parser: MarkdownIt, env: dict[str, object], tokens: list[Token]) -> None:
+        """Marks where each line starts and ends as the library would, but not a character at a time."""
+        super().__init__("", parser, env, tokens)
+        lines = body.split("\n")
+        if not lines[-1].strip(" \t"):
+            lines.pop()
+        margins = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines] + [""]
+        ends = list(map(add, accumulate(map(len, lines)), range(len(lines))))
+        self.src, self.lineMax, self.bsCount = body, len(lines), [0] * len(margins)
+        self.bMarks, self.eMarks = [*map(sub, ends, map(len, lines)), len(body)], [*ends, len(body)]
+        self.tShift = list(map(len, margins))
+        self.sCount = [len(margin.expandtabs(4)) for margin in margins] if "\t" in body else self.tShift[:]
+
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         # Most of the tokens of a book would be these.
-        if ttype in _UNUSED or (nesting < 0 and tag != "tr"):
+        if ttype in _UNUSED or nesting < 0:
             self.level += nesting
             return self._unused
         return super().push(ttype, tag, nesting)
@@ -122,8 +176,8 @@ class _Stream(list[Token]):
         self._last: Token | None = None
         self._line = 1
 
-    def count_one(self) -> None:
-        self._pieces += 1
+    def add_pieces(self, pieces: int) -> None:
+        self._pieces += pieces
         if self._pieces > 0:
             what, unit = f"{self._document.file} has", "pieces of markup beyond two for each character"
             enforce_share(self._limits, self._pieces, _PIECES_SHARE, what, unit)
@@ -134,7 +188,7 @@ class _Stream(list[Token]):
             self._line = last.map[0] + 1 if last.map else self._line
             self._take(last)
         self._last = token
-        self.count_one()
+        self.add_pieces(1)
         if token.level > self._limits.nesting:
             # Each level takes a character of some line's margin, and a table in the deepest takes four more.
             deepest = max(len(margin[0]) for margin in _MARGIN.finditer(self._document.body)) + 4

@@ -57,7 +57,6 @@ class _Builder:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._line, self._inside = 1, ""
-        self._cells: list[str] = []
 
     def note(self, slip: Slip | None) -> None:
         if slip:
@@ -68,16 +67,14 @@ class _Builder:
         document, kind = self._document, token.type
         line = self._line = token.map[0] + 1 if token.map else self._line
         if kind == "inline":
-            if self._inside == "tr_open":
-                self._cells.append(token.content)
-            else:
-                passages = document.headings if self._inside == "heading_open" else document.paragraphs
-                passages.append(Passage(line, token.content))
-            self.note(slip_in_text(token, document.lines[line - 1]))
-        elif kind == "tr_close":
-            document.grids[-1].rows.append(GridRow(line, tuple(self._cells)))
-            self._cells = []
-        elif kind == "table_open":
+            passages = document.headings if self._inside == "heading_open" else document.paragraphs
+            passages.append(Passage(line, token.content))
+            self.note(slip_in_text(token.content, document.lines[line - 1]))
+        elif kind == "row":
+            document.grids[-1].rows.append(GridRow(line, token.meta["cells"]))
+            for cell in token.meta["cells"] if "odd" in document.lines[line - 1].lower() else ():
+                self.note(slip_in_text(cell, ""))
+        elif kind == "table":
             document.grids.append(Grid())
         elif kind == "fence":
             self.note(slip_in_fence(token))
@@ -88,6 +85,5 @@ class _Builder:
                 fenced.append(Passage(line + 1, token.content))
         elif kind == "html_block":
             document.html.append(Passage(line, token.content))
-            self.note(slip_in_text(token, document.lines[line - 1]))
-        if kind != "inline" or self._inside != "tr_open":
-            self._inside = kind
+            self.note(slip_in_text(token.content, document.lines[line - 1], is_html=True))
+        self._inside = kind
