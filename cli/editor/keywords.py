@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from odds.errors import Place
-from odds.language.builtins import DECLARATIONS, DICE_WORD, FUNCTIONS, RESERVED
+from odds.language.builtins import DECLARATIONS, FUNCTIONS, RESERVED
 from odds.language.markdown import Document
+from odds.language.notation import starts_with_dice
 from odds.language.parsing.snippet import QUOTED
 from odds.language.parsing.syntax_errors import FORMS
 
@@ -93,7 +94,7 @@ def tokens(document: Document) -> Iterator[Token]:
 
 
 def _kind(word: str, after: str) -> str | None:
-    if DICE_WORD.match(word.lstrip("0123456789")) or word.endswith("d%"):
+    if starts_with_dice(word):
         return "dice"
     if word[0].isdigit():
         return "number"

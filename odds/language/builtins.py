@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -67,9 +66,6 @@ RESERVED = (
     *("for", "while", "repeat", "until", "require", "give", "choose", "show", "input"),
 )
 """Nothing that an expression can name may take one of these names."""
-
-DICE_WORD = re.compile(r"d([0-9]+|f)(\Z|(k[hl]?|d[hl]?|r[or]?|cs|x)(?![^\W0-9]))")
-"""Matches a name that an expression would read as dice."""
 
 COMMANDS = ("roll", "verify", "init", "serve", "export", "completion", "help")
 """A question may not take one of these names."""

@@ -22,12 +22,26 @@ _LONGEST_CELL = 80
 
 
 @cache
+def terminal(name: str) -> str:
+    """The pattern of one of the grammar's terminals, such as `DIE` or `KEEP`."""
+    return str(parser().get_terminal(name).pattern.to_regexp())
+
+
+def count_and_sides(die: str) -> tuple[int | None, int]:
+    """Of what `DIE` matches. The count is None if it is left out, and a Fate die has 3 sides."""
+    count, _, sides = die.lower().partition("d")
+    return int(count) if count else None, {"%": 100, "f": 3}.get(sides) or int(sides)
+
+
+def starts_with_dice(word: str) -> bool:
+    """Whether an expression would read a word as dice, and not as a name."""
+    return bool(re.match(r"\d*d[\d%f]", word) and re.match(terminal("DIE"), word))
+
+
+@cache
 def _dice() -> str:
     """Dice of one kind, with the modifiers that touch them."""
-    die, keep, explode, test, joined = (
-        parser().get_terminal(name).pattern.to_regexp()
-        for name in ("DIE", "KEEP", "EXPLODE", "TEST", "JOINED")
-    )
+    die, keep, explode, test, joined = map(terminal, ("DIE", "KEEP", "EXPLODE", "TEST", "JOINED"))
     return (
         rf"(?=\d{{0,4}}d)(?:(?>{die})(?:(?<=\d)%)?|\d*d\{{[-−\d, ]{{1,400}}\}})"
         rf"(?:(?>{keep}|{explode}|{joined}|{test})(?<! )){{0,8}}"
@@ -74,6 +88,23 @@ def tidy(dice: str) -> str:
     text = "".join(f" {part[0].lower().translate(signs)} " if part["sign"] else part[0] for part in parts)
     text = re.sub(r"d00\b", "d100", re.sub(r"(?<=\d)%", "", text.lower()))
     return re.sub(r"(?<![a-z])df(?![<>=\d])", "dF", text)
+
+
+def plain_terms(dice: str) -> list[tuple[int, int]] | None:
+    """A tidied sum with no modifiers, as a signed count and the sides for each term. A number has 0 sides."""
+    terms = []
+    for sign, term in re.findall(r"(-?) ?([^ ]+)", dice.replace(" + ", " ")):
+        if term.isdecimal():
+            count, sides = int(term), 0
+        elif "F" not in term and re.fullmatch(terminal("DIE"), term):
+            written, sides = count_and_sides(term)
+            count = 1 if written is None else written
+            if not sides:
+                return None
+        else:
+            return None
+        terms.append((-count if sign else count, sides))
+    return terms
 
 
 def as_rolled(dice: str, stretches: Iterable[Stretch]) -> str:

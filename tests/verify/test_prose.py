@@ -3,17 +3,20 @@
 import pytest
 from support import markdown, run_odds
 
+from odds.language.loader import build_model
 from odds.language.markdown import read_markdown
+from odds.limits import Limits
 from verify.prose.drift import drifts
 from verify.prose.pairing import mismatches_in, passages
 
 
-def document(prose, rule):
-    return read_markdown(f"# Rules\n\n{prose}\n\n{markdown(rule)}", "game.md")
+def model(prose, rule):
+    document = read_markdown(f"# Rules\n\n{prose}\n\n{markdown(rule)}", "game.md")
+    return build_model("game", [document], Limits())
 
 
 def found(prose, rule):
-    pairs = mismatches_in(passages([document(prose, rule)]))
+    pairs = mismatches_in(passages(model(prose, rule)))
     return [(pair.prose.place.text, pair.rule.place.text) for pair in pairs]
 
 
@@ -80,7 +83,7 @@ def test_a_close_pairing_is_reported(prose, rule, pair):
         ("The highest roll goes first.", "rule a: 2d20kl"),
         (
             "Eat less at 6 sacks or fewer.",
-            "rule a(sacks): sacks < 7\nquestion b(sacks): show it = sacks <= 5",
+            "rule a(sacks): sacks < 7\nquestion b(sacks: 0..9): show it = sacks <= 5",
         ),
         ("Take over 1 die.", "rule a(b) -> 1..8: b"),
     ],
@@ -108,7 +111,7 @@ PROSE, RULE = (
     ],
 )
 def test_a_change_to_one_side_alone_needs_no_guess(prose, rule, expected):
-    moved = drifts([document(PROSE, RULE)], [document(prose, rule)])
+    moved = drifts(model(PROSE, RULE), model(prose, rule))
     assert [
         (was.place.text, pair.rule.place.text, pair.prose.place.text) for pair, was, _ in moved
     ] == expected
@@ -124,6 +127,6 @@ def test_a_change_to_one_side_alone_needs_no_guess(prose, rule, expected):
 )
 def test_a_diff_says_so_once(prose, rule, said, form, tmp_path):
     for name, version in {"old.md": (PROSE, RULE), "new.md": (prose, rule)}.items():
-        (tmp_path / name).write_text("\n".join(document(*version).lines))
+        (tmp_path / name).write_text("\n".join(model(*version).documents[0].lines))
     ran = run_odds("diff", tmp_path / "old.md", tmp_path / "new.md", "--format", form)
     assert said in " ".join(ran.out.split()) and "1 new finding" in ran.out

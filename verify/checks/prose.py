@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from odds.language import declarations as d
@@ -16,7 +15,7 @@ _HELP = "correct one of them; if they differ on purpose, end the rule's line wit
 
 def check(model: d.Model) -> Report:
     """Each block with figures in its prose is one obligation. Prose can only be searched, so none is proved."""
-    every = passages(model.documents)
+    every = passages(model)
     findings = [
         _finding(model, pair, f"The prose says “{pair.prose.quote}”, but the rule has `{pair.rule.quote}`")
         for pair in mismatches_in(every)
@@ -27,7 +26,7 @@ def check(model: d.Model) -> Report:
 
 
 def changed_on_one_side(old: d.Model, new: d.Model) -> Iterator[Finding]:
-    for pair, was, in_rule in drifts(old.documents, new.documents):
+    for pair, was, in_rule in drifts(old, new):
         rule, prose = f"`{pair.rule.quote}`", f"“{pair.prose.quote}”"
         if in_rule:
             message = f"In the rule, `{was.quote}` became {rule}, but the prose still says {prose}"
@@ -38,12 +37,9 @@ def changed_on_one_side(old: d.Model, new: d.Model) -> Iterator[Finding]:
 
 def _finding(model: d.Model, pair: Mismatch, message: str) -> Finding:
     rule, prose = pair.rule.place, pair.prose.place
-    document = next(document for document in model.documents if document.file == rule.file)
-    block = next(block for block in reversed(document.blocks) if block.line <= rule.line)
-    declared = re.findall(r"(?m)^\w+ +(\w+)", "\n".join(block.text.split("\n")[: rule.line - block.line + 1]))
     return Finding(
         check="prose-mismatch",
-        subject=declared[-1].lower() if declared else model.name,
+        subject=pair.subject or model.name,
         place=rule,
         message=message,
         book=name_key(model.title),

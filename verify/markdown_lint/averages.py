@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from odds.errors import Place
 from odds.language.markdown import Document
-from odds.language.notation import roll_pattern, tidy
+from odds.language.notation import plain_terms, roll_pattern, tidy
 from odds.language.rows import plain_cell
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
@@ -135,7 +135,7 @@ def _is_full_first_die(printed: _Printed, mean: Fraction) -> bool:
 
 def _pools(dice: str) -> list[tuple[int, int]]:
     """The number of dice and of sides of each kind."""
-    return [(int(count or 1), int(sides)) for count, sides in re.findall(r"(\d*)d(\d+)", dice)]
+    return [(count, sides) for count, sides in plain_terms(dice) or () if sides]
 
 
 def _is_near_miss(printed: _Printed, mean: Fraction) -> bool:

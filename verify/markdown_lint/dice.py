@@ -13,7 +13,7 @@ from itertools import accumulate
 import odds
 from odds.dice.bounds import ends
 from odds.errors import OddsError, OverBudget
-from odds.language.notation import dice_in_heading, roll_pattern, tidy
+from odds.language.notation import dice_in_heading, plain_terms, roll_pattern, tidy
 from odds.limits import Limits
 from verify.findings import Reproduction
 from verify.markdown_lint.languages import RESULT, ROLL, with_d
@@ -31,7 +31,6 @@ _COUNTS_DICE = re.compile(
     r"|mean|chance|odds|probability|sides|to hit|system|version|dice count|count"
     r"|schaden|stufe|anzahl|dégâts|niveau|daño|nivel)\b"
 )
-_PLAIN_SUM = re.compile(r"(?:\d{0,4}d\d+|\d+)(?: [-+] (?:\d{0,4}d\d+|\d+))*")
 SIDES = (4, 6, 8, 10, 12, 20, 30, 36, 50, 100)
 """The usual numbers of results in a table."""
 _LONGEST_HEADING = 80
@@ -154,13 +153,13 @@ def roll_ends(dice: str) -> tuple[int, int] | None:
 def average(dice: str, limits: Limits) -> Fraction | str:
     """The mean of tidied dice, or why that cannot be said."""
     # A bestiary has many sums of few kinds of dice, and the mean of a sum is the sum of the means.
-    if not _PLAIN_SUM.fullmatch(dice):
+    if (terms := plain_terms(dice)) is None:
         return _mean(dice, limits)
     total = Fraction(0)
-    for sign, count, die in re.findall(r"(- )?(?=\w)(\d*)(d\d+)?", dice):
-        if isinstance(each := _mean(die, limits) if die else 1, str):
+    for count, sides in terms:
+        if isinstance(each := _mean(f"d{sides}", limits) if sides else 1, str):
             return each
-        total += each * int(count or 1) * (-1 if sign else 1)
+        total += count * each
     return total
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
 
+from odds.language.notation import dice_pattern
 from odds.language.rows import Stretch, read_row_key
 from verify.markdown_lint.dice import Heading
 from verify.markdown_lint.languages import key_in_english
@@ -167,7 +168,7 @@ def is_mistyped(key: str) -> bool:
     """Whether a key that cannot be read has only numbers, signs, and what is nearly a word of a key."""
     if len(key) > _LONGEST_SLIP or not (_LIKE_DIGITS.fullmatch(key) or any(map(str.isdigit, key))):
         return False
-    if re.search(r"\d[dD]\d|^[dD]\d|…|\.\.\.$", key):
+    if dice_pattern().search(key) or re.search(r"…|\.\.\.$", key):
         return False
     return all(
         len(word) == 1

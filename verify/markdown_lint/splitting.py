@@ -8,11 +8,12 @@ from functools import lru_cache
 from itertools import pairwise
 
 from odds.language.markdown import GridRow
+from odds.language.notation import dice_pattern
 from odds.language.rows import plain_cell
 from verify.markdown_lint.keys import NO_KEY, read_key
 
 _ANY = re.compile(r"|any|all|both|either")
-_LEADING_RANGE = re.compile(r"(?:\d?d\d+\W{1,3})?\(?(\d{1,3})(?: ?[-–—] ?(\d{1,3}))?(?:$|[:.)])")
+_LEADING_RANGE = re.compile(r"\W{0,4}(\d{1,3})(?: ?[-–—] ?(\d{1,3}))?(?:$|[:.)])")
 
 
 def key_at(row: GridRow, index: int) -> str:
@@ -57,10 +58,15 @@ def is_numbered(group: Sequence[GridRow], index: int, only_there: bool) -> bool:
 
     A plain 1, 2, 3 could be prices or levels. It counts if the column is filled `only_there`, in split rows.
     """
-    found = [_LEADING_RANGE.match(key_at(row, index)) for row in group]
+    found = [_LEADING_RANGE.match(_without_dice(key_at(row, index))) for row in group]
     ends = [(int(match[1]), int(match[2] or match[1])) for match in found if match]
     counts_up = all(high + 1 == low for (_, high), (low, _) in pairwise([(0, 0), *ends]))
     return len(ends) == len(group) > 1 and counts_up and (only_there or ends[-1][1] > len(ends))
+
+
+def _without_dice(cell: str) -> str:
+    dice = "d" in cell[:3] and dice_pattern().match(cell)
+    return cell[dice.end() :] if dice else cell
 
 
 def split_by_words(rows: Sequence[GridRow], index: int, results: range) -> set[int]:

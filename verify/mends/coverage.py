@@ -99,6 +99,5 @@ class _Trial:
         for document in model.documents:
             if any(question.name in names for question in figures.asked_in(verification.book, document)):
                 findings += figures.check(verification.book, document).findings
-        own = [document for document in model.documents if document.file == owner.place.file]
-        prose = Counter[object](pair.prose.place for pair in mismatches_in(passages(own)))
+        prose = Counter[object](pair.prose.place for pair in mismatches_in(passages(model, owner.place.file)))
         return prose + Counter(found.fingerprint for found in findings if found.check != "unknown")

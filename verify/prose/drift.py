@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from odds.language.markdown import Document
+from odds.language import declarations as d
 from verify.prose.figures import Figure
 from verify.prose.in_rules import is_meant
 from verify.prose.pairing import Mismatch, passages
@@ -19,17 +19,20 @@ class Drift(NamedTuple):
     in_rule: bool
 
 
-def drifts(old: Iterable[Document], new: Iterable[Document]) -> Iterator[Drift]:
-    earlier = {name: found for found in passages(old) for name in found.declared}
+def drifts(old: d.Model, new: d.Model) -> Iterator[Drift]:
+    earlier = {
+        (type(declared), declared.name): found for found in passages(old) for declared in found.declared
+    }
     for now in passages(new):
-        if not (then := next((earlier[name] for name in now.declared if name in earlier), None)):
+        names = ((type(declared), declared.name) for declared in now.declared)
+        if not (then := next((earlier[name] for name in names if name in earlier), None)):
             continue
         for was, rule, said in _left_behind(then.rules, now.rules, then.prose, now.prose):
             if not rule.aside and not is_meant(rule.place):
-                yield Drift(Mismatch(rule, said), was, in_rule=True)
+                yield Drift(now.mismatch(rule, said), was, in_rule=True)
         for was, said, rule in _left_behind(then.prose, now.prose, then.rules, now.rules):
             if not rule.aside and not is_meant(rule.place):
-                yield Drift(Mismatch(rule, said), was, in_rule=False)
+                yield Drift(now.mismatch(rule, said), was, in_rule=False)
 
 
 def _left_behind(

@@ -6,22 +6,29 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 from odds.errors import Place
 from odds.language.markdown import Document, Passage
+from odds.language.notation import count_and_sides, terminal
+from odds.language.parsing.modifiers import parts_of
 from odds.language.parsing.snippet import QUOTED
 from verify.prose.figures import Figure, Role, stems
 
-_FIGURE = re.compile(
-    r"(?<![\w.])(?P<count>\d{0,9})d(?P<sides>\d{1,9}|%)"
-    r"|(?:(?<![\d_.])|(?<=\.\.))(?P<number>\d{1,15}(?:\.\d{1,15})?(?:/[1-9]\d{0,8}\b)?)(?P<percent>%)?(?![\d_])"
-    r"|(?<=[\d!})])(?P<kept>[kd][hl])|\b(?P<end>highest|lowest|max|min)(?=\()"
-)
 _MEANT = re.compile(r"#\s*meant\b", re.IGNORECASE)
 _NOT_RULES = ("example", "claim", "statement", "cites", "term")
 _SIGN = r"<=|>=|==|!=|<|(?<!-)>|≤|≥|≠|\bis(?: not)?"
 _CUT_BELOW = {">=": True, "≥": True, "<": True, ">": False, "<=": False, "≤": False}
 _HALF = Fraction(1, 2)
+
+
+@cache
+def _figure() -> re.Pattern[str]:
+    return re.compile(
+        rf"(?<![\w.])(?!\w{{20}})(?P<die>(?i:{terminal('DIE')}))"
+        r"|(?:(?<![\d_.])|(?<=\.\.))(?P<number>\d{1,15}(?:\.\d{1,15})?(?:/[1-9]\d{0,8}\b)?)(?P<percent>%)?(?![\d_])"
+        rf"|(?<=[\d!}})])(?={terminal('KEEP')})(?P<kept>[kd][hl])|\b(?P<end>highest|lowest|max|min)(?=\()"
+    )
 
 
 def figures_in_block(document: Document, block: Passage) -> Iterator[Figure]:
@@ -34,7 +41,7 @@ def figures_in_block(document: Document, block: Passage) -> Iterator[Figure]:
             claim_depth = depth if code.split()[0] in _NOT_RULES else None
         heading = text if code[:1].isalpha() else heading
         nearby = stems(text.partition("#")[0]) | stems(re.sub(r"\(.*?\)", "", heading).partition(":")[0])
-        for found in _FIGURE.finditer(code):
+        for found in _figure().finditer(code):
             place = Place(
                 document.file, number, len(source) - len(text) + found.start() + 1, len(found[0]), source
             )
@@ -43,7 +50,7 @@ def figures_in_block(document: Document, block: Passage) -> Iterator[Figure]:
                 is_high = end in ("kh", "dl", "highest", "max")
                 figure = Figure(place, "kept", Fraction(is_high), aside=not found["kept"])
             else:
-                figure = (_dice if found["sides"] else _number)(found, place, before, after)
+                figure = (_dice if found["die"] else _number)(found, place, before, after)
             yield replace(figure, stems=nearby, aside=figure.aside or claim_depth is not None)
 
 
@@ -53,11 +60,11 @@ def is_meant(place: Place) -> bool:
 
 
 def _dice(found: re.Match[str], place: Place, before: str, after: str) -> Figure:
-    count = None if re.search(r"(\)|\bof )$", before) else int(found["count"] or 1)
-    kept = re.match(r"!*(k[hl]?|d[hl]?)(\d{0,9})", after)
-    amount = int(kept[2] or 1) if kept else 0
-    also = {Fraction(amount if kept[1][0] == "k" else count - amount)} if kept and count else set()
-    sides = 100 if found["sides"] == "%" else int(found["sides"])
+    written, sides = count_and_sides(found["die"])
+    count = None if re.search(r"(\)|\bof )$", before) else written or 1
+    kept = re.match(terminal("KEEP"), after.lstrip("!")[:10])
+    amount = int(parts_of(kept[0])[2] or 1) if kept else 0
+    also = {Fraction(amount if kept[0][0] == "k" else count - amount)} if kept and count else set()
     return Figure(place, "dice", Fraction(sides), count, also=frozenset(also))
 
 

@@ -6,27 +6,33 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import cast
 
 from odds.errors import Place
 from odds.language.markdown import Document, Passage
+from odds.language.notation import count_and_sides, terminal
 from verify.prose import english
 from verify.prose.figures import Figure, Role, stems
 
 _WORDS = "|".join(sorted(english.NUMBERS, key=len, reverse=True))
-_FIGURE = re.compile(
-    rf"(?:\b(?P<many>{_WORDS}|\d{{1,4}}) )?(?<![\w.])"
-    rf"(?:(?P<count>\d{{0,9}})d(?P<sides>\d{{1,9}}(?!\d)|%)|(?P<sided>{_WORDS}|\d{{1,4}})[- ]sided)"
-    r"|(?<![\w.])(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,15}|/[1-9]\d{0,8})?)(?!\d)"
-    r"(?P<percent> ?%| per ?cent)?"
-    rf"|\b(?P<word>{_WORDS})\b|\b(?P<implied>{'|'.join(english.IMPLIED)})s?\b"
-    r"|\b(?P<end>high|low)e(?:st|r)\b",
-    re.IGNORECASE | re.ASCII,
-)
 _NOT_PROSE = re.compile(r"`[^`]*`|\]\([^()\n]*\)|</?[a-z][^<>\n]*>|\bhttps?://\S+|\[\^?\d+\]")
 _SENTENCE = re.compile(r"(?:[^.!?]|[.!?](?!\s+[A-Z*_(\"“]|\s*$))++")
 _NEAR = 80
 """How many characters on each side of a figure are read."""
+
+
+@cache
+def _figure() -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:\b(?P<many>{_WORDS}|\d{{1,4}}) )?(?<![\w.])"
+        rf"(?:(?!\w{{20}})(?P<die>{terminal('DIE')})|(?P<sided>{_WORDS}|\d{{1,4}})[- ]sided)"
+        r"|(?<![\w.])(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,15}(?:\.\d{1,15}|/[1-9]\d{0,8})?)(?!\d)"
+        r"(?P<percent> ?%| per ?cent)?"
+        rf"|\b(?P<word>{_WORDS})\b|\b(?P<implied>{'|'.join(english.IMPLIED)})s?\b"
+        r"|\b(?P<end>high|low)e(?:st|r)\b",
+        re.IGNORECASE | re.ASCII,
+    )
 
 
 def figures_in_paragraph(document: Document, paragraph: Passage) -> Iterator[Figure]:
@@ -35,7 +41,7 @@ def figures_in_paragraph(document: Document, paragraph: Passage) -> Iterator[Fig
     for sentence in _SENTENCE.finditer(text):
         in_example = in_example or bool(english.EXAMPLE.search(sentence[0]))
         no_rule = in_example or bool(english.WORKED_OUT.search(sentence[0]))
-        for found in _FIGURE.finditer(text, sentence.start(), sentence.end()):
+        for found in _figure().finditer(text, sentence.start(), sentence.end()):
             place = _place(document, paragraph, found)
             before = _plain(text[max(sentence.start(), found.start() - _NEAR) : found.start()])
             after = _plain(text[found.end() : min(sentence.end(), found.end() + _NEAR)])
@@ -57,15 +63,16 @@ def _plain(text: str) -> str:
 
 
 def _whole(word: str) -> int:
-    return 100 if word == "%" else int(word) if word.isdigit() else english.NUMBERS[word.lower()]
+    return int(word) if word.isdigit() else english.NUMBERS[word.lower()]
 
 
 def _figures(found: re.Match[str], place: Place, before: str, after: str) -> Iterator[Figure]:
-    if sides := found["sides"] or found["sided"]:
-        count = _whole(many) if (many := found["count"] or found["many"]) else None
-        yield Figure(place, "dice", Fraction(_whole(sides)), count)
+    if found["die"] or found["sided"]:
+        count, sides = count_and_sides(found["die"]) if found["die"] else (None, _whole(found["sided"]))
+        count = _whole(found["many"]) if count is None and found["many"] else count
+        yield Figure(place, "dice", Fraction(sides), count)
         # The rule may count these dice out, or have a number where the prose has a die.
-        yield from (Figure(place, "amount", Fraction(n), aside=True) for n in (count, _whole(sides)) if n)
+        yield from (Figure(place, "amount", Fraction(n), aside=True) for n in (count, sides) if n)
     elif found["end"]:
         if verb := english.KEEPING.search(before):
             yield Figure(place, "kept", Fraction((found["end"].lower() == "high") == bool(verb["keeps"])))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, islice, product
 from typing import NamedTuple
 
+from odds.language import declarations as d
 from odds.language.markdown import Document, Passage
 from verify.prose.figures import Figure
 from verify.prose.in_rules import figures_in_block, is_meant
@@ -24,6 +25,7 @@ class Passages(NamedTuple):
     """The figures of one block and of the prose that it restates."""
 
     block: Passage
+    declared: list[d.Declaration]
     rules: list[Figure]
     prose: list[Figure]
     other_rules: list[Figure]
@@ -31,22 +33,25 @@ class Passages(NamedTuple):
     other_prose: list[Figure]
     """In the other paragraphs and the tables under its heading."""
 
-    @property
-    def declared(self) -> list[str]:
-        """The first two words of each declaration, such as `rule hits`."""
-        return [" ".join(words) for words in re.findall(r"(?m)^(\w+) +(\w+)", self.block.text.lower())]
+    def mismatch(self, rule: Figure, prose: Figure) -> Mismatch:
+        above = [declared.name for declared in self.declared if declared.place.line <= rule.place.line]
+        return Mismatch(rule, prose, above[-1] if above else "")
 
 
 class Mismatch(NamedTuple):
     rule: Figure
     prose: Figure
+    subject: str
+    """The name of the declaration in which the rule's figure stands, if any."""
 
 
-def passages(documents: Iterable[Document]) -> list[Passages]:
-    return [found for document in documents for found in _passages(document)]
+def passages(model: d.Model, file: str | None = None) -> list[Passages]:
+    """Of the whole rulebook, or of one file."""
+    documents = (document for document in model.documents if file in (None, document.file))
+    return [found for document in documents for found in _passages(model, document)]
 
 
-def _passages(document: Document) -> Iterator[Passages]:
+def _passages(model: d.Model, document: Document) -> Iterator[Passages]:
     """A block restates the paragraphs since the block before it; or, if there are none, those after it."""
     sections: dict[int, tuple[list[Passage], list[Passage], list[Passage]]] = {}
     cells = [Passage(row.line, " | ".join(row.cells)) for grid in document.grids for row in grid.rows]
@@ -66,7 +71,10 @@ def _passages(document: Document) -> Iterator[Passages]:
         for at, block in enumerate(blocks):
             own = prose[at] if at in above or 0 in above else prose[at + 1]
             around = slice(max(0, at - 3), at + 4)
-            yield Passages(block, rules[at], own, [*chain(*rules[around])], [*tabled, *chain(*prose[around])])
+            declared = model.declared_in(document.file, block)
+            yield Passages(
+                block, declared, rules[at], own, [*chain(*rules[around])], [*tabled, *chain(*prose[around])]
+            )
 
 
 def _some(figures: Iterator[Figure]) -> list[Figure]:
@@ -74,7 +82,7 @@ def _some(figures: Iterator[Figure]) -> list[Figure]:
 
 
 def mismatches_in(every: list[Passages]) -> Iterator[Mismatch]:
-    declaring = {name.partition(" ")[2]: found for found in every for name in found.declared}
+    declaring = {declared.name: found for found in every for declared in found.declared}
     for found in every:
         names = declaring.keys() & re.findall(r"\w+", found.block.text.lower())
         used = {declaring[name].block: declaring[name].rules for name in names}
@@ -104,7 +112,7 @@ def _mismatches(found: Passages, used: list[Figure]) -> Iterator[Mismatch]:
         if score >= _CLOSE and not taken & {rule, said}:
             taken |= {rule, said}
             if not is_meant(rule.place):
-                yield Mismatch(rule, said)
+                yield found.mismatch(rule, said)
 
 
 def _is_lacking(figure: Figure, opposite: list[Figure], further_off: list[Figure]) -> bool:

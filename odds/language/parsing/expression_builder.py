@@ -12,9 +12,10 @@ from lark import Token, Tree
 
 from odds.errors import Place, RulebookError
 from odds.language import syntax as s
-from odds.language.builtins import BY_DIGITS, DICE_WORD, RESERVED
+from odds.language.builtins import BY_DIGITS, RESERVED
 from odds.language.desugaring import copies
 from odds.language.hints import meant_chain, refuse_thousands
+from odds.language.notation import starts_with_dice
 from odds.language.parsing import modifiers
 from odds.language.parsing.parser import parse
 from odds.language.parsing.snippet import Snippet
@@ -95,7 +96,7 @@ class ExpressionBuilder:
 
     def _usable(self, name: Token) -> Token:
         """A name that expressions will use, and so must be able to tell from a keyword or dice."""
-        if name in RESERVED or DICE_WORD.match(name):
+        if name in RESERVED or starts_with_dice(name):
             what = "a keyword" if name in RESERVED else "dice"
             help = f"choose another, such as `{name}_value`"
             raise RulebookError(f"`{name}` is {what}, so it cannot be a name", self._at(name), help)

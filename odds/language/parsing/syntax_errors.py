@@ -8,8 +8,9 @@ from dataclasses import replace
 from lark import UnexpectedInput, UnexpectedToken
 
 from odds.errors import Place, RulebookError, nearest
-from odds.language.builtins import DECLARATIONS, DICE_WORD, RESERVED
+from odds.language.builtins import DECLARATIONS, RESERVED
 from odds.language.hints import expression_at, loose_dice, meant_dice
+from odds.language.notation import starts_with_dice
 from odds.language.parsing.modifiers import STAGES
 from odds.language.parsing.snippet import QUOTED, Snippet
 
@@ -263,7 +264,7 @@ def _hint(line: str, accepted: set[str]) -> str | None:
         return (
             f"a value for the whole rulebook is `setting {first} = ...`; a rule's lines are indented under it"
         )
-    if assigned and DICE_WORD.match(first) and re.match(r"\w+ *‸", line):
+    if assigned and starts_with_dice(first) and re.match(r"\w+ *‸", line):
         return f"`{first}` is dice, so it cannot be a name"
     if assigned and first in (*RESERVED, *FORMS) and re.match(r"‸|\w+ *‸", line):
         return f"`{first}` is a keyword here, so choose another name"
