@@ -177,8 +177,9 @@ class Steered(Narrator):
                 if not goes_on or step.stalled:
                     break
                 if state not in shortest:
+                    # A depth may be skipped, since a longer way with no choice replaces a shorter one.
                     by_depth += [[]] if step.depth >= len(by_depth) else []
-                    by_depth[step.depth].append(state)
+                    by_depth[min(step.depth, len(by_depth) - 1)].append(state)
                     dry = 0
                 if state not in shortest or (step.chose, step.depth) < (
                     shortest[state].chose,
