@@ -90,7 +90,8 @@ class GoalIsWithinReach(Witnessed[Stuck]):
         return self._replay.examine(point)
 
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
-        return stops_a_question(refuted)
+        """Nothing is waited for in a question that stops, or that the rules always forbid."""
+        return stops_a_question(refuted) or refuted.identity == ("unreachable", self.declared.place, "")
 
     def shows(self, finding: Finding, witness: Point) -> bool:
         """A change that leaves nothing to wait for is no mend."""
