@@ -3,6 +3,7 @@
 import pytest
 from support import book_from
 
+import odds
 import verify
 
 ACTION = """
@@ -194,3 +195,40 @@ def test_a_roll_that_a_condition_leaves_out_has_not_left_a_loop(counts, wanted, 
             face + n""")
     errors = {finding.check for finding in verify.check(book).findings if finding.severity == "error"}
     assert errors == (set() if ends else {"dead-end"})
+
+
+def test_a_wait_in_a_question_that_is_always_forbidden_is_not_undecided():
+    book = book_from("""
+        input luck: chance
+        process series(luck):
+            require 1 > 2
+            state won = no
+            each game: won = happens(luck)
+            until won
+        question length(luck):
+            match = series(luck)
+            show games = wait until match.ended""")
+    assert {finding.check for finding in verify.check(book).findings} == {"unreachable"}
+
+
+def test_traces_go_on_where_a_longer_way_with_no_choice_replaces_a_shorter():
+    book = book_from("""
+        input top: 5..9 = 9
+        process box(top):
+            state tiles = bag(1..top)
+            state stuck = no
+            each throw:
+                total = 2d6 if sum(tiles) <= 6 else d6
+                ways = [way for way in selections(tiles) where sum(way) == total]
+                if count(ways) == 0:
+                    stuck = yes
+                else:
+                    choose way in ways
+                    take way from tiles
+            until stuck or count(tiles) == 0
+        question shut(top):
+            game = box(top)
+            aim for greatest chance(ever count(game.tiles) == 0)
+            show shut = ever count(game.tiles) == 0""")
+    report = verify.check(book, limits=odds.Limits(work=3_000_000, solver=1))
+    assert {finding.check for finding in report.findings} <= {"unknown"}

@@ -6,6 +6,7 @@ import pytest
 from support import book_from
 
 import odds
+import verify
 from odds.core import ir
 from odds.core.lowering import Program
 from odds.core.subjects import subject_of
@@ -43,12 +44,40 @@ def test_a_sound_game_is_proved(file):
         ("inner-loop", "d20 >= 15", "streak < 0", "dead-end"),
         ("gamblers-ruin", "min(bet, a, b)", "min(bet, a)", "out-of-range"),
         ("digging", "lands: 10..40", "lands: 8..40", "out-of-range"),
+        ("bingo", "balls: 25..90", "balls: 23..90", "out-of-range"),
+        ("higher-or-lower", "goal: 1..8", "goal: 1..52", "out-of-range"),
+        ("discards", "bag(1..4)", "bag(1..5)", "out-of-range"),
     ],
 )
 def test_a_broken_game_is_not(game, old, new, check):
     text = (SOUND / f"{game}.md").read_text(encoding="utf-8")
     assert old in text
     assert check in left_open(text.replace(old, new))
+
+
+def test_a_chance_that_divides_by_an_input_hides_no_divisor_of_nought():
+    assert "out-of-range" in left_open("""
+        input kinds: 0..9
+        question fresh(kinds):
+            show found = happens(kinds / kinds)""")
+
+
+@pytest.mark.parametrize(("health", "sound"), [("party[i] > 0", True), ("party[i] > 1", False)])
+def test_a_list_whose_length_is_an_input_is_followed_item_by_item(health, sound):
+    book = book_from(f"""
+        input heroes: 1..4
+        input vigour: 2..900 = 2
+        process siege(heroes, vigour):
+            state party = heroes of vigour
+            each round:
+                struck = min(i for i in 1..heroes where {health})
+                party[struck] -= 1
+            until all(left == 0 for left in party)
+        question falls(heroes, vigour):
+            fight = siege(heroes, vigour)
+            show first = fight.party[1] after 20""")
+    errors = {finding.check for finding in verify.check(book).findings if finding.severity == "error"}
+    assert errors == (set() if sound else {"out-of-range"})
 
 
 def test_a_stronger_invariant_also_holds_of_a_run_that_starts_elsewhere():

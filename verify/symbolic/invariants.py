@@ -347,9 +347,11 @@ def _guesses_from_round(prover: Prover, cycle: Cycle) -> Iterator[Truth]:
 
 
 def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
-    """That a sum or difference of two quantities never falls or never rises, as when each card drawn adds to a score,
-    or cards only move between piles; always, or until the end. And that, until the end, a quantity stays on one
-    side of something that the round compares with.
+    """Guesses that relate two quantities.
+
+    One stays under the other. Their sum or difference never falls or never rises, always or until the end, as when
+    each card drawn adds to a score, or cards only move between piles. Until the end, a quantity stays on one side of
+    something that the round compares with.
     """
     piles = [state for name in cycle.names if isinstance(state := cycle.before[name], v.Runs | v.Summary)]
     decks = [v.tally(pile) or {} for pile in piles if isinstance(pile, v.Runs)]
@@ -359,7 +361,8 @@ def _relations(cycle: Cycle, numbers: list[Expr]) -> Iterator[Truth]:
         *(t.add(*(deck.get(card, 0) for deck in decks)) for card in cards),
     ]
     plain, measures = cycle.numbers(), set(cycle.measures())
-    pairs = islice((pair for pair in combinations(numbers, 2) if pair[0] in measures), _MOST_PAIRS)
+    pairs = list(islice((pair for pair in combinations(numbers, 2) if pair[0] in measures), _MOST_PAIRS))
+    yield from (guess for first, second in pairs for guess in (first <= second, first >= second))
     sums = [first + second * sign for first, second in pairs for sign in (1, -1)]
     for total in (*numbers, *sums, *kept, t.add(*plain.values())):
         for guess in (total <= cycle.initially(total), total >= cycle.initially(total)):

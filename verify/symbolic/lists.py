@@ -30,7 +30,7 @@ from verify.symbolic.values import (
 
 List = Runs | Summary
 _LONGEST_SORT = 24
-_MOST_VALUES = 120
+_MOST_VALUES, _MOST_CARDS = 120, 60
 
 
 def joined(lists: Sequence[List]) -> Symbolic:
@@ -154,15 +154,20 @@ def _no_more_than(size: Number) -> Number:
     return fewer
 
 
-def ranked(items: List) -> Symbolic:
-    """Highest first: by counting each value, or by a sorting network, whichever is smaller."""
+def bag(*parts: List) -> Symbolic:
+    """Counted even while it is short, so that a pile keeps one shape as cards are put on it."""
+    return ranked(as_list(joined(parts)), _MOST_CARDS)
+
+
+def ranked(items: List, counted: int = 0) -> Symbolic:
+    """Highest first: by counting each value, or by a sorting network if that is smaller and they are over `counted`."""
     if isinstance(items, Summary):
         return items
     runs, values = items.runs, [_values(item) for _, item in items.runs]
     sortable = len(runs) <= _LONGEST_SORT and all(
         t.bounds(times)[1] <= 1 and kind_of(item) is Fraction for times, item in runs
     )
-    if all(values) and not (sortable and sum(map(len, values)) > len(runs) ** 2):
+    if all(values) and not (sortable and sum(map(len, values)) > max(counted, len(runs) ** 2)):
         counts: dict[Value, list[Number]] = {}
         for (times, _), cases in zip(runs, values, strict=True):
             for guard, value in cases:

@@ -52,7 +52,7 @@ _OF_LISTS: dict[str, Callable[..., Symbolic]] = {
     **{"without": multisets.without, "unpaired": multisets.unpaired},
     "count": operator.attrgetter("size"),
     "join": lambda *parts: lists.joined(parts),
-    "bag": lambda *parts: lists.ranked(as_list(lists.joined(parts))),
+    "bag": lists.bag,
 }
 
 
