@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from odds.answers.deepening import LeftOpen
 from odds.answers.distribution import Distribution
@@ -29,7 +29,7 @@ _MORE_WORK = 6
 """Bounds have so many times the budget of fractions."""
 _WIDTH = Fraction(1, 10**6)
 _DEPTHS = (1, 4, 16)
-_FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd
+_FORESEEN = ir.Wait | ir.Ever | ir.After | ir.AtEnd | ir.LongRun | ir.Rate
 _STATE_STEPS, _MOVE_STEPS = 28, 4
 """The least that the exact engine spends on each."""
 _FAIR_SAMPLE, _MANY_STATES = 100, 1000
@@ -46,6 +46,10 @@ class Fallback:
         self._exact = exact
         self._bounded: BoundedEngine | None = None
         self._unforeseen: set[Query] = set()
+        self._limits = exact.meter.limits
+        """As they are for a whole result. Part of its work may be given less."""
+        self._is_large = False
+        """Whether some result has been given by its bounds, for any inputs."""
 
     def forget(self) -> None:
         self._bounded, self._unforeseen = None, set()
@@ -55,12 +59,12 @@ class Fallback:
         from odds.frontier.engine import BoundedEngine
 
         if not self._bounded:
-            exact, limits = self._exact, self._exact.meter.limits
+            exact, limits = self._exact, self._limits
             meter = Meter(
                 replace(limits, work=min(_MORE_WORK * limits.work, HIGHEST - 1)), exact.meter.progress
             )
             self._bounded = BoundedEngine(exact.program, exact.readings, meter)
-            self._bounded.exact_engine = exact
+            self._bounded.queries.exact = exact
             self._bounded.consulted, self._bounded.notes = exact.consulted, exact.notes
         return self._bounded
 
@@ -69,7 +73,7 @@ class Fallback:
         exact = self._exact
         if exact.meter.limits.exact or not exact.compiled(("chains", routine), lambda: _has_a_chain(routine)):
             return work(None)
-        before = self._bounded.meter.spent if self._bounded else 0
+        before, self._limits = self._bounded.meter.spent if self._bounded else 0, exact.meter.limits
         try:
             return self._either(routine, work)
         finally:
@@ -83,29 +87,43 @@ class Fallback:
                 raise
             refusal: OverBudget | LeftOpen = error.with_traceback(None)
         except OverBudget as error:
-            if error.is_endless and not any(map(_is_timed, walk_calls(*routine.body))):
+            if error.is_endless and not any(map(_may_do_without_an_end, walk_calls(*routine.body))):
                 raise
             refusal = error.with_traceback(None)
         self._exact.forget_chains()
-        engine = self._engine
-        engine.meter.restart()
+        self._engine.meter.restart()
+        endless = refusal if isinstance(refusal, OverBudget) and refusal.is_endless else None
         for depth in _DEPTHS:
+            engine = self._engine if depth == 1 else self._engine.fresh(depth)
+            engine.queries.endless, engine.queries.unheld = endless, None
             try:
-                return work(engine if depth == 1 else engine.fresh(depth))
+                found, self._is_large = work(engine), True
+                return found
             except Undecided:
-                continue
+                if not (why := engine.queries.unheld) or why is endless:
+                    continue
             except OverBudget as error:
-                if isinstance(refusal, Foreseen) and not refusal.is_sure:
-                    break
-                error.place = error.place or refusal.place or routine.place
-                raise (refusal if isinstance(refusal, OverBudget) and refusal.is_endless else error) from None
+                why = error.with_traceback(None)
+            finally:
+                engine.queries.endless = None
+            if isinstance(refusal, Foreseen) and not refusal.is_sure:
+                break
+            why.place = why.place or refusal.place or routine.place
+            raise endless or why
         if isinstance(refusal, Foreseen):  # a guess, which must not be the last word
             return work(None)
         raise refusal
 
+    @property
+    def _is_quick(self) -> bool:
+        """A screen that has given up on one fraction waits less for the next."""
+        return self._is_large and self._limits.hurried
+
     def _watched(self, work: Callable[[None], Found]) -> Found:
         meter, self._exact.solving = self._exact.meter, None
-        meter.set_alarm(meter.limits.work // (_TRIAL**2 if self._bounded else _TRIAL), self._look_ahead)
+        meter.set_alarm(
+            meter.limits.work // (_TRIAL**2 if self._bounded or self._is_quick else _TRIAL), self._look_ahead
+        )
         try:
             return work(None)
         finally:
@@ -126,11 +144,7 @@ class Fallback:
         """Builds the chain for bounds, which is far quicker, and judges the cost of fractions by its size."""
         from odds.exact.processes import ProcessStepper, Slice, sliced_step
 
-        exact, limits, refusal = (
-            self._exact,
-            self._exact.meter.limits,
-            Foreseen("this is too large for fractions"),
-        )
+        exact, limits, refusal = self._exact, self._limits, Foreseen("this is too large for fractions")
         if query.run.aim and ("played", query.run.aim) not in exact.processes:
             query = query.run.aim
         if self._bounded and ("played", query) in self._bounded.processes:
@@ -138,7 +152,8 @@ class Fallback:
         steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
         met, explored = sum(len(s.frames) for s in steppers), sum(s.explored for s in steppers)
         # With few states met, the work is in the rules themselves; with most explored, the end may be near.
-        if spent < limits.work // (4 if met < _MANY_STATES else 10 if 5 * explored > 4 * met else _TRIAL**2):
+        is_nearly_done = 5 * explored > 4 * met and not self._is_quick
+        if spent < limits.work // (4 if met < _MANY_STATES else 10 if is_nearly_done else _TRIAL**2):
             return None
         for stepper in steppers if query.steps is None else ():
             stepper.explain(refusal)
@@ -151,14 +166,14 @@ class Fallback:
         ):
             return None
         self._engine.meter.restart()
-        chain = self._engine.chain(query, self._engine.wanted(query), patient=False)
+        chain = self._engine.queries.chain(query, self._engine.queries.wanted(query), patient=False)
         states = chain.builder.states
         # What the rules cost the first time that they meet some values is not spent again on every state.
         projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
         refusal.is_sure = (
             states > limits.states or _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves > limits.work
         )
-        is_slow = limits.hurried and max(2 * spent, projected) > limits.work // 5
+        is_slow = limits.hurried and max(2 * spent, projected) > limits.work // (50 if self._is_quick else 5)
         return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None
 
 
@@ -167,6 +182,10 @@ def checked(result: Result | None, bounded: Engine | None) -> Result | None:
     if bounded and result is not None:
         low, high = ends(result.figure or 0)
         is_meanless = isinstance(result, Distribution) and result.numeric and result.figure is None
+        if isinstance(result, Distribution) and cast("BoundedEngine", bounded).queries.unheld:
+            is_meanless = (
+                result.rest > _WIDTH
+            )  # where frames were dropped, its chances are all that can be had
         if (
             is_meanless
             or getattr(result, "unsettled", False)
@@ -180,5 +199,6 @@ def _has_a_chain(routine: ir.Routine) -> bool:
     return any(isinstance(node, ir.Query | ir.Loop | ir.For) for node in walk_calls(*routine.body))
 
 
-def _is_timed(node: ir.Node) -> bool:
-    return isinstance(node, ir.Query) and node.steps is not None
+def _may_do_without_an_end(node: ir.Node) -> bool:
+    """Whether it is a query that may have bounds, though the states never run out."""
+    return isinstance(node, ir.Ever | ir.After)

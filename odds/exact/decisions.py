@@ -52,3 +52,11 @@ class Game(Protocol):
 
     def decisions(self, lost: bool = False) -> Iterator[Decision]:
         """Those that can arise and are not yet lost, nearest the start first; or else those that are lost."""
+
+
+class Solved(Game, Protocol):
+    """One in which nothing is hidden."""
+
+    @property
+    def figure(self) -> Figure | None:
+        """What the aim comes to. None for a mean that has no value."""

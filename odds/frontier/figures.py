@@ -21,13 +21,15 @@ from odds.exact.runtime import Runtime
 from odds.frontier.chain import Chain, means
 from odds.frontier.columns import ROUNDING, Array
 from odds.frontier.iteration import Equations, Interval
-from odds.frontier.pushing import Pusher, Spread, gathered
+from odds.frontier.pushing import Pusher, Spread, gathered, merged_if_many
+from odds.frontier.totals import TotalPusher
 from odds.language.values import Rational, Value, is_rational
 
 BITS = 128
 _LITTLE = 1e-10
 """A chain that may go on for ever is followed until so little is left."""
-_LARGEST_GAIN, _FEW_PARTS = 10**4, 30
+_LEAST = 1e-130
+_LARGEST_GAIN = 10**4
 
 
 class Unpackable(Exception):
@@ -135,17 +137,15 @@ class Arrival:
         """Where it arrives. Without a reward, that has every target, however unlikely."""
         chain, targets = self.chain, np.flatnonzero(self.targets)
         parts = [] if chain.reward else [Spread(targets, np.zeros((len(targets), 1)))]
-        for stopped, going in _steps(chain, self.targets | ~self.hopeful):
-            parts = [gathered([*parts, stopped])] if len(parts) > _FEW_PARTS else [*parts, stopped]
-            if _weighed(chain, going).chances.sum() < _LITTLE * float(self.chance):
-                break
-        arrived = gathered(parts)
+        little = _LITTLE * float(self.chance) * _likeliest(chain)
+        pusher = pusher_of(chain, self.targets | ~self.hopeful)
+        arrived = gathered([*parts, pusher.absorbed(_opening(chain), max(little, _LEAST))])
         return _weighed(chain, arrived.where(self.targets[arrived.states]))
 
 
 def final_means(chain: Chain, states: Array, sign: int = 1) -> Interval:
     """The subject at the marked states, and 0 elsewhere."""
-    codes, values = chain.seen(chain.frames(np.flatnonzero(states)))
+    codes, values = chain.steps.seen(chain.frames(np.flatnonzero(states)))
     used = np.bincount(codes, minlength=len(values))
     finals = Interval(np.zeros(len(states)), np.zeros(len(states)))
     for side, amounts in zip(
@@ -158,16 +158,16 @@ def final_means(chain: Chain, states: Array, sign: int = 1) -> Interval:
 def after(chain: Chain, steps: int) -> Pmf[Value]:
     """The subject after so many steps. That of `ever` stays as soon as it holds."""
     look = chain.query.look
-    pusher = _pusher(chain, ~chain.alive | (chain.goals if isinstance(look, ir.Ever) else False))
+    pusher = pusher_of(chain, ~chain.alive | (chain.goals if isinstance(look, ir.Ever) else False))
     span, excess, parts = None, 0.0, list[Spread]()
-    if chain.reward and isinstance(look.subject, ir.Var):
+    if isinstance(pusher, TotalPusher) and isinstance(look.subject, ir.Var):
         if not (gains := pusher.gains_of_a_step()):
             raise Unpackable
         firsts = _amounts(chain)[chain.first_gains]
         span = int(firsts.min()) + steps * gains[0], int(firsts.max()) + steps * gains[1]
         excess = 0 if chain.given else pusher.forget_far_states(steps, chain.unexplored)
     for stopped, going in islice(pusher.steps(_opening(chain)), steps + 1):
-        parts = [gathered([*parts, stopped])] if len(parts) > _FEW_PARTS else [*parts, stopped]
+        parts = [*merged_if_many(parts), stopped]
         if not len(going.states):
             break
     found = gathered([*parts, going])
@@ -194,14 +194,14 @@ def totals(
 def observed(chain: Chain, found: Spread) -> Pmf[Value]:
     """Of the subject. Where totals have been dropped, it cannot be a number, since its range is not known."""
     if not chain.reward:
-        return listing(chain.runtime, *chain.seen(chain.frames(found.states)), found.chances[:, 0])
+        return listing(chain.runtime, *chain.steps.seen(chain.frames(found.states)), found.chances[:, 0])
     rows, columns = np.nonzero(found.chances)
     frames, amounts = (
         chain.frames(found.states[rows]),
         range(found.least, found.least + found.chances.shape[1]),
     )
     frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(amounts)[columns]
-    codes, values = chain.seen(frames)
+    codes, values = chain.steps.seen(frames)
     if any(map(is_rational, values)):
         raise Unpackable
     return listing(chain.runtime, codes, values, found.chances[rows, columns], has_all=False)
@@ -221,8 +221,9 @@ def listing(
         cast("list[Rational]", found),
     )
     if not all(map(is_rational, found)):
-        runtime.undecided |= not has_all or len(weights) < len(found)
-    elif len(weights) < len(found):  # those too unlikely to list are still in its range
+        is_whole = weights.keys() == {False, True} or (has_all and len(weights) == len(found))
+        runtime.undecided |= not is_whole
+    elif has_all and len(weights) < len(found):  # those too unlikely to list are still in its range
         weights[Tail(min(numbers), max(numbers))] = 2**BITS - sum(weights.values())
     return Pmf(weights, 2**BITS)
 
@@ -233,8 +234,10 @@ def _amounts(chain: Chain) -> Array:
     return np.array(chain.amounts, np.int32)
 
 
-def _pusher(chain: Chain, stopped: Array) -> Pusher:
-    return Pusher(chain.graph, chain.between, stopped, _amounts(chain) if chain.reward else None)
+def pusher_of(chain: Chain, stopped: Array) -> Pusher:
+    if chain.reward:
+        return TotalPusher(chain.graph, chain.between, stopped, _amounts(chain))
+    return Pusher(chain.graph, chain.between, stopped)
 
 
 def _opening(chain: Chain) -> Spread:
@@ -246,27 +249,27 @@ def _opening(chain: Chain) -> Spread:
 
 
 def _steps(chain: Chain, stopped: Array) -> Iterator[tuple[Spread, Spread]]:
-    return _pusher(chain, stopped).steps(_opening(chain))
+    return pusher_of(chain, stopped).steps(_opening(chain))
+
+
+def _likeliest(chain: Chain) -> float:
+    if (chance := float(ends(chain.likelihood)[1])) < 1e-80:
+        raise OverBudget("the condition is too unlikely for digits to be proved")
+    return chance
 
 
 def _weighed(chain: Chain, found: Spread) -> Spread:
     """The least chances, given the condition."""
     if not chain.likelihoods:
         return found
-    share = (1 - 4 * ROUNDING) / float(ends(chain.likelihood)[1])
-    if share > (
-        1e4 if chain.reward else 1e200
-    ):  # what was dropped as unlikely may not be, given the condition
-        raise (
-            Unpackable
-            if chain.reward
-            else OverBudget("the condition is too unlikely for digits to be proved")
-        )
+    share = (1 - 4 * ROUNDING) / _likeliest(chain)
+    if chain.reward and share > 1e4:  # what was dropped as unlikely may not be, given the condition
+        raise Unpackable
     return found._replace(chances=found.chances * (chain.likelihoods.low[found.states, None] * share))
 
 
 def _summed(chances: Array, before: float) -> float:
     """Rounded down, past anything that underflow has added."""
     return max(
-        0.0, (before + float(chances.sum()) * (1 - (len(chances) + 2) * ROUNDING)) * (1 - ROUNDING) - 1e-90
+        0.0, (before + float(chances.sum()) * (1 - (len(chances) + 2) * ROUNDING)) * (1 - ROUNDING) - 1e-50
     )

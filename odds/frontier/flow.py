@@ -6,7 +6,7 @@ several operations is a table too, and is filled by a flow of its own.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import fsum
 
@@ -236,20 +236,24 @@ class Flow:
     def columns(self, number: int) -> tuple[str, ...]:
         return *sorted(self.sites[number].live), ORIGIN, CHANCE
 
-    def through(self, frames: Frames) -> Frames:
-        """To the end of a block that has no choice or loop. Like outcomes are merged, in order of origin."""
+    def through(self, frames: Frames, thinned: Callable[[Frames], Frames] = dict) -> Frames:
+        """To the end of a block that has no choice. Like outcomes are merged, in order of origin.
+
+        A loop that rolls ends only if the merged frames are `thinned` to none.
+        """
         pending, has_rolled = {self.entry: [frames]}, False
-        while True:
+        while pending:
             site = self.sites[number := max(pending)]
             frames = concatenated(pending.pop(number), self.columns(number))
             rolls = bool(site.table and site.table.rolls)
             if has_rolled and (rolls or number == END):
-                frames = _merged(frames, site)
+                frames = thinned(_merged(frames, site))
             if number == END:
                 return selected(frames, np.argsort(frames[ORIGIN], kind="stable"))
             has_rolled |= rolls
-            for onward, part in self.step(number, frames):
+            for onward, part in self.step(number, frames) if len(frames[ORIGIN]) else ():
                 pending.setdefault(onward, []).append(part)
+        return {name: np.zeros(0, np.intp) for name in self.columns(END)}
 
 
 def _steers(op: ir.Op) -> bool:

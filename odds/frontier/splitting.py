@@ -41,6 +41,18 @@ def split(op: ir.Op, varying: Varying) -> ir.Block:
                     replace(hands, deck=deck, sizes=(size,)) for deck, size in zip(decks, sizes, strict=False)
                 )
                 return *(ir.Reveal((draw,), (), bound(draw), place) for draw in each), *op.body
+        case ir.Reveal(lists=lists):
+
+            def sized(part: ir.Dice | ir.Items | ir.Term) -> ir.Dice | ir.Items | ir.Term:
+                if isinstance(part, ir.Dice):
+                    return replace(part, operands=hoisted(part.operands, always=True))
+                return part
+
+            pools = (
+                replace(lot, parts=tuple(map(sized, lot.parts))) if isinstance(lot, ir.Pool) else lot
+                for lot in lists
+            )
+            simpler = replace(op, lists=tuple(pools))
         case ir.Draw(source=ir.Dice() as dice):
             simpler = replace(op, source=replace(dice, operands=hoisted(dice.operands, always=True)))
         case ir.Draw(source=ir.Call() as call):

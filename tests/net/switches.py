@@ -27,7 +27,9 @@ _FOR_BOUNDS = {
     "odds.frontier.columns._SMALL_TABLE": 4,
     "odds.frontier.columns._SPARSEST": 1,
     "odds.frontier.flow._LONG_SUM": 2,
-    "odds.frontier.pushing._AT_ONCE": 2,
+    "odds.frontier.pushing._AT_ONCE": 12,
+    "odds.frontier.pushing._SPARSEST": 2,
+    "odds.frontier.totals._AT_ONCE": 2,
     "odds.frontier.tables._MOST_ENTRIES": 6,
 }
 

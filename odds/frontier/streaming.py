@@ -1,0 +1,58 @@
+"""Pushes frames through the steps of a process and stores no moves, for a chain that is endless or would not fit.
+
+The least likely frames are dropped as it goes, and so widen the bounds. Nothing is known of where those would have
+led, so this gives chances and never a mean.
+"""
+
+from __future__ import annotations
+
+from itertools import count
+
+import numpy as np
+
+from odds.dice.pmf import Pmf, lost
+from odds.dice.unbounded import Tail
+from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Frames, selected
+from odds.frontier.figures import listing
+from odds.frontier.steps import Steps
+from odds.language.values import Value, is_rational
+
+_DROPPED = 1e-11
+"""The most chance that is dropped before one roll."""
+_LITTLE = 1e-9
+_PATIENCE, _STUCK = 512, 0.9
+"""After so many steps it is given up, unless what goes on shrinks to this share whenever the steps double."""
+
+
+def streamed(steps: Steps) -> Pmf[Value] | None:
+    """The subject of `ever` or `after`, where there is no condition. None if too much goes on and on."""
+    flow, frames, limits = steps.flow, steps.first, steps.scope.meter.limits
+    found, values, going = list[tuple[Array, Array]](), list[Value](), list[float]()
+
+    def thinned(merged: Frames) -> Frames:
+        chances = merged[CHANCE] * (1 - (flow.roundings + 2) * ROUNDING)
+        sizes = np.maximum(np.frexp(chances)[1] + 200, 0)
+        least = np.searchsorted(np.cumsum(np.bincount(sizes, chances)), _DROPPED)
+        kept = np.flatnonzero((sizes >= least) & (chances > 0))
+        limits.enforce("outcomes", len(kept), "this has")
+        return selected(merged | {CHANCE: chances}, kept)
+
+    for step in count():
+        stops = steps.stops(frames) | (step == steps.horizon)
+        if stops.any():
+            codes, values = steps.seen(selected(frames, np.flatnonzero(stops)))
+            sums = np.bincount(codes, frames[CHANCE][stops]) * (1 - (len(codes) + 2) * ROUNDING)
+            found.append((np.flatnonzero(sums), sums[sums > 0]))
+        frames = selected(frames, np.flatnonzero(~stops))
+        going.append(float(frames[CHANCE].sum()))
+        if going[-1] < _LITTLE:
+            break
+        if steps.horizon is None and step >= _PATIENCE:
+            if going[-1] > _STUCK * going[step // 2] or step > limits.horizon:
+                return None
+        frames = flow.through(frames | {ORIGIN: np.zeros_like(frames[ORIGIN])}, thinned)
+    codes, chances = map(np.concatenate, zip(*found, strict=True))
+    pmf = listing(steps.runtime, codes, values, chances, has_all=False)
+    if all(map(is_rational, pmf.weights)):
+        return Pmf({**pmf.weights, Tail(None): lost(pmf)}, pmf.total)
+    return pmf
