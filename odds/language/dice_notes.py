@@ -114,6 +114,11 @@ def _on_keeps(text: str, keeps: Sequence[str]) -> Iterator[str]:
 
 def _on_set(place: Place) -> Iterator[str]:
     text = place.text.lower()
+    if re.fullmatch(r"\{[^,]*\}", text) and (test := _TEST.match(_after(place))):
+        yield (
+            f"Here `{text}{test[0]}` compares the total, as in rpg-dice-roller. In Roll20 each die is tested, with"
+            " what is added to it; for that, count the dice that pass, as in `3d20cs>=16`."
+        )
     if not (found := re.fullmatch(r"([{(].*,.*[})]) *((?:[a-z]+\d* *)*)", text)):
         return
     keeps = [keep for keep in re.findall(r"[a-z]+\d*", found[2]) if STAGES.get(parts_of(keep)[0]) == "keep"]

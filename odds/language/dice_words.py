@@ -75,10 +75,15 @@ def _said(node: s.Expr) -> str:
             return listed([_part(item) for item in node.operands])
         case s.Operation(name="highest" | "lowest", operands=(number, items)):
             return _BETWEEN[node.name].format(_part(number), _lead(items, node.name))
-        case s.Operation(
-            name="sum", operands=(s.Each(binders=(target, rolls), item=s.Conditional() as score),)
-        ) if target.name.startswith("Target") and isinstance(score.test, s.Operation):
-            return f"how many of {_said(rolls.source)} are {_TESTS[score.test.name]} {_said(target.source)}"
+        case s.Operation(name="sum", operands=(s.Each(binders=(*targets, rolls), item=score),)) if (
+            targets and targets[0].name.startswith("Target")
+        ):
+            tests = []
+            while isinstance(score, s.Conditional) and isinstance(score.test, s.Operation):
+                tests.append(f"{_TESTS[score.test.name]} {_said(targets.pop().source)}")
+                score = score.otherwise
+            failures = f", less one for each that is {' or '.join(tests[:-1])}" if tests[1:] else ""
+            return f"how many of {_said(rolls.source)} are {tests[-1]}{failures}"
         case s.Operation() if node.name in _BETWEEN:
             first, *others = node.operands
             return _BETWEEN[node.name].format(_lead(first, node.name), *map(_part, others))

@@ -10,6 +10,7 @@ from itertools import pairwise
 from odds.errors import Place, RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.dialects import in_this_notation
 from odds.language.types import NUMBER, TRUTH, Kind
 
 _FOREIGN = {
@@ -21,6 +22,9 @@ _FOREIGN = {
     **dict.fromkeys(("average", "avg"), "write `mean`"),
     **dict.fromkeys(("probability", "prob", "p"), "write `chance`"),
     **dict.fromkeys(("random", "rand"), "roll dice such as d6, or write happens(1/3)"),
+    **dict.fromkeys(
+        ("sqrt", "log", "exp"), "results are exact, so there are no roots or logarithms; compare squares"
+    ),
     "range": "a range is written 1..5",
     "return": "a value on a line of its own is the result, so leave out `return`",
     "break": "end a loop with `until`, or by giving a value",
@@ -34,15 +38,19 @@ _AS_VARIABLE = re.compile(
 _COUNTING = re.compile(r"\b(?:count|success(?:es)?|hits?)\b|\bsum\(.*[<>]|\d[st]\d")
 # What books and other rollers say of dice. The first that fits gives the advice.
 _DICE_HABITS = {
-    r"\b(dis|(dis)?adv(antage)?)\b": "write `2d{sides}kh` for advantage, or `2d{sides}kl` for disadvantage",
-    r"[<>]=?\d+f[<>=]*\d": "write `{dice}cs>=5df=1` for successes that failures cancel",
-    r"![!p]*[<>]=?\d+[a-z<>]|[<>]=?\d+!": "write `{dice}x>=5` to explode on a test, and `cs>=5` to count successes",
+    r"(?<![a-z])(dis|(dis)?adv(antage)?)\b": "write `2d{sides}kh` for advantage, or `2d{sides}kl` for disadvantage",
+    r"![!p]*[<>]=?\d+[a-z<>]|[<>]=?\d+[!f]": (
+        "write `{dice}x>=5` to explode on a test, `cs>=5` to count successes, and `df=1` to let failures cancel them"
+    ),
     r"\bexplod(e|es|ing)\b|\de$": "write `{dice}!` for dice that explode on their highest face",
     r"\bre-?roll(s|ing)?\b": "write `{dice}ro1` to reroll 1s once, or `{dice}rr1` to reroll them until clear",
     r"\b(vs|versus|against|dc)\b": "write a comparison, such as `{dice} + 5 >= 15`",
     r"^\d+ *\(.*\)": "give only the dice in the brackets, without the printed average",
     r"^roll[ (]+\d*d": "dice roll by themselves, so write just `{dice}`",
-    r"\d(cf|cs$)": "a mark for criticals changes no total, so write just `{dice}`",
+    r"\d(cf|cs$)": "as a mark for criticals it changes no total, so write `{dice}`; to count dice, write `{dice}cs<=2`",
+    r"\duo?\b": "only a bare `u` on a few dice is read; for more, draw from a `deck` in a rulebook",
+    r"\dm[ia][hl]\d": "a floor or cap holds for every die, as in `{dice}min2`",
+    r"/\*(?!.*\*/)": "end the comment with */",
     r"\)[kdp][hl]\d": "put each modifier straight after the dice, as in `{dice}kh5kl2`",
     r"<>": "for any number but one, write `!=`, as in `{dice}x!=4`",
 }
@@ -58,6 +66,8 @@ def meant_dice(text: str) -> str | None:
     text = text[:200].lower().strip()
     if not (found := loose_dice(text)):
         return None
+    if rewritten := in_this_notation(text):
+        return f"write `{rewritten.text}`"
     if "pool(" not in text and (keeping := _KEEPING.search(_AS_VARIABLE.sub("", text))):
         verb = "drop" if keeping[1] in ("drop", "discard") else "keep"
         end = "lowest" if keeping[3] in ("low", "worst") else "highest"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from odds.errors import RulebookError
 from odds.language import declarations as d
 from odds.language import syntax as s
+from odds.language.dialects import in_this_notation
 from odds.language.dice_notes import notes_on
 from odds.language.hints import meant_dice
 from odds.language.loader import build_roll
@@ -24,7 +25,7 @@ _MOST_NOTES = 20
 _BRACKETED = re.compile(r"(?<=[\w%!})\]]) ?(\[ *[^\W\d][^\[\]]*\])")
 _WORD = r"[^\W\d_]+(?:['’-][^\W\d_]{2,}|['’]s)*"
 _BARE = re.compile(rf"(?:[\d%!}})\]]|\d[a-zA-Z]{{1,2}}) +({_WORD}(?:,? +{_WORD})*[.!]?)(?= *(?:[-+−–]|$))")
-_ASIDE = re.compile(rf"(?<=[\d%!}})\]]) +(\({_WORD}(?:,? +{_WORD})*\))")
+_ASIDE = re.compile(rf"(?<=[\d%!}})\]]) +((?:\(|\*\*){_WORD}(?:,? +{_WORD})*(?:\)|\*\*))")
 _INLINE = re.compile(r"\[\[([^\[\],]*)\]\]")
 _EXPLODING = re.compile(r"(d\d+xo?)(\d+(?:k|d[hlf]|cs|r[or]|m[ia]))", re.IGNORECASE)
 """No modifier can follow a product, so this `x10` is Foundry's."""
@@ -56,20 +57,24 @@ def read_pasted(text: str, limits: Limits) -> Pasted:
     code, mark, comment = (text, "", "") if '"' in text.partition("#")[0] else text.partition("#")
     aside = [mark + comment] if comment.strip() else []
     try:
-        built = build_roll(text, limits)
-    except RulebookError:
+        built, rewritten = build_roll(text, limits), None
+    except RulebookError as error:
         code, labels = _without_labels(code) if len(code) < _LONGEST else (code, [])
+        rewritten, aside = in_this_notation(code.lower()) if '"' not in code else None, labels + aside
         try:
-            if not labels:
+            if not (labels or rewritten):
                 raise
-            built, aside = build_roll(code, limits), labels + aside
+            built = build_roll(rewritten.text if rewritten else code, limits)
         except RulebookError as last:
+            if rewritten:  # the place is in text that nobody typed
+                raise RulebookError(last.message, error.place, last.help) from None
             last.help = meant_dice(text) or last.help
             raise
     notes = (
         [f"Set aside, as no part of the roll: {listed([f'`{label}`' for label in aside])}."] if aside else []
     )
-    notes += (note for _, note in islice(notes_on(built[1], is_pasted=True), _MOST_NOTES))
+    notes += rewritten.notes if rewritten else ()
+    notes += (note for _, note in islice(notes_on(built[1], is_pasted=not rewritten), _MOST_NOTES))
     return Pasted(*built, tuple(dict.fromkeys(notes)))
 
 
@@ -91,7 +96,9 @@ def _without_labels(text: str) -> tuple[str, list[str]]:
         if label[0] != "[":
             changes = bool(_CHANGING.search(label)) or label.lower().startswith("and ")
         else:  # `[d2]` picks from a list, and `4d6[drop lowest]` is surely meant to drop
-            changes = bool(re.search(rf"\bd\d{'' if modified else f'|{_MODIFYING}'}", label, re.IGNORECASE))
+            changes = bool(
+                re.search(rf"\w\(|\bd\d{'' if modified else f'|{_MODIFYING}'}", label, re.IGNORECASE)
+            )
         if changes:
             return found[0]
         aside.append(label)

@@ -311,3 +311,42 @@ def test_a_first_guess_in_a_rulebook_leads_to_the_form(guess, form):
     with pytest.raises(odds.RulebookError) as caught:
         book_from(guess).ask("q")
     assert form in (caught.value.help or caught.value.message)
+
+
+@pytest.mark.parametrize(
+    ("text", "worth"),
+    [
+        ("3d4>=3f1", lambda dice, extra: sum(die >= 3 for die in dice) - dice.count(1)),
+        ("3d4>3f<3", lambda dice, extra: dice.count(4) - sum(die < 3 for die in dice)),
+        ("3D4<>2 + 1", lambda dice, extra: 4 - dice.count(2)),
+        ("3d4u", lambda dice, extra: sum(dice) if len(set(dice)) == 3 else None),
+        ("3d4p1p>3", lambda dice, extra: sum(die for die in dice if die in (2, 3))),
+        ("(1d4, 1d4, 1d4)p<3", lambda dice, extra: sum(die for die in dice if die > 2)),
+        ("/r 2 * 3d4ra1 [fire]", lambda dice, extra: 2 * (sum(dice) + (extra if 1 in dice else 0))),
+        ("3d4ral1", lambda dice, extra: sum(dice) + extra),
+        ("2 * 3d4rol1", lambda dice, extra: 2 * (sum(dice) - min(dice) + extra)),
+        ("3d4roh1", lambda dice, extra: sum(dice) - max(dice) + extra),
+        ("1d4ro", lambda dice, extra: extra if dice[0] == 1 else dice[0]),
+    ],
+)
+def test_a_modifier_of_another_roller_means_what_it_does_there(text, worth):
+    ways = Counter(worth(dice, extra) for *dice, extra in product(range(1, 5), repeat=4))
+    ways.pop(None, None)
+    rolled = odds.roll(text)
+    assert dict(rolled.items()) == {total: Fraction(count, ways.total()) for total, count in ways.items()}
+    assert any("is read as in" in note for note in rolled.notes)
+
+
+def test_a_test_on_one_roll_in_braces_has_a_note():
+    assert "In Roll20 each die" in odds.roll("{3d20+5}>21").notes[0]
+
+
+def test_bold_words_are_a_label_unless_they_change_the_roll():
+    assert odds.roll("1d4 **fire**").mean == Fraction(5, 2)
+    with pytest.raises(odds.RulebookError):
+        odds.roll("4d6 **drop lowest**")
+
+
+def test_a_strict_sign_of_another_roller_names_both_meanings():
+    (note,) = odds.roll("4d6>4f<2").notes
+    assert "`4d6cs>4df<2`" in note and "In Roll20" in note and "`4d6cs>=4df<=2`" in note
