@@ -11,7 +11,7 @@ from odds.errors import RulebookError, suggest
 from odds.language import declarations as d
 from odds.language import syntax as s
 from odds.language.desugaring import copies, temporary
-from odds.language.parsing.block_builder import BlockBuilder
+from odds.language.parsing.declaration_builder import DeclarationBuilder
 from odds.language.values import name_key
 
 _LONGEST_ORDER = 40
@@ -20,7 +20,7 @@ _TIMES = {"again": 1, "once": 1, "twice": 2}
 _CHART_PARTS = ("rows", "columns", "cells")
 
 
-class ComponentBuilder(BlockBuilder):
+class ComponentBuilder(DeclarationBuilder):
     def _count(self, token: Token, what: str) -> int:
         if not (token.isdigit() and len(token) < 4 and int(token)):
             raise RulebookError(
