@@ -24,7 +24,7 @@ from odds.language.syntax import Show as Show
 from odds.language.values import Rational, Record, Value, in_words, plural, singular
 
 if TYPE_CHECKING:
-    from odds.language.markdown import Document, Passage
+    from odds.language.markdown import Document
 
 
 class Domain(Node):
@@ -376,10 +376,6 @@ class Example(Declaration):
     lines: tuple[Worked, ...]
 
 
-def _line_of(declared: Declaration) -> int:
-    return declared.place.line
-
-
 @dataclass(eq=False, repr=False)
 class Model:
     """A checked rulebook. It is not changed once loaded."""
@@ -425,25 +421,6 @@ class Model:
     def routines(self) -> list[Routine]:
         kinds = (self.rules, self.terms, self.processes, self.questions, self.claims, self.statements)
         return [routine for declared in kinds for routine in declared.values()]
-
-    def declared_in(self, file: str, block: Passage) -> list[Declaration]:
-        """What a block declares, in the order written."""
-        every = self._by_file.get(file, [])
-        start, stop = (bisect_right(every, line, key=_line_of) for line in (block.line - 1, block.last_line))
-        return every[start:stop]
-
-    @cached_property
-    def _by_file(self) -> dict[str, list[Declaration]]:
-        kinds = (self.inputs, self.per_row, self.work_outs, self.settings, self.outcomes, self.missing)
-        every = [
-            *(declared for kind in (*kinds, self.tables, self.examples) for declared in kind.values()),
-            *self.routines,
-        ]
-        files: dict[str, list[Declaration]] = {}
-        for declared in sorted(every, key=_line_of):
-            if declared.name.isidentifier():  # or else the language made it
-                files.setdefault(declared.place.file, []).append(declared)
-        return files
 
     def filled(self, template: str, values: Mapping[str, object]) -> str:
         """Text with each `{name}` filled in. After a 1, a word that names something counted is made singular."""

@@ -216,7 +216,7 @@ class TableReader:
         is_text, is_number = kind == "text", kind in ("range", "number", "chance")
         if column.many:
             lists = [
-                [part.strip() for part in re.split("[,;]", cell) if part.strip()] * (cell in filled)
+                [part.strip() for part in re.split("[,;]", cell) if part.strip()] if cell in filled else []
                 for cell in cells
             ]
             numbers = not is_text and all(_number(item) is not None for items in lists for item in items)

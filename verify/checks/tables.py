@@ -28,11 +28,6 @@ from verify.markdown_lint.dice import roll_for_keys
 _NAMED = 6
 
 
-def check(context: Context) -> Iterator[Finding | Proof]:
-    for table in context.model.tables.values():
-        yield from check_one(context, table)
-
-
 def check_one(context: Context, table: d.Table) -> Iterator[Finding | Proof]:
     try:
         findings = [*_overlaps(context, table), *_coverage(context, table), *_ranges(context, table)]

@@ -14,7 +14,7 @@ from odds.language.notation import plain_terms, roll_pattern, tidy
 from odds.language.rows import plain_cell
 from odds.limits import Limits
 from verify.findings import Finding, Proof, Remark
-from verify.markdown_lint.context import Text, book, subject
+from verify.markdown_lint.context import Text, book, place_of, skipped, subject
 from verify.markdown_lint.dice import average, roll_ends, rolling
 from verify.markdown_lint.languages import DAMAGE, HEALTH, HIT, LEVEL, with_d
 
@@ -82,14 +82,14 @@ def check_averages(
         mean, name = average(printed.dice, limits), subject(document, printed.place.line)
         if isinstance(mean, str):
             if printed.certain:
-                yield Remark(place=printed.place, message=f"{name}: {mean}", subject=name)
+                yield skipped(document, printed.place, mean)
         elif _agrees(printed, mean):
             sound.setdefault(name, []).append(printed)
         elif printed.health and _is_full_first_die(printed, mean):
             reason = (
                 f"`{printed.number} ({printed.dice})` seems to count a die at its highest, not its average"
             )
-            yield Remark(place=printed.place, message=f"{name}: {reason}", subject=name)
+            yield skipped(document, printed.place, reason)
         elif printed.certain or _is_near_miss(printed, mean):
             wrong.setdefault(name, []).append((printed, mean))
     for name, mismatches in wrong.items():
@@ -97,7 +97,7 @@ def check_averages(
         unsaid = [printed for printed, _ in mismatches if not printed.is_named]
         if len(unsaid) > max(2, sum(not printed.is_named for printed in sound.get(name, ()))):
             reason = f"the numbers after dice, as in `{unsaid[0].place.text}`, are mostly not their averages"
-            yield Remark(place=unsaid[0].place, message=f"{name}: {reason}", subject=name)
+            yield skipped(document, unsaid[0].place, reason)
             mismatches = [(printed, mean) for printed, mean in mismatches if printed.is_named]
         yield from (_mismatch(document, name, printed, mean) for printed, mean in mismatches)
     for name, averages in sound.items():
@@ -202,10 +202,7 @@ def _in_columns(document: Document) -> Iterator[_Printed]:
                 dice = [n for n, cell in enumerate(cells) if roll_pattern().fullmatch(cell)]
                 dice = [index - 1] if index - 1 in dice else dice
                 if len(dice) == 1 and index < len(cells) and re.fullmatch(_NUMBER, cells[index]):
-                    source = document.lines[row.line_of(index) - 1]
-                    alone = re.search(rf"(?<![\w.+-]){re.escape(cells[index])}[*_` ]*(?=[|<]|$)", source)
-                    column = alone.start() + 1 if alone else 1
-                    place = Place(document.file, row.line_of(index), column, len(cells[index]), source)
+                    place = place_of(document, row.line_of(index), cells[index])
                     yield _Printed(cells[index], tidy(cells[dice[0]]), place, True, False, rounds_down=False)
 
 

@@ -172,8 +172,8 @@ def _figures(text: str, scale: int | None) -> Iterator[Printed]:
             digits = found["bottom"].replace(",", "")
             if (bottom := Fraction(digits)) >= 1:
                 rounds = found["top"] == "1" and (found["bar"] not in "/⁄" or "." in digits)
-                unit = Fraction(1, 10 ** len(digits.partition(".")[2])) * rounds
-                yield Printed(found[0], int(found["top"]) / bottom, unit, "in" * rounds, int(bottom))
+                unit = Fraction(1, 10 ** len(digits.partition(".")[2])) if rounds else Fraction(0)
+                yield Printed(found[0], int(found["top"]) / bottom, unit, "in" if rounds else "", int(bottom))
         yield from (_decimal(found, 100) for found in _PERCENT.finditer(text))
 
 

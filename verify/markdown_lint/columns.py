@@ -246,12 +246,10 @@ def _stacked(
 
 def _is_label(row: Row, next_key: str = "") -> bool:
     """A row with words in one cell only: a subheading, a footnote, or a line that touches the table."""
-    is_over_first = bool(
-        next_key and _FIRST.match(next_key) and read_key(next_key)
-    )  # as `500 credits` may be
-    return sum(bool(cell.strip()) for cell in row.cells) == 1 and (
-        is_over_first or not _UNFINISHED.match(row.key)
-    )
+    if sum(bool(cell.strip()) for cell in row.cells) != 1:
+        return False
+    is_over_first = _FIRST.match(next_key) and read_key(next_key)  # as `500 credits` may be
+    return bool(is_over_first) or not _UNFINISHED.match(row.key)
 
 
 def _read(key: str, column: Column) -> tuple[Stretch, ...] | None:

@@ -10,9 +10,11 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
+from odds.errors import Place
 from odds.language.markdown import Document, Passage
 from odds.language.notation import roll_pattern
 from odds.language.rows import plain_cell
+from verify.findings import Remark
 from verify.markdown_lint.dice import Heading, read_heading
 from verify.markdown_lint.languages import TO_ROLL, in_notation, with_d
 
@@ -57,6 +59,23 @@ def subject(document: Document, line: int) -> str:
     heading = document.heading_above(line)
     title = plain_cell(heading.text[:_LONGEST_SUBJECT]).partition(" {")[0] if heading else ""
     return title or PurePath(document.file).stem
+
+
+def skipped(document: Document, place: Place, reason: str) -> Remark:
+    name = subject(document, place.line)
+    return Remark(place=place, message=f"{name}: {reason}", subject=name)
+
+
+def place_of(document: Document, line: int, text: str) -> Place:
+    """Where a key or a figure stands by itself, even if the same digits come earlier in the line."""
+    source, own = document.lines[line - 1], f"({re.escape(text)})"
+    for pattern in (
+        rf"(?:^|[|>])[ \t*_`]{{0,60}}{own}[ \t*_`]{{0,60}}(?:[|<]|$)",
+        rf"(?<![\w/-]){own}(?![\w/-])",
+    ):
+        if found := re.search(pattern, source, re.IGNORECASE):
+            return Place(document.file, line, found.start(1) + 1, len(text), source)
+    return document.place(line)
 
 
 def prose_near(document: Document, line: int, before: int, after: int = 0) -> str:

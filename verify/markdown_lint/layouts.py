@@ -64,7 +64,7 @@ def bare_columns(
     columns: dict[int, Column] = {}
     for index, title in enumerate(titles):
         cells = [row.cells[index] for row in rows if index < len(row.cells)]
-        is_banded = any(len(cell) < 24 and _BAND.search(cell) for cell in cells)
+        is_banded = any(map(_is_band, cells))
         is_fold = index > 0 and index - 1 not in columns and 0 in columns and title == titles[0]
         keys = (
             [key for row in rows if (key := key_at(row, index))] if is_banded or is_fold or not index else []
@@ -149,6 +149,10 @@ def digit_grid(document: Document, top: GridRow, titles: list[str], rows: Sequen
     return column if len(column.rows) * 2 > len(rows) * len(units) else None
 
 
+def _is_band(cell: str) -> bool:
+    return len(cell) < 24 and bool(_BAND.search(cell))
+
+
 def _digits(key: str) -> range:
     low, high = (read_key(key) or [(0, 0)])[0]
     return range(low, high + 1) if low and high and 0 < low <= high < 10 else range(0)
@@ -156,9 +160,7 @@ def _digits(key: str) -> range:
 
 def rows_of_ranges(document: Document, top: GridRow, rows: Sequence[GridRow]) -> list[Column]:
     """A table whose cells are keys, so that each row is a roll of its own, read along to the column's title."""
-    banded = [
-        n for row in rows for n, cell in enumerate(row.cells) if n and len(cell) < 24 and _BAND.search(cell)
-    ]
+    banded = [n for row in rows for n, cell in enumerate(row.cells) if n and _is_band(cell)]
     if len(set(banded)) < 2:
         return []
     named, percentile = cue_at(document, top.line).dice, Heading("d100")

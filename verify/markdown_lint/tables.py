@@ -15,7 +15,7 @@ from odds.limits import Limits
 from verify.findings import Finding, Particulars, Proof, Remark, Struck
 from verify.markdown_lint.chances import Checked, check_chances
 from verify.markdown_lint.columns import find_columns
-from verify.markdown_lint.context import Text, book, subject
+from verify.markdown_lint.context import Text, book, place_of, skipped, subject
 from verify.markdown_lint.dice import Heading, roll_for_keys, rolling
 from verify.markdown_lint.fitting import Fit, fit_column
 from verify.markdown_lint.keys import Column, Row
@@ -31,7 +31,7 @@ def check_tables(
             continue
         name, place = subject(document, column.line), document.place(column.line, column.title)
         if isinstance(fits, str):
-            yield Remark(place=place, message=f"{name}: {fits}", subject=name)
+            yield skipped(document, place, fits)
         if not isinstance(fits, list):
             yield from _chances(document, column, None, limits)
             continue
@@ -61,8 +61,8 @@ def _chances(
         place = document.place(column.line, title)
         if figures is None:
             if fit:
-                message = f"{name}: the column `{title}` does not seem to hold the chances of {heading.dice}"
-                yield Remark(place=place, message=message, subject=name)
+                reason = f"the column `{title}` does not seem to hold the chances of {heading.dice}"
+                yield skipped(document, place, reason)
         elif wrong := [figure for figure in figures if not figure.right]:
             yield from (
                 _wrong_chance(document, name, heading, figure, dice == heading.dice) for figure in wrong
@@ -82,17 +82,13 @@ def _wrong_chance(
     document: Document, name: str, heading: Heading, figure: Checked, is_rollable: bool
 ) -> Finding:
     printed, right = figure.printed.text, figure.printed.written(figure.chance)
-    source = document.lines[figure.line - 1]
-    found = re.search(rf"(?<![\d.,/-]){re.escape(printed)}(?![\d.,/-])", source, re.IGNORECASE)
     rolls = f"{figure.row.key}{figure.sense}"
     exact = "" if right == str(figure.chance) or figure.chance.denominator > 10**6 else f" ({figure.chance})"
     return Finding(
         check="example-mismatch",
         subject=name,
         book=book(document),
-        place=Place(document.file, figure.line, found.start() + 1, len(printed), source)
-        if found
-        else document.place(figure.line),
+        place=place_of(document, figure.line, printed),
         message=f"{printed} should be {right}, the chance of {rolls} on {heading.dice}{exact}",
         detail=f"{heading.identity} {rolls} {printed}",
         witness={"printed": printed, "chance": right, "roll": rolls, "dice": heading.dice},
@@ -244,12 +240,7 @@ class _Table:
         return f"{count:,} of the {len(faces):,} results of {self._dice}"
 
     def _place(self, row: Row) -> Place:
-        """The key itself, even where the same digits stand earlier in the line."""
-        source, key = self.document.lines[row.line - 1], re.escape(row.key)
-        found = re.search(rf"(?:^|[|>])[ \t*_`]{{0,60}}({key})[ \t*_`]{{0,60}}(?:[|<]|$)", source)
-        if not (found := found or re.search(rf"(?<![\w-])({key})(?![\w-])", source)):
-            return self.document.place(row.line)
-        return Place(self.document.file, row.line, found.start(1) + 1, len(row.key), source)
+        return place_of(self.document, row.line, row.key)
 
 
 def _said(low: int, high: int) -> str:

@@ -20,12 +20,9 @@ class Drift(NamedTuple):
 
 
 def drifts(old: d.Model, new: d.Model) -> Iterator[Drift]:
-    earlier = {
-        (type(declared), declared.name): found for found in passages(old) for declared in found.declared
-    }
+    earlier = {name: found for found in passages(old) for name in found.declared}
     for now in passages(new):
-        names = ((type(declared), declared.name) for declared in now.declared)
-        if not (then := next((earlier[name] for name in names if name in earlier), None)):
+        if not (then := next((earlier[name] for name in now.declared if name in earlier), None)):
             continue
         for was, rule, said in _left_behind(then.rules, now.rules, then.prose, now.prose):
             if not rule.aside and not is_meant(rule.place):

@@ -10,6 +10,7 @@ from itertools import chain, islice, product
 from typing import NamedTuple
 
 from odds.language import declarations as d
+from odds.language.changes import Key, declared
 from odds.language.markdown import Document, Passage
 from verify.prose.figures import Figure
 from verify.prose.in_rules import figures_in_block, is_meant
@@ -25,7 +26,8 @@ class Passages(NamedTuple):
     """The figures of one block and of the prose that it restates."""
 
     block: Passage
-    declared: list[d.Declaration]
+    declared: dict[Key, int]
+    """What the block declares, each with its line."""
     rules: list[Figure]
     prose: list[Figure]
     other_rules: list[Figure]
@@ -34,7 +36,7 @@ class Passages(NamedTuple):
     """In the other paragraphs and the tables under its heading."""
 
     def mismatch(self, rule: Figure, prose: Figure) -> Mismatch:
-        above = [declared.name for declared in self.declared if declared.place.line <= rule.place.line]
+        above = [name for (_, name), line in self.declared.items() if line <= rule.place.line]
         return Mismatch(rule, prose, above[-1] if above else "")
 
 
@@ -47,11 +49,17 @@ class Mismatch(NamedTuple):
 
 def passages(model: d.Model, file: str | None = None) -> list[Passages]:
     """Of the whole rulebook, or of one file."""
+    lines: dict[str, list[tuple[int, Key]]] = {}
+    for key, declaration in declared(model).items():
+        if key[1].isidentifier():  # or else it is part of another, or the language made it
+            lines.setdefault(declaration.place.file, []).append((declaration.place.line, key))
     documents = (document for document in model.documents if file in (None, document.file))
-    return [found for document in documents for found in _passages(model, document)]
+    return [
+        found for document in documents for found in _passages(document, sorted(lines.get(document.file, ())))
+    ]
 
 
-def _passages(model: d.Model, document: Document) -> Iterator[Passages]:
+def _passages(document: Document, lines: list[tuple[int, Key]]) -> Iterator[Passages]:
     """A block restates the paragraphs since the block before it; or, if there are none, those after it."""
     sections: dict[int, tuple[list[Passage], list[Passage], list[Passage]]] = {}
     cells = [Passage(row.line, " | ".join(row.cells)) for grid in document.grids for row in grid.rows]
@@ -71,9 +79,10 @@ def _passages(model: d.Model, document: Document) -> Iterator[Passages]:
         for at, block in enumerate(blocks):
             own = prose[at] if at in above or 0 in above else prose[at + 1]
             around = slice(max(0, at - 3), at + 4)
-            declared = model.declared_in(document.file, block)
+            within = lines[bisect_left(lines, (block.line,)) : bisect_left(lines, (block.last_line + 1,))]
+            names = {key: line for line, key in within}
             yield Passages(
-                block, declared, rules[at], own, [*chain(*rules[around])], [*tabled, *chain(*prose[around])]
+                block, names, rules[at], own, [*chain(*rules[around])], [*tabled, *chain(*prose[around])]
             )
 
 
@@ -82,7 +91,7 @@ def _some(figures: Iterator[Figure]) -> list[Figure]:
 
 
 def mismatches_in(every: list[Passages]) -> Iterator[Mismatch]:
-    declaring = {declared.name: found for found in every for declared in found.declared}
+    declaring = {name: found for found in every for _, name in found.declared}
     for found in every:
         names = declaring.keys() & re.findall(r"\w+", found.block.text.lower())
         used = {declaring[name].block: declaring[name].rules for name in names}

@@ -140,7 +140,7 @@ class _Linker(ComponentResolver):
             with self.diagnostics.noting():
                 namespace[name] = link(declared)
                 continue
-            self.diagnostics.excuse([name] * isinstance(declared, d.Input | d.PerRow))
+            self.diagnostics.excuse([name] if isinstance(declared, d.Input | d.PerRow) else [])
             failed.append(partial(namespace.pop, name))
         return failed
 
@@ -163,7 +163,7 @@ class _Linker(ComponentResolver):
                 )
         if domain is None:
             kind = "truth" if isinstance(default, bool) else "text" if isinstance(default, str) else "number"
-            domain = d.Domain(node.place, kind, options=(False, True) * (kind == "truth"))
+            domain = d.Domain(node.place, kind, options=(False, True) if kind == "truth" else ())
         if node.kind == "input" and not (domain.values or domain.kind == "chance"):
             help = "write a range of whole numbers such as 1..20, outcomes such as `a | b`, yes/no, or chance"
             raise RulebookError("an input needs a range with both ends", domain.place, help)
