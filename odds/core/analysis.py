@@ -233,6 +233,16 @@ def with_blocks(op: ir.Op, live: Names, change: Callable[[ir.Block, Names], ir.B
     return op
 
 
+def with_results(block: ir.Block, change: Callable[[ir.Term], ir.Term]) -> ir.Block:
+    """The block with the value of each `Return` changed."""
+    return tuple(
+        replace(op, value=change(op.value))
+        if isinstance(op, ir.Return)
+        else with_blocks(op, NONE, lambda inner, _: with_results(inner, change))
+        for op in block
+    )
+
+
 def only_earned(block: ir.Block) -> Names:
     """The variables that the block adds to, and reads only on its way out."""
     earned, touched = set[str](), set[str]()

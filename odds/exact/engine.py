@@ -20,7 +20,7 @@ from odds.core.analysis import (
     operations,
     walk,
     walk_calls,
-    with_blocks,
+    with_results,
 )
 from odds.core.decks import drawn_decks, is_only_drawn
 from odds.core.expressions import listing
@@ -51,20 +51,13 @@ def _looks(routine: ir.Routine) -> bool:
     return any(isinstance(node, ir.Query) for node in walk_calls(*routine.body))
 
 
-def _giving(block: ir.Block, change: Callable[[ir.Term], ir.Term]) -> ir.Block:
-    return tuple(
-        replace(op, value=change(op.value))
-        if isinstance(op, ir.Return)
-        else with_blocks(op, NONE, lambda inner, _: _giving(inner, change))
-        for op in block
-    )
-
-
 def _tested(routine: ir.Routine) -> Names:
     """The parameters that bear on its conditions."""
     if not any(isinstance(op, ir.Observe) for op in operations(routine.body)):
         return NONE
-    return live_before(sliced(_giving(routine.body, lambda _: ir.Const(None)), NONE, refusals=False), NONE)
+    return live_before(
+        sliced(with_results(routine.body, lambda _: ir.Const(None)), NONE, refusals=False), NONE
+    )
 
 
 def _deck_of(routine: ir.Routine) -> str | None:
@@ -168,7 +161,7 @@ class Engine(Runtime):
 
         def leaving() -> ir.Routine:
             body = (*routine.body, ir.Return(ir.Const(None), routine.place))
-            body = _giving(body, lambda value: listing(routine.place, value, ir.Var(deck)))
+            body = with_results(body, lambda value: listing(routine.place, value, ir.Var(deck)))
             return ir.Routine(routine.parameters, body, True, routine.place)
 
         def with_rest(arguments: Frame, steps: int) -> Pmf[Value]:
@@ -232,7 +225,7 @@ class Engine(Runtime):
 
     def roller_holding(self, routine: ir.Routine, arguments: Frame, held: Value) -> Pmf[Value]:
         def holding() -> ir.Routine:
-            body = _giving(routine.body, lambda value: listing(routine.place, ir.Var(_HELD), value))
+            body = with_results(routine.body, lambda value: listing(routine.place, ir.Var(_HELD), value))
             return ir.Routine((_HELD, *routine.parameters), body, True, routine.place)
 
         tested = self.compiled(("tested", routine), lambda: _tested(routine))

@@ -1,6 +1,8 @@
 """Pool rules as they first come to mind are answered by a fold: exactly, and with little work for many dice."""
 
 from fractions import Fraction
+from itertools import product
+from math import factorial, prod
 from pathlib import Path
 
 import pytest
@@ -78,6 +80,27 @@ def test_rules_that_only_look_like_a_fold_are_still_right(lines, monkeypatch):
         listed = asked(TWO_POOLS + lines, 3).to_json()
     monkeypatch.setattr(revealing, "FEW_WAYS", 0)
     assert asked(TWO_POOLS + lines, 3).to_json() == listed
+
+
+def test_each_way_out_of_a_rule_is_dealt_apart():
+    """Dealt together, they would hold the sum of the faces for every size of set."""
+    book = book_from(
+        """rule rank(dice):
+    for size in sorted(2..6):
+        faces = [face for face in 1..8 where count(die for die in dice where die == face) >= size]
+        if count(faces) > 0: give 100 * size + sum(faces)
+    sum(dice)
+question ask: show it = rank(pool(20d8))""",
+        odds.Limits(work=300_000),
+    )
+    # The ways in which no face shows four times, by how many faces show never, once, twice and three times.
+    ways = sum(
+        factorial(8) // prod(map(factorial, faces)) * factorial(20) // (6 ** faces[3] * 2 ** faces[2])
+        for faces in product(range(9), repeat=4)
+        if sum(faces) == 8 and faces[1] + 2 * faces[2] + 3 * faces[3] == 20
+    )
+    found = book.ask("ask", exact=True)["it"]
+    assert sum(chance for rank, chance in found.items() if rank < 400) == Fraction(ways, 8**20)
 
 
 def test_a_pile_that_runs_out_is_a_fault(monkeypatch):

@@ -4,13 +4,13 @@ from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
-from math import inf, perm
+from math import perm
 
 import pytest
 from support import book_from
 
 import odds
-from odds.exact.pools import dealing, revealing
+from odds.exact.pools import dealing, racing, revealing
 from odds.exact.pools.dataflow import Untraceable
 
 
@@ -26,7 +26,17 @@ def streak(dice):
     return best
 
 
+def tiebreak(a, b):
+    x, y, at = next(((x, y, at) for at, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), (0, 0, 0))
+    return sum(die > y for die in a[at:]) if x > y else x - y
+
+
 RULES = {
+    "tiebreak(a, b)": tiebreak,
+    "needed(a)": lambda a, b: next((n for n in range(1, 5) if sum(a[:n]) >= 9), -sum(a)),
+    "sum(a) if b[1] == 3 else max(sets(a)) if a[2] <= b[2] else a[4]": lambda a, b: (
+        sum(a) if b[0] == 3 else max(Counter(a).values()) if a[1] <= b[1] else a[3]
+    ),
     "a[1] - a[2]": lambda a, b: a[0] - a[1],
     "a[4] + b[3] * a[1]": lambda a, b: a[3] + b[2] * a[0],
     "sum(a[i] for i in 2..3)": lambda a, b: a[1] + a[2],
@@ -128,6 +138,21 @@ rule first_pair(dice):
         if count(other for other in dice where other == die) > 1: give die
     0
 
+rule tiebreak(ours, theirs):
+    for i in 1..3:
+        if ours[i] > theirs[i]: give count(j for j in i..4 where ours[j] > theirs[i])
+        if ours[i] != theirs[i]: give ours[i] - theirs[i]
+    0
+
+rule needed(dice):
+    total = 0
+    used = 0
+    for die in dice:
+        total += die
+        used += 1
+        if total >= 9: give used
+    -total
+
 rule graded(dice):
     cases:
         max(dice) < 3: 0
@@ -165,24 +190,25 @@ def never_listed(monkeypatch):
 def every_order(never_listed, monkeypatch):
     """Any order of dealing may win the race, so all must agree."""
 
-    def race(runtime, waiting, most):
-        deals = list(waiting)
-        with monkeypatch.context() as patch:
-            patch.setattr(dealing, "summed", lambda *_: None)
-            deals += list(every_deal(*given)) if len(deals) == 1 else []
-        found = []
-        for deal in deals:
-            with suppress(Untraceable):
-                found.append(one_race(runtime, iter([deal]), inf))
-        assert all(deal.going == found[0].going for deal in found)
-        return found[0]
+    class Race(racing.Race):
+        def run(self, most):
+            deals = list(self._waiting)
+            with monkeypatch.context() as patch:
+                patch.setattr(dealing, "summed", lambda *_: None)
+                deals += list(every_deal(*given)) if len(deals) == 1 else []
+            found = []
+            for deal in deals:
+                with suppress(Untraceable):
+                    found.append(racing.Race(self._meter, iter([deal])).run())
+            assert all(deal.found.weights == found[0].found.weights for deal in found)
+            return found[0]
 
     def deals(*arguments):
         given[:] = arguments
         return every_deal(*arguments)
 
-    one_race, every_deal, given = dealing._race, dealing._deals, []
-    monkeypatch.setattr(dealing, "_race", race)
+    every_deal, given = dealing._deals, []
+    monkeypatch.setattr(dealing, "Race", Race)
     monkeypatch.setattr(dealing, "_deals", deals)
 
 

@@ -65,8 +65,16 @@ class Applier(Multisets):
 
     def assume(self, truth: Sym) -> None:
         """Drops the falls of the dice in which it fails."""
-        parts = truth.operands if isinstance(truth, Node) and truth.op == "and" else [truth]
-        self.effects += [self.node("assume", (part,), None, OTHER) for part in parts if part is not True]
+        self.effects += self.assumptions(truth)
+
+    def assumptions(self, truth: Sym) -> list[Node]:
+        """A node for each part of the truth, so that a fall is dropped as soon as one of them fails."""
+        match truth:
+            case Node(op="and", operands=parts):
+                return [node for part in parts for node in self.assumptions(part)]
+            case Node(op="not", operands=(Node(op="or", operands=parts),)):
+                return [node for part in parts for node in self.assumptions(self.negated(part))]
+        return [] if truth is True else [self.node("assume", (truth,), None, OTHER)]
 
     @contextmanager
     def where(self, count: Sym) -> Iterator[None]:

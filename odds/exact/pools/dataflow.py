@@ -5,7 +5,7 @@ Sums, and folds such as `and` and `max`, are flattened, so that their operands c
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
@@ -66,7 +66,7 @@ class Dataflow:
         """Each after its operands."""
         self._known: dict[object, Node] = {}
         self._present: dict[Node, Sym] = {}
-        self.as_number: dict[Node, Sym] = {}
+        self.as_number: dict[Node, Callable[[], Sym]] = {}
         """For some truths, a sum that is 1 where they hold and 0 elsewhere."""
 
     def node(self, op: str, operands: tuple[Sym, ...], detail: object, kind: int) -> Node:
@@ -88,7 +88,9 @@ class Dataflow:
     # Numbers
 
     def linear(self, value: Sym) -> Linear:
-        value = self.as_number.get(value, value) if isinstance(value, Node) else value
+        if type(value) is Node and value in self.as_number:
+            number = self.as_number.pop(value)()  # the sum may have the truth itself as a term
+            self.as_number[value], value = lambda: number, number
         if not isinstance(value, Node):
             if not isinstance(value, int | Fraction):
                 raise Untraceable

@@ -1,8 +1,4 @@
-"""Deals a pool a face at a time, as Liu's "Icepool" (2022) does, but through a fold found in ordinary rules.
-
-The order of dealing decides how much must be remembered on the way. It is not guessed: where the first order proves
-costly, the others race it, and whichever promises to finish soonest takes the next step.
-"""
+"""Deals a pool a face at a time, as Liu's "Icepool" (2022) does, but through a fold found in ordinary rules."""
 
 from __future__ import annotations
 
@@ -13,31 +9,32 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice, product, zip_longest
 from math import comb, inf, prod
-from operator import le, sub
+from operator import sub
 from typing import NamedTuple, cast
 
 from odds.core import ir
 from odds.core.analysis import rolls
 from odds.core.operators import sort_key
 from odds.dice.pmf import Pmf, gather
-from odds.dice.transfer import BITS_A_STEP, Packed, width_for
-from odds.dice.unbounded import Tail, Undecided, seal, unseal
+from odds.dice.unbounded import Tail, seal, unseal
 from odds.exact.pools.dataflow import COUNT, TRUTH, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.draws import Cards, Dice, Group, Lot, later_weights, shown, taken
 from odds.exact.pools.excess import without_excess
 from odds.exact.pools.multisets import Bag, Depth
+from odds.exact.pools.racing import Cases, Deal, Race
 from odds.exact.pools.rolling import Counts, Rolls, Unsettled
-from odds.exact.pools.scheduling import Move, Order, Schedule, State, Step, Weight, reachable
+from odds.exact.pools.scheduling import Move, Order, Schedule, State, Step, reachable
 from odds.exact.pools.summing import summed
 from odds.exact.pools.tracing import Env, Trace
-from odds.exact.runtime import FAILURES, Runtime
+from odds.exact.runtime import Runtime
 from odds.language.values import Value
 
-_CHEAP = 150
-"""Steps of work before one more order is tried, for each node of those that have been."""
-_SETTING_UP = 500
-_MOST_GROWTH = 6
+_MOST_PATHS = 200
+_PATH_STEPS = 3000
+"""The least that it costs to deal for one path."""
 _FEW_PLACES = 2
+Places = list[tuple[Group, list[Node], bool]]
+"""Each group of dice, an input for each of its places, and whether they stand as rolled."""
 
 
 def dealt(
@@ -54,92 +51,23 @@ def dealt(
     if not (all(group.faces for group in groups) and all(deck.faces for deck in decks)):
         raise Untraceable
     last = runtime.meter.spent + most
-    best = _race(runtime, _deals(runtime, op, lots, env, cases), most)
-    if not best.finds_cases:
-        found = Pmf(cast("dict[Value, int]", best.going), best.total)
-        is_open = any(Tail in map(type, outputs) for outputs in best.going)
-        return found.map(lambda outputs: seal(tuple(map(unseal, cast(State, outputs))))) if is_open else found
-    return gather(
-        dealt(runtime, op, lots, env, last - runtime.meter.spent, cases + case) for case in best.going
-    )
-
-
-def _race(runtime: Runtime, waiting: Iterator[_Deal], most: float) -> _Deal:
-    racing, tried, started = list[_Deal](), 0, runtime.meter.spent
-    while not (best := min(racing, key=_Deal.outlook, default=None)) or not best.is_done:
-        work = runtime.meter.spent - started + (best.work if best else 0)
-        if work > most:
-            raise Untraceable
-        if (not best or work > _CHEAP * tried) and (rival := next(waiting, None)):
-            tried += 20 + rival.schedule.size + 4 * len(rival.schedule.held)
-            if not any(deal.outdoes(rival) for deal in racing):
-                racing.append(rival)
-        elif not best:
-            raise Untraceable
-        else:
-            try:
-                best.step()
-            except (Undecided, *FAILURES):
-                if not best.schedule.order.guessed:
-                    raise
-                racing.remove(best)  # it may have come of a wrong guess
-    return best
-
-
-class _Deal:
-    """A deal under way in one order. With `finds_cases` it gives the values of an `Unsettled` node, not the outputs."""
-
-    def __init__(self, runtime: Runtime, schedule: Schedule, total: int, finds_cases: bool = False) -> None:
-        self.total, self.finds_cases = total, finds_cases
-        self._meter, self.schedule, self._bits = runtime.meter, schedule, total.bit_length()
-        self._steps, self._time = schedule.order.steps, 0
-        self._width = width_for(total)
-        self.going: dict[State, Weight] = {schedule.order.start: 1}
-        self._weigh()
-
-    @property
-    def is_done(self) -> bool:
-        return self._time > self.schedule.last
-
-    def outlook(self) -> float:
-        """The work still to do, if the states grow with the values that they hold."""
-        return self._outlook
-
-    def outdoes(self, other: _Deal) -> bool:
-        """Whether it never holds more than the other does."""
-        ours, theirs = self.schedule.bits, other.schedule.bits
-        return len(ours) == len(theirs) and all(map(le, ours, theirs))
-
-    def _weigh(self) -> None:
-        sample = list(islice(self.going.items(), 0, None, len(self.going) // 11 + 1))
-        each, work = self.schedule.cost(self._time) + self._bits // 1000, 0
-        for state, weight in sample:
-            bits = cast(Packed, weight)[1].bit_length() if self._time > self.schedule.carries_from else 0
-            if self._time < len(self._steps):
-                step = self._steps[self._time]
-                work += len(step.deal(state[step.lot])) * (each + bool(bits) + bits // BITS_A_STEP)
-            else:
-                work += (2 + each) * (1 + (bits and bits // self._width))
-        work = work * len(self.going) // max(1, len(sample))
-        now, *later = self.schedule.bits[self._time :]
-        self.work = _SETTING_UP + work
-        self._outlook = self.work + sum(
-            _SETTING_UP + work * 2 ** min(_MOST_GROWTH, bits - now) for bits in later
+    best = Race(runtime.meter, _deals(runtime, op, lots, env, cases)).run(most)
+    found = best.found
+    if best.finds_cases:
+        more = cast("dict[State, int]", found.weights)
+        return gather(
+            dealt(runtime, op, lots, env, last - runtime.meter.spent, cases + case) for case in more
         )
-
-    def step(self) -> None:
-        self._meter.spend(self.work)
-        self.going = self.schedule.compiled(self._time)(self.going, self._width, self._meter.spend)
-        self._meter.limits.enforce("outcomes", len(self.going), "this has")
-        self._time += 1
-        if not self.is_done:
-            self._weigh()
+    is_open = any(Tail in map(type, cast(State, outputs)) for outputs in found.weights)
+    return found.map(lambda outputs: seal(tuple(map(unseal, cast(State, outputs))))) if is_open else found
 
 
-def _deals(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: State) -> Iterator[_Deal]:
+def _deals(
+    runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: State
+) -> Iterator[Deal | Cases]:
     for by_place in (False,) if rolls(*op.body) else (False, True):
         trace, finds_cases = Rolls(runtime, prod(lot.total for lot in lots), cases), False
-        places: list[tuple[Group, list[Node], bool]] = []
+        places: Places = []
         with suppress(Untraceable):
             lists = [_by_place(trace, lot, places) if by_place else trace.bags(lot) for lot in lots]
             try:
@@ -152,16 +80,45 @@ def _deals(runtime: Runtime, op: ir.Reveal, lots: list[Lot], env: Env, cases: St
             if trace.at_least or any(node.op == "excess" for node in trace.nodes):
                 outputs = without_excess(trace, reachable(trace.nodes, [*outputs, *trace.effects]), outputs)
             trace.flatten()
-            for schedule in _schedules(trace, places, outputs):
-                yield _Deal(runtime, schedule, trace.total_weight, finds_cases)
+            deals = _orders(trace, places, outputs, trace.effects, finds_cases)
+            yield from islice(deals, 1)
+            if not (by_place or finds_cases or any(effect.op == "assume" for effect in trace.effects)):
+                yield from _by_paths(trace, outputs)
+            yield from deals
             if len(trace.places) <= _FEW_PLACES:
                 return
 
 
-def _schedules(
-    trace: Rolls, places: list[tuple[Group, list[Node], bool]], outputs: list[Sym]
-) -> Iterator[Schedule]:
-    runtime, counts, nodes = trace.runtime, trace.counts, reachable(trace.nodes, [*outputs, *trace.effects])
+def _by_paths(trace: Rolls, outputs: list[Sym]) -> Iterator[Cases]:
+    paths = list(islice(_paths(trace, outputs, True), _MOST_PATHS + 1))
+    if 1 < len(paths) <= _MOST_PATHS:
+        orders = (
+            _orders(trace, [], values, [*trace.effects, *trace.assumptions(truth)]) for truth, values in paths
+        )
+        yield Cases(
+            [Race(trace.runtime.meter, deals) for deals in orders], _PATH_STEPS + 5 * len(trace.nodes)
+        )
+
+
+def _paths(trace: Rolls, outputs: list[Sym], truth: Sym) -> Iterator[tuple[Sym, list[Sym]]]:
+    merged = next((node for node in outputs if isinstance(node, Node) and node in trace.alternatives), None)
+    if merged is None:
+        yield truth, outputs
+        return
+    for test, value in trace.alternatives[merged]:
+        if (both := trace.both(truth, test)) is not False:
+            yield from _paths(trace, [value if node is merged else node for node in outputs], both)
+
+
+def _orders(
+    trace: Rolls, places: Places, outputs: list[Sym], effects: list[Node], finds_cases: bool = False
+) -> Iterator[Deal]:
+    for schedule in _schedules(trace, places, outputs, reachable(trace.nodes, [*outputs, *effects])):
+        yield Deal(trace.runtime.meter, schedule, trace.total_weight, finds_cases)
+
+
+def _schedules(trace: Rolls, places: Places, outputs: list[Sym], nodes: list[Node]) -> Iterator[Schedule]:
+    runtime, counts = trace.runtime, trace.counts
     dice = [*(lot.faces for lot in counts), *(group.faces for group, _, _ in places)]
     carry = all(type(weight) is int for faces in dice for _, weight in faces)
     if counts and carry and not any(lot.is_deck for lot in counts):
@@ -202,7 +159,7 @@ def _awaited(order: Order, nodes: list[Node]) -> Node | None:
 
 def _guessing(runtime: Runtime, order: Order, nodes: list[Node], late: Node) -> Order:
     """Cutset conditioning. The values to try are found by dealing for that node alone."""
-    deal = _Deal(runtime, Schedule(order, reachable(nodes, [late]), [late], carry=False), 1)
+    deal = Deal(runtime.meter, Schedule(order, reachable(nodes, [late]), [late], carry=False), 1)
     while not deal.is_done:
         deal.step()
     values = [(value, None, 1) for value in deal.going]
@@ -347,7 +304,7 @@ def _face_steps(at: int, lot: Counts, classes: list[_Class], falling: bool | Non
 # A place at a time, for rules that compare neighbours, or read a list in the order in which it was rolled
 
 
-def _by_place(trace: Trace, lot: Lot, places: list[tuple[Group, list[Node], bool]]) -> dict[str, Bag]:
+def _by_place(trace: Trace, lot: Lot, places: Places) -> dict[str, Bag]:
     if isinstance(lot, Cards) or lot.or_more or not (lot.ordered or len(lot.parts) == 1):
         raise Untraceable
     entries: list[tuple[Sym, Sym]] = []
@@ -362,7 +319,7 @@ def _by_place(trace: Trace, lot: Lot, places: list[tuple[Group, list[Node], bool
     return {lot.name: trace.bag(entries, "given" if lot.ordered else "sorted")}
 
 
-def _place_orders(places: list[tuple[Group, list[Node], bool]], wanted: set[Node]) -> Iterator[Order]:
+def _place_orders(places: Places, wanted: set[Node]) -> Iterator[Order]:
     lots = []
     for at, (group, inputs, ordered) in enumerate(places):
         read = max((place for place, node in enumerate(inputs, 1) if node in wanted or ordered), default=1)

@@ -6,9 +6,9 @@ from contextlib import suppress
 from operator import getitem
 
 from odds.core import ir
-from odds.core.analysis import definitions, leaves, live_before, operations, rolls, uses
+from odds.core.analysis import definitions, leaves, live_before, operations, rolls, uses, with_results
 from odds.core.expressions import branch, listing
-from odds.exact.pools.dataflow import NUMBER, Sym, Untraceable, kind_of
+from odds.exact.pools.dataflow import NUMBER, TRUTH, Sym, Untraceable, kind_of
 from odds.exact.pools.multisets import Bag, is_truth
 from odds.exact.pools.positions import by_faces
 from odds.exact.pools.rounds import Rounds
@@ -78,7 +78,7 @@ class Loops(Trace):
                     env |= Rounds(self, op.body, env | {op.name: item}, changed).after(times)
                     continue
             reads_pools = Bag in (type(env.get(name)) for name in uses(*op.body))
-            if (reads_pools or leaves(op)) and bag.is_ranked and type(bag.size) is int:
+            if reads_pools and bag.is_ranked and type(bag.size) is int:
                 env |= before
                 places = [(self.at(bag, place), 1) for place in range(1, bag.size + 1)]
                 return self._through(op, self.bag(places, "given"), changed, env)
@@ -106,15 +106,22 @@ class Loops(Trace):
                 raise Untraceable
 
     def _as_written(self, op: ir.For, items: Sym, changed: list[str], env: Env) -> None:
-        if leaves(op):
-            raise Untraceable
+        """A call of the loop itself, which gives the changed variables, and whether it returned and with what."""
         names = tuple(sorted(live_before(op.body, frozenset(changed)).union(changed) - {op.name}))
-        loop = ir.For(op.name, ir.Var("#items"), op.body, op.place)
-        body = loop, ir.Return(listing(op.place, *map(ir.Var, changed)), op.place)
-        routine = self.runtime.compiled(
-            (op, names), lambda: ir.Routine(("#items", *names), body, False, op.place)
-        )
+        routine = self.runtime.compiled((op, names), lambda: _as_routine(op, names, changed))
         after = self.effect(self.runtime.function(routine), [items, *(env[name] for name in names)])
-        for index, name in enumerate(changed):
+        for index, name in enumerate(changed, 2):
             kind = kind_of(env[name])
             env[name] = self.effect(getitem, [after, index], kind and max(kind, NUMBER))
+        if leaves(op):
+            returned, result = self.effect(getitem, [after, 0], TRUTH), self.effect(getitem, [after, 1])
+            self._give(result, when=returned)
+
+
+def _as_routine(op: ir.For, names: tuple[str, ...], changed: list[str]) -> ir.Routine:
+    def returning(result: ir.Term) -> ir.Term:
+        return listing(op.place, ir.Const(True), result, *(ir.Const(0) for _ in changed))
+
+    loop = ir.For(op.name, ir.Var("#items"), with_results(op.body, returning), op.place)
+    ended = listing(op.place, ir.Const(False), ir.Const(0), *map(ir.Var, changed))
+    return ir.Routine(("#items", *names), (loop, ir.Return(ended, op.place)), False, op.place)

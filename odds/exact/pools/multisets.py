@@ -339,13 +339,28 @@ class Multisets(Dataflow):
             else:
                 holds = beyond(sign in (">", "<="))
             return holds if sign in ("==", ">", ">=") else self.negated(holds)
-        if all(ranked):
-            faces = dict.fromkeys(item for item, _ in self.ranks[cast(Node, a)][0])
-            ways = self.total(self.both(self.compared("==", a, f), self.compared(sign, f, b)) for f in faces)
-            if isinstance(holds := self.present(ways), Node):
-                self.as_number[holds] = ways
-            return holds
-        return self.compare(sign, a, b)
+        if not all(ranked):
+            return self.compare(sign, a, b)
+        higher = self._is_above(a, b) if sign not in ("<", ">=") else False
+        lower = self._is_above(b, a) if sign not in (">", "<=") else False
+        differs = self.either(higher, lower)
+        holds = differs if sign in (">", "<", "!=") else self.negated(differs)
+        if isinstance(holds, Node):
+            self.as_number[holds] = partial(self._by_value, sign, a, b)
+        return holds
+
+    def _faces(self, ranked: Sym) -> dict[Sym, None]:
+        return dict.fromkeys(item for item, _ in self.ranks[cast(Node, ranked)][0])
+
+    def _is_above(self, a: Sym, b: Sym) -> Sym:
+        """Each part is settled by the running counts at one face, so that it needs no memory."""
+        faces = self._faces(a)
+        return self.either(*(self.both(self.compared(">=", a, f), self.compared("<", b, f)) for f in faces))
+
+    def _by_value(self, sign: str, a: Sym, b: Sym) -> Sym:
+        """1 where the comparison holds, as a term for each face, so that many can be added up as they come."""
+        faces = self._faces(a)
+        return self.total(self.both(self.compared("==", a, f), self.compared(sign, f, b)) for f in faces)
 
     def _beyond(self, entries: list[tuple[Rational, Sym]], place: Sym, face: Rational, strictly: bool) -> Sym:
         counts = [times for item, times in entries if item > face or (item == face and not strictly)]

@@ -20,6 +20,8 @@ from odds.exact.runtime import Runtime
 from odds.language.values import Value
 
 Env = dict[str, Sym]
+Alternatives = list[tuple[Sym, Sym]]
+"""Truths of which no two hold together, each with a value."""
 _YES = ir.Const(True)
 
 
@@ -38,7 +40,10 @@ def _unsettled(runtime: Runtime, op: ir.Branch, *holds: Value) -> NoReturn:
 class Trace(Applier, ABC):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
-        self._given: list[Sym] = []
+        self._given: Alternatives = []
+        """What the routine at hand has returned so far."""
+        self.alternatives: dict[Node, Alternatives] = {}
+        """For a node that merges the values of several paths, those paths."""
         self.unrolling: list[ir.Loop] = []
 
     def outputs(self, op: ir.Reveal, env: Env) -> list[Sym]:
@@ -106,13 +111,35 @@ class Trace(Applier, ABC):
         test = self.term(term.test, env)
         if not isinstance(test, Node):
             return self.term(term.then if test else term.otherwise, env)
-        sides = []
+        sides: Alternatives = []
         for truth, side in ((test, term.then), (self.negated(test), term.otherwise)):
             with self.where(truth):
-                sides.append(self.term(side, env))
+                sides.append((truth, self.term(side, env)))
         if not sides:
             raise SureFault
-        return self.either_value(test, sides[0], sides[-1])
+        return self._merge(sides[::-1])
+
+    def _merge(self, paths: Alternatives, is_result: bool = False) -> Sym:
+        """The value of the path whose truth holds; that of the first, if none does."""
+        (_, value), *others = paths
+        for truth, other in others:
+            value = self.either_value(truth, other, value)
+        values = [other for _, other in paths]
+        if (
+            isinstance(value, Node)
+            and all(other is not value for other in values)
+            and Bag not in map(type, values)
+        ):
+            if is_result or not self._share_a_term(values):
+                self.alternatives.setdefault(value, paths)
+        return value
+
+    def _share_a_term(self, values: list[Sym]) -> bool:
+        """As they do where one path only adds to a variable."""
+        sums = [
+            self.linear(value)[1] if type(value) is Node and not is_truth(value) else {} for value in values
+        ]
+        return bool(set(sums[0]).intersection(*sums))
 
     def either_value(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:
         if then is not otherwise and Bag in (type(then), type(otherwise)):
@@ -199,7 +226,7 @@ class Trace(Applier, ABC):
         self._outer, self._path, self._given = (*self._outer, self._path), True, []
         try:
             self.block(routine.body, dict(zip(routine.parameters, arguments, strict=True)))
-            return self._given[0]
+            return self._merge(self._given, is_result=True)
         finally:
             self._outer, self._path, self._given = saved
 
@@ -230,11 +257,7 @@ class Trace(Applier, ABC):
                     if op.kind != "hopeless":
                         self.effect(partial(self.runtime.stopped, op), [env[name] for name in op.text.names])
                 case ir.Return():
-                    value = self.term(op.value, env)
-                    self._given[:] = [
-                        self.either_value(self._path, value, self._given[0]) if self._given else value
-                    ]
-                    self._path = False
+                    self._give(self.term(op.value, env))
                 case ir.Loop():
                     self._loop(op, env)
                 case ir.Draw() | ir.Reveal():
@@ -243,6 +266,10 @@ class Trace(Applier, ABC):
                     raise Untraceable
                 case _:
                     assert_never(op)
+
+    def _give(self, value: Sym, when: Sym = True) -> None:
+        self._given.append((self.both(self._path, when), value))
+        self._path = self.both(self._path, self.negated(when))
 
     def _fork(self, ways: list[tuple[Sym, ir.Block]], env: Env) -> None:
         """Traces each block and merges their variables. Exactly one of the tests must hold."""
@@ -258,12 +285,14 @@ class Trace(Applier, ABC):
         self._path = self.either(*(left for _, left, _ in ends)) if returns else path
         if not ends:
             raise SureFault
-        *others, (_, _, last) = [end for end in ends if end[1] is not False] or ends
+        *others, (otherwise, _, last) = [end for end in ends if end[1] is not False] or ends
         for name, value in last.items():
-            if all(name in inner for _, _, inner in others):
-                for test, _, inner in others:
-                    value = self.either_value(test, inner[name], value)
+            if all(inner.get(name, inner) is value for _, _, inner in others):
                 env[name] = value
+            elif all(name in inner for _, _, inner in others):
+                env[name] = self._merge(
+                    [(otherwise, value), *((test, inner[name]) for test, _, inner in others)]
+                )
 
     @abstractmethod
     def _loop(self, op: ir.Loop, env: Env) -> None: ...
