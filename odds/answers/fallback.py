@@ -145,6 +145,8 @@ class Fallback:
         from odds.exact.processes import ProcessStepper, Slice, sliced_step
 
         exact, limits, refusal = self._exact, self._limits, Foreseen("this is too large for fractions")
+        if self._bounded and (query.run, query.asked) in self._bounded.processes:
+            return refusal
         if query.run.aim and ("played", query.run.aim) not in exact.processes:
             query = query.run.aim
         if self._bounded and ("played", query) in self._bounded.processes:

@@ -44,8 +44,9 @@ class Deck:
             wanted = size - len(hand)
             for at, (card, copies) in enumerate(faces[start:], start):
                 later -= copies
-                for count in range(max(1, wanted - later), min(wanted, copies) + 1):
-                    rest = passed + faces[start:at] + (((card, copies - count),) if copies > count else ())
+                before = passed + faces[start:at]
+                for count in (1,) if wanted == 1 else range(max(1, wanted - later), min(wanted, copies) + 1):
+                    rest = (*before, (card, copies - count)) if copies > count else before
                     longer, more = hand + (card,) * count, ways * comb(copies, count)
                     if count == wanted:
                         found.append((longer, Deck(rest + faces[at + 1 :], left), more))

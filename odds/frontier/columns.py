@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import repeat
 from math import prod
 from typing import Any, TypeAlias
 
@@ -48,7 +50,13 @@ class Dictionary:
             self.has_open |= type(value) in (Sealed, Tail)
         return code
 
-    def encoded(self, values: Iterable[Value]) -> Array:
+    def encoded(self, values: Sequence[Value]) -> Array:
+        with suppress(Undecided):
+            if bool not in map(type, values):  # most are known, and are found without a call each
+                codes = np.fromiter(map(self._codes.get, values, repeat(-1)), np.intp, len(values))
+                fresh = np.flatnonzero(codes < 0)
+                codes[fresh] = [self.code(values[at]) for at in fresh.tolist()]
+                return codes
         return np.fromiter(map(self.code, values), np.intp)
 
     def decoded(self, codes: Array) -> list[Value]:

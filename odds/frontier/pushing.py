@@ -37,8 +37,9 @@ def gathered(parts: list[Spread]) -> Spread:
     states = np.sort(np.concatenate([part.states for part in parts]))
     states, least = states[np.diff(states, prepend=-1) > 0], min(part.least for part in parts)
     chances = np.zeros((len(states), max(part.least + part.chances.shape[1] for part in parts) - least))
-    for some, theirs, first in parts:
-        chances[np.searchsorted(states, some), first - least : first - least + theirs.shape[1]] += theirs
+    for index, (some, theirs, first) in enumerate(sorted(parts, key=lambda part: -part.chances.size)):
+        cells = np.searchsorted(states, some), slice(first - least, first - least + theirs.shape[1])
+        chances[cells] = chances[cells] + theirs if index else theirs
     chances *= 1 - (len(parts) + 1) * ROUNDING
     return Spread(states, chances, least)
 

@@ -121,8 +121,10 @@ class TotalPusher(Pusher):
         `unexplored` states are met only once all the steps are over.
         """
         size, moving = self._graph.size, np.flatnonzero(~self._stopped)
+        if not self._rests.all() or len(moving) < 2:
+            return 0
         gains, kinds = np.unique(self._gains, return_inverse=True)
-        if not self._rests.all() or len(moving) < 2 or len(gains) > _FEW_GAINS or size * len(gains) > 10**7:
+        if len(gains) > _FEW_GAINS or size * len(gains) > 10**7:
             return 0
         sources = np.repeat(np.arange(size), self._counts)
         laws = np.bincount(sources * len(gains) + kinds, self._chances, size * len(gains)).reshape(size, -1)
