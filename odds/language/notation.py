@@ -92,8 +92,10 @@ def tidy(dice: str) -> str:
 
 def plain_terms(dice: str) -> list[tuple[int, int]] | None:
     """A tidied sum with no modifiers, as a signed count and the sides for each term. A number has 0 sides."""
-    terms = []
-    for sign, term in re.findall(r"(-?) ?([^ ]+)", dice.replace(" + ", " ")):
+    terms, words = [], ["+", *dice.split()]
+    for sign, term in zip(words[::2], words[1::2], strict=True):
+        if sign not in "+-":
+            return None
         if term.isdecimal():
             count, sides = int(term), 0
         elif "F" not in term and re.fullmatch(terminal("DIE"), term):
@@ -103,7 +105,7 @@ def plain_terms(dice: str) -> list[tuple[int, int]] | None:
                 return None
         else:
             return None
-        terms.append((-count if sign else count, sides))
+        terms.append((-count if sign == "-" else count, sides))
     return terms
 
 

@@ -58,6 +58,8 @@ FORMS = {
     "headings": "Roll d6.\n\n### 1-2. Fen\n\nWet.\n\n#### Who\n\n### 3-4. Tor\n\n### KEY. Wood\n\n## Next\n",
     "dice in brackets": "When it is cut by a blade of any kind, a limb grows back at once (d6):\n1-4: a\nKEY: b\n",
     "dice in words": "Roll a six-sided die; 1-2 = a, 3-4 = b, KEY = c",
+    "a list called a table": "## Foe Table\n\n**1.** a\n**2.** b\n**3.** c\n**4.** d\n**KEY.** e\n**7.** f\n**8.** g\n",
+    "a sentence after a roll": "It needs a 1d8 roll. On a roll of 1-4, a. On a roll of KEY, b. On a roll of 7-8, c.",
     "a check": grid("Charm check|Result;2 or less|a;3-4|b;KEY|c;7+|d"),
     "an empty line": grid("d6|Loot;1-2|a;3-4|b") + "| KEY | c |\n",
     "subheadings with numbers": grid("d6|Loot;500 coins| ;1-3|a;4-6|b;900 coins| ;1-4|c;KEY|d"),
@@ -124,6 +126,7 @@ def test_a_grid_of_two_kinds_of_dice():
     [
         "Roll d6 for noise.\n\n## 1. Hall\n\n## 2-3. Cells\n\n## 4. Well\n\n## 5. Crypt\n\n## 8. Vault\n",
         "Roll two six-sided dice. One picks the row (1-6), and one the column (1-6).",
+        grid("S|D|C|I;+2|+2|+1|-2;+1|+3|0|0"),
         "Roll 1d6 to wake it.\n\n1 HP, 2 Armor\n\n2 rations\n",
         grid("Level|1|2|3|4|5|6" + "".join(f";{level}|2|1|-|-|-|-" for level in range(1, 7))),
     ],
@@ -131,6 +134,11 @@ def test_a_grid_of_two_kinds_of_dice():
 def test_numbers_that_are_no_rolls(text):
     report = check(text)
     assert not (report.findings or report.proved or report.skipped)
+
+
+def test_a_first_die_at_its_highest_may_have_a_penalty():
+    report = check("Hit Points 5 (1d6 - 1)")
+    assert not report.findings and "at its highest" in report.skipped[0].message
 
 
 def test_fixed_amounts_after_dice_are_not_called_wrong_averages():

@@ -148,7 +148,8 @@ def _headed(document: Document, top: GridRow, titles: list[str]) -> dict[int, Co
         if totals and any(heading and heading.bare for heading in headings):
             continue
         column = Column(heading, title, top.line_of(index), certain, chances_only=totals)
-        if heading is None and (totals or _SAYS_ROLL.fullmatch(title)):
+        is_initial = len(title) == 1 and title.isalpha() and title != titles[0]  # `S | D | C`
+        if heading is None and (totals or _SAYS_ROLL.fullmatch(title)) and not is_initial:
             column = bare_column(cue_at(document, top.line), title, column.line)
             column.heading = named_in(" ".join(filter(is_chance_title, titles[1:]))) or column.heading
             column.announced, column.untitled, column.chances_only = not totals, False, totals

@@ -26,6 +26,7 @@ _NEXT_FIELD = re.compile(r"\n(?=[- \t]*[^\W\d]\w*:)")
 _FIELDS_BEFORE = re.compile(rf"(?s:.*){_NEXT_FIELD.pattern}")
 _SENTENCE_END = re.compile(r"(?<=[.!?]) ")
 _ROLL_BEFORE = re.compile(rf"\b(?:(?:re-?)?roll|throw|{TO_ROLL})\w*\b[^.;]{{0,50}}$", re.IGNORECASE)
+_TOLD_AFTER = re.compile(r"\):$|\)? roll[.:]$")
 _ROLL_ON = re.compile(r"\broll\w*\b.{0,160}\b(?:table|chart|list|below|following)\b|\broll:?$", re.IGNORECASE)
 _AMOUNT_AFTER = re.compile(
     r" (?:\w+ )?(?:times|damage|dmg|hp|hit points|rounds?|turns?|minutes|hours|days|feet|gp|gold)\b",
@@ -129,7 +130,9 @@ def cue_in(text: str, is_title: bool = False) -> Cue:
     is_caption = is_title or (len(words) <= _LONGEST_CAPTION and not words.endswith("."))
     is_last = not after.strip(")]: ") and (is_title or bool(after))
     is_set_off = not before.strip("([") or is_last or (is_title and before[-1] in "([")
-    is_told = bool(_ROLL_BEFORE.search(before)) or (is_caption and is_set_off) or after == "):"
+    is_told = (
+        bool(_ROLL_BEFORE.search(before)) or (is_caption and is_set_off) or bool(_TOLD_AFTER.match(after))
+    )
     is_sure = is_told and not _AMOUNT_AFTER.match(after)
     return Cue(replace(dice, modified=bool(_ADDS.match(after))), is_sure, says_roll or is_sure, words)
 

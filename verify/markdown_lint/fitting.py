@@ -72,7 +72,9 @@ def fit_column(document: Document, column: Column, limits: Limits) -> list[Fit] 
 def _looks_rolled(column: Column) -> bool:
     """Whether the keys alone show a roll: they are percentile, or untitled and run as those of dice do."""
     ends, count = ends_of(column.rows), len(column.rows)
-    is_die = (count > 2 and ends[0] == 1 and ends[-1] in SIDES) or (count >= 10 and ends[0] <= 3)
+    is_die = (count > 2 and ends[0] == 1 and ends[-1] in SIDES) or (
+        count >= 10 and (ends[0] <= 3 or ends[-1] == 100)
+    )
     return (column.untitled and (is_die or bool(by_digits(ends)))) or is_percentile(
         [row.key for row in column.rows]
     )

@@ -12,7 +12,7 @@ from odds.language.coverage import ends_of
 from odds.language.markdown import Document, Passage
 from odds.language.rows import plain_cell
 from verify.markdown_lint.context import HAS_DICE, Cue, Text, cue_at, cue_in, fields
-from verify.markdown_lint.dice import read_heading, roll_ends
+from verify.markdown_lint.dice import SIDES, read_heading, roll_ends
 from verify.markdown_lint.keys import WRITTEN_KEY, Column, Row, by_digits, leading_row, read_key
 
 _MARGIN = re.compile(r"[ \t>]*(?:[-+*] +)?(?:(\d{1,3})[.)][ \t])?")
@@ -36,6 +36,7 @@ _STEP = re.compile(
     r"|consult|look up|calculate|resolve|repeat|declare|describe|assign|if|then|next|first|finally)\b",
     re.IGNORECASE,
 )
+_TITLED = re.compile(r"^random\b.{0,40}$|\btable:?$", re.IGNORECASE)
 _OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how to)\b", re.IGNORECASE)
 
 
@@ -65,12 +66,18 @@ def _in_list(cue: Cue, rows: list[Row]) -> Iterator[Column]:
     # A line that was wrapped may start with a number.
     covered = {number for row in keyed for number in ends_of([row])}
     rows = [row for row in rows if not (_is_bare(row) and row.start in covered)]
-    bands = sum(row.is_band and row.is_marked for row in rows)
+    bands = sum(row.is_band and (row.is_marked or len(rows) >= 10) for row in rows)
     orders = sum(bool(_STEP.match(row.text)) for row in rows)
-    if cue.says_roll and (bands or orders * 2 < len(rows)) and not _OF_STEPS.search(cue.words):
+    are_results = (bands or orders * 2 < len(rows)) and not _OF_STEPS.search(cue.words)
+    if cue.says_roll and are_results:
         yield _column(cue, rows)
-    elif (ends := ends_of(rows)) and (by_digits(ends) or bands * 3 >= len(rows)):
-        yield _column(Cue(), rows)
+    elif ends := ends_of(rows):
+        is_spanned = (
+            cue.dice and roll_ends(cue.dice.dice) == (ends[0], ends[-1]) and "roll" in cue.words.lower()
+        )
+        is_titled = _TITLED.search(cue.words) and ends[-1] in SIDES
+        if by_digits(ends) or bands * 3 >= len(rows) or (are_results and (is_spanned or is_titled)):
+            yield _column(Cue(), rows)
 
 
 def _column(cue: Cue, rows: list[Row]) -> Column:
