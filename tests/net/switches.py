@@ -11,7 +11,7 @@ AT_ANY_SIZE, BOUNDS = "at any size", "bounds"
 _THRESHOLDS = {
     "odds.exact.pools.revealing.FEW_WAYS": 0,
     "odds.exact.pools.racing._CHEAP": 0,
-    "odds.exact.pools.dealing._PATH_STEPS": -1000,
+    "odds.exact.pools.dealing._A_STEP": -500,
     "odds.exact.reweighting._WORTH_A_FORMULA": 0,
     "odds.exact.machine._WORTH_CONVOLVING": 0,
     "odds.exact.codegen._DEEPEST": 3,

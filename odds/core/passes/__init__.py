@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from odds.core import ir
-from odds.core.analysis import Names
+from odds.core.analysis import Names, is_straight
 from odds.core.passes import distributing, fusion, inlining, nesting, outlining, rewards, symmetry
 
 Pass = Callable[[ir.Block, Names], ir.Block]
@@ -40,6 +40,8 @@ def only(names: Collection[str]) -> Iterator[None]:
 
 def optimised(block: ir.Block, live: Names, seen: Names | None = None, but: str = "") -> ir.Block:
     """For the step of a process, `seen` is what is read between steps, by anything but the next step."""
+    if all(map(is_straight, block)):
+        return block
     if seen is not None and "symmetry" in _enabled:
         block = symmetry.reduced(block, seen)
     for name in _enabled:

@@ -96,7 +96,7 @@ def _named_by(node: ir.Node) -> Iterable[str]:
 
 def _distributed(op: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
     match op:
-        case ir.Reveal(lists=(ir.Pool() as pool,), body=()):
+        case ir.Reveal(lists=(ir.Pool() as pool,), body=(), outputs=(_,)):
             name, rest = _renamed(pool.name, rest, live)
         case _:
             return None
@@ -111,8 +111,7 @@ def _distributed(op: ir.Op, rest: ir.Block, live: Names) -> ir.Block | None:
         return None
     if all(isinstance(part, ir.Dice) for part in pool.parts):
         # The pool is still rolled, for its faults.
-        size = ir.Let(temporary(), ir.Apply("count", (ir.Var(pool.name),), op.place), op.place)
-        between = replace(op, body=(size,), outputs=(size.name,)), *between
+        between = replace(op, outputs=()), *between
     elif _leaves(*between) or can_refuse(*between):
         return None
     match reader:

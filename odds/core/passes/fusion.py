@@ -51,7 +51,7 @@ def run(block: ir.Block, live: Names) -> ir.Block:
     block = tuple(part for op in block for part in rolled_apart(op))
     while block:
         op, block = block[0], block[1:]
-        if isinstance(op, ir.Reveal) and not op.body:
+        if isinstance(op, ir.Reveal) and op.outputs and not op.body:
             before, op, block, _ = Fusion(op, block, live).result()
             done += run(before, live_before((op, *block), live))
         elif contains(ir.Reveal, op):
@@ -194,7 +194,7 @@ class Fusion:
         taken = (
             {name for source in self._sources for name in bound(source)} | uses(*self._inside) | self._derived
         )
-        if op.body or not _commute(op, self._after) or not self._is_reached:
+        if op.body or not op.outputs or not _commute(op, self._after) or not self._is_reached:
             return False
         if self._derived.isdisjoint(uses(op)) and taken.isdisjoint(op.outputs):
             self._sources.append(source)

@@ -30,8 +30,8 @@ from odds.exact.runtime import Runtime
 from odds.language.values import Value
 
 _MOST_PATHS = 200
-_PATH_STEPS = 3000
-"""The least that it costs to deal for one path."""
+_A_STEP = 500
+"""The least that a step costs in the deal for one path."""
 _FEW_PLACES = 2
 Places = list[tuple[Group, list[Node], bool]]
 """Each group of dice, an input for each of its places, and whether they stand as rolled."""
@@ -81,22 +81,23 @@ def _deals(
                 outputs = without_excess(trace, reachable(trace.nodes, [*outputs, *trace.effects]), outputs)
             trace.flatten()
             deals = _orders(trace, places, outputs, trace.effects, finds_cases)
-            yield from islice(deals, 1)
-            if not (by_place or finds_cases or any(effect.op == "assume" for effect in trace.effects)):
-                yield from _by_paths(trace, outputs)
+            yield (first := next(deals))
+            is_whole = not (finds_cases or any(effect.op == "assume" for effect in trace.effects))
+            if is_whole and not by_place and len(steps := first.schedule.order.steps) > 1:
+                yield from _by_paths(trace, outputs, len(steps))
             yield from deals
             if len(trace.places) <= _FEW_PLACES:
                 return
 
 
-def _by_paths(trace: Rolls, outputs: list[Sym]) -> Iterator[Cases]:
+def _by_paths(trace: Rolls, outputs: list[Sym], steps: int) -> Iterator[Cases]:
     paths = list(islice(_paths(trace, outputs, True), _MOST_PATHS + 1))
     if 1 < len(paths) <= _MOST_PATHS:
         orders = (
             _orders(trace, [], values, [*trace.effects, *trace.assumptions(truth)]) for truth, values in paths
         )
         yield Cases(
-            [Race(trace.runtime.meter, deals) for deals in orders], _PATH_STEPS + 5 * len(trace.nodes)
+            [Race(trace.runtime.meter, deals) for deals in orders], _A_STEP * steps + 5 * len(trace.nodes)
         )
 
 

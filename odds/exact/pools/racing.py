@@ -108,8 +108,9 @@ class Cases:
             self._spent += self._waiting.pop().spent
         if self.is_done and lost(self.found) != 0:
             raise Untraceable
-        each = (self._setting_up + self._spent) / (1 + len(self._found))
-        self.work, self.outlook = race.work, race.outlook + each * len(self._waiting)
+        so_far = self._spent + (0 if winner else race.spent + race.outlook)
+        each = (self._setting_up + so_far) / (1 + len(self._found))
+        self.work, self.outlook = race.work, each * len(self._waiting)
 
 
 class Race:

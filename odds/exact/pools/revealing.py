@@ -183,6 +183,8 @@ class Revealer:
 
     def _outputs(self, lots: list[Lot], env: Env) -> Pmf[Value]:
         read = tuple(env[name] for name in self._read)
+        if not (self._op.body or self._op.outputs or self._runtime.drops_paths):
+            return certain(())  # they were rolled only for their faults
         if any(isinstance(lot, Dice) and lot.or_more for lot in lots):
             with suppress(Untraceable, Undecided, *FAILURES):
                 hash(read)
