@@ -115,6 +115,10 @@ def test_two_dice_that_no_title_names(name):
     assert missing == [("gap", 6 if name == "two columns" else 36)]
 
 
+def test_a_list_as_long_as_a_large_die_needs_no_words():
+    assert faults("## Names\n\n" + "".join(f"{number}. Ash\n" for number in range(1, 37))) == []
+
+
 def test_a_grid_of_two_kinds_of_dice():
     rows = "1|a|b|c|d;2|a|b|c|d;3|a|KEY|c|d;4|a|b|c|d;5|a|b|c|d;6|a|b|c|d"
     assert faults(grid(f"d6 / d4|1|2|3|4;{rows}")) == []

@@ -75,8 +75,9 @@ def _in_list(cue: Cue, rows: list[Row]) -> Iterator[Column]:
         is_spanned = (
             cue.dice and roll_ends(cue.dice.dice) == (ends[0], ends[-1]) and "roll" in cue.words.lower()
         )
-        is_titled = _TITLED.search(cue.words) and ends[-1] in SIDES
-        if by_digits(ends) or bands * 3 >= len(rows) or (are_results and (is_spanned or is_titled)):
+        # Few lists of any other kind have just 20, 36 or 100 items.
+        is_sized = ends[-1] in SIDES and (len(rows) == ends[-1] >= 20 or _TITLED.search(cue.words))
+        if by_digits(ends) or bands * 3 >= len(rows) or (are_results and (is_spanned or is_sized)):
             yield _column(Cue(), rows)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from html.parser import HTMLParser
 from itertools import accumulate
 from typing import NamedTuple
@@ -28,6 +29,9 @@ class _Tag(NamedTuple):
     def size(self, attribute: str) -> int:
         value = (self.attributes.get(attribute) or "").strip()[:4]
         return max(1, int(value)) if value.isdecimal() else 1
+
+
+_Split = Callable[[Passage], list[tuple[_Tag | None, str]]]
 
 
 class _Splitter(HTMLParser):
@@ -79,12 +83,16 @@ class _Splitter(HTMLParser):
             self._done = end
 
 
-def _pieces(passages: Iterable[Passage]) -> Iterator[tuple[_Tag | None, str]]:
+def _split(passage: Passage) -> list[tuple[_Tag | None, str]]:
+    return _Splitter(passage).pieces if "<" in passage.text else [(None, passage.text.rstrip("\n"))]
+
+
+def _pieces(passages: Iterable[Passage], split: _Split = _split) -> Iterator[tuple[_Tag | None, str]]:
     """The passages on their own lines, with all other lines empty. A tag left open spoils only its own passage."""
     line = 1
     for passage in sorted(passages, key=lambda passage: passage.line):
         yield None, "\n" * (passage.line - line)
-        yield from _Splitter(passage).pieces if "<" in passage.text else [(None, passage.text.rstrip("\n"))]
+        yield from split(passage)
         line = passage.last_line
 
 
@@ -92,7 +100,7 @@ def _line_ends(text: str) -> str:
     return "\n" * text.count("\n")
 
 
-def html_tables(document: Document) -> list[Grid]:
+def html_tables(document: Document, split: _Split = _split) -> list[Grid]:
     """The `<table>`s of a document, in order. A cell's text is as written, and may hold Markdown or HTML."""
     if not any("<table" in block.text.lower() for block in document.html):
         return []
@@ -100,7 +108,7 @@ def html_tables(document: Document) -> list[Grid]:
     grids: list[Grid] = []
     tables: list[_Table] = []
     # Text that is set off by blank lines inside a cell was taken for a paragraph.
-    for tag, text in _pieces((*document.paragraphs, *document.html)):
+    for tag, text in _pieces((*document.paragraphs, *document.html), split):
         if not tag or tag.name in _WRAPPERS:
             if tables and tables[-1].cell:
                 tables[-1].content.append(text)
@@ -121,10 +129,10 @@ def html_tables(document: Document) -> list[Grid]:
     return sorted((grid for grid in grids if grid.rows), key=lambda grid: grid.line)
 
 
-def embedded_markdown(document: Document, tables: Sequence[Grid]) -> str:
+def _embedded_markdown(document: Document, tables: Sequence[Grid], split: _Split) -> str:
     """What its HTML blocks hold apart from its `html_tables`, each part on its own line."""
     parts, in_cell = [], False
-    for tag, text in _pieces(document.html):
+    for tag, text in _pieces(document.html, split):
         if tag and tables and tag.name in _OF_TABLES:
             in_cell = tag.name in _CELLS and not tag.closes
         is_dropped = in_cell or (tag and (tables or tag.name in _WRAPPERS))
@@ -136,9 +144,13 @@ def with_embedded(document: Document, limits: Limits) -> Document:
     """The document, with the tables and paragraphs of its HTML blocks and admonitions among its own."""
     if not (document.html or document.admonitions):
         return document
-    tables = html_tables(document)
+    split = cache(_split)
+    tables = html_tables(document, split)
     in_cells = {line for grid in tables for row in grid.rows for line in row.lines}
-    texts = embedded_markdown(document, tables), "".join(text for _, text in _pieces(document.admonitions))
+    texts = (
+        _embedded_markdown(document, tables, split),
+        "".join(text for _, text in _pieces(document.admonitions)),
+    )
     parts = [
         replace(document, paragraphs=[part for part in document.paragraphs if part.line not in in_cells]),
         *(read_markdown(text, document.file, limits) for text in texts if text.strip()),
