@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -20,6 +21,7 @@ from odds.exact.runtime import Query
 from odds.limits import HIGHEST, Meter
 
 if TYPE_CHECKING:
+    from odds.frontier.chain import Chain
     from odds.frontier.engine import BoundedEngine
 
 Found = TypeVar("Found")
@@ -46,6 +48,7 @@ class Fallback:
         self._exact = exact
         self._bounded: BoundedEngine | None = None
         self._unforeseen: set[Query] = set()
+        self._foresight: Foreseen | None = None
         self._limits = exact.meter.limits
         """As they are for a whole result. Part of its work may be given less."""
         self._is_large = False
@@ -54,19 +57,23 @@ class Fallback:
     def forget(self) -> None:
         self._bounded, self._unforeseen = None, set()
 
-    @property
-    def _engine(self) -> BoundedEngine:
+    def _engines(self) -> Iterator[BoundedEngine]:
+        """The one in use, and then those that list open-ended rolls further. If none serves, it is the first again."""
+        first = self._bounded or self._engine(_DEPTHS[0])
+        first.meter.restart()
+        yield first
+        yield from (self._engine(depth) for depth in _DEPTHS if depth > first.depth)
+        self._bounded = first
+
+    def _engine(self, depth: int) -> BoundedEngine:
         from odds.frontier.engine import BoundedEngine
 
-        if not self._bounded:
-            exact, limits = self._exact, self._limits
-            meter = Meter(
-                replace(limits, work=min(_MORE_WORK * limits.work, HIGHEST - 1)), exact.meter.progress
-            )
-            self._bounded = BoundedEngine(exact.program, exact.readings, meter)
-            self._bounded.queries.exact = exact
-            self._bounded.consulted, self._bounded.notes = exact.consulted, exact.notes
-        return self._bounded
+        exact = self._exact
+        limits = replace(self._limits, work=min(_MORE_WORK * self._limits.work, HIGHEST - 1))
+        meter = self._bounded.meter if self._bounded else Meter(limits, exact.meter.progress)
+        self._bounded = engine = BoundedEngine(exact.program, exact.readings, meter, depth)
+        engine.queries.exact, engine.consulted, engine.notes = exact, exact.consulted, exact.notes
+        return engine
 
     def tried(self, routine: ir.Routine, work: Callable[[Engine | None], Found]) -> Found:
         """`work` is given None for fractions, and after that the engine for bounds."""
@@ -91,10 +98,8 @@ class Fallback:
                 raise
             refusal = error.with_traceback(None)
         self._exact.forget_chains()
-        self._engine.meter.restart()
         endless = refusal if isinstance(refusal, OverBudget) and refusal.is_endless else None
-        for depth in _DEPTHS:
-            engine = self._engine if depth == 1 else self._engine.fresh(depth)
+        for engine in self._engines():
             engine.queries.endless, engine.queries.unheld = endless, None
             try:
                 found, self._is_large = work(engine), True
@@ -120,31 +125,37 @@ class Fallback:
         return self._is_large and self._limits.hurried
 
     def _watched(self, work: Callable[[None], Found]) -> Found:
-        meter, self._exact.solving = self._exact.meter, None
+        meter, self._exact.solving, self._foresight = self._exact.meter, None, None
         meter.set_alarm(
             meter.limits.work // (_TRIAL**2 if self._bounded or self._is_quick else _TRIAL), self._look_ahead
         )
         try:
-            return work(None)
+            found = work(None)
+        except LeftOpen as error:  # a longer listing of open-ended rolls is given up without a word
+            raise self._foresight or error from None
         finally:
             meter.set_alarm(0, None)
+            self._exact.solving = None
+        if self._foresight and self._limits.hurried:
+            raise self._foresight
+        return found
 
     def _look_ahead(self, spent: int) -> None:
-        exact, refusal = self._exact, None
-        if exact.solving and exact.solving not in self._unforeseen:
+        solving = self._exact.solving
+        if solving and solving[1] not in self._unforeseen and not self._foresight:
             try:
-                refusal = self._foreseen(exact.solving, spent)
+                self._foresight = self._foreseen(*solving, spent)
             except (Undecided, OddsError):  # the exact engine meets the same, and says it better
-                self._unforeseen.add(exact.solving)
-        if refusal:
-            raise refusal
-        exact.meter.set_alarm(spent, self._look_ahead)
+                self._unforeseen.add(solving[1])
+        self._exact.meter.set_alarm(1 if self._foresight else spent, self._look_ahead)
+        if self._foresight:
+            raise self._foresight
 
-    def _foreseen(self, query: Query, spent: int) -> Foreseen | None:
+    def _foreseen(self, exact: Engine, query: Query, spent: int) -> Foreseen | None:
         """Builds the chain for bounds, which is far quicker, and judges the cost of fractions by its size."""
         from odds.exact.processes import ProcessStepper, Slice, sliced_step
 
-        exact, limits, refusal = self._exact, self._limits, Foreseen("this is too large for fractions")
+        limits, refusal = self._limits, Foreseen("this is too large for fractions")
         if self._bounded and (query.run, query.asked) in self._bounded.processes:
             return refusal
         if query.run.aim and ("played", query.run.aim) not in exact.processes:
@@ -154,29 +165,37 @@ class Fallback:
         steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
         met, explored = sum(len(s.frames) for s in steppers), sum(s.explored for s in steppers)
         # With few states met, the work is in the rules themselves; with most explored, the end may be near.
-        is_nearly_done = 5 * explored > 4 * met and not self._is_quick
-        if spent < limits.work // (4 if met < _MANY_STATES else 10 if is_nearly_done else _TRIAL**2):
+        is_impatient = self._is_quick or (limits.hurried and query.steps is not None)
+        is_nearly_done = 5 * explored > 4 * met and not is_impatient
+        has_few = met < _MANY_STATES and not self._is_quick
+        if spent < limits.work // (4 if has_few else 10 if is_nearly_done else _TRIAL**2):
             return None
         for stepper in steppers if query.steps is None else ():
             stepper.explain(refusal)
+        if refusal.is_endless:
+            return refusal if limits.hurried and isinstance(query.look, ir.Ever) else None
         read = uses(query.look.subject).intersection(query.run.process.state_names)
         is_plain = not (query.run.origin or query.run.process.secrets) and isinstance(query.look, _FORESEEN)
-        if (
-            refusal.is_endless
-            or not is_plain
-            or len(sliced_step(exact, query.run, Slice(read, read)).rewards) > 1
-        ):
+        if not is_plain or len(sliced_step(exact, query.run, Slice(read, read)).rewards) > 1:
             return None
-        self._engine.meter.restart()
-        chain = self._engine.queries.chain(query, self._engine.queries.wanted(query), patient=False)
+        chain = self._chain(query)
         states = chain.builder.states
         # What the rules cost the first time that they meet some values is not spent again on every state.
         projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
         refusal.is_sure = (
             states > limits.states or _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves > limits.work
         )
-        is_slow = limits.hurried and max(2 * spent, projected) > limits.work // (50 if self._is_quick else 5)
+        carrying = cast(int, query.steps or 0) * chain.graph.moves // 4
+        is_slow = limits.hurried and max(2 * spent, projected, carrying) > limits.work // (
+            50 if self._is_quick else 5
+        )
         return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None
+
+    def _chain(self, query: Query) -> Chain:
+        for engine in self._engines():
+            with suppress(Undecided):
+                return engine.queries.chain(query, engine.queries.wanted(query), patient=False)
+        raise Undecided
 
 
 def checked(result: Result | None, bounded: Engine | None) -> Result | None:

@@ -37,7 +37,7 @@ class Deck:
     def draws(self, size: int) -> list[tuple[tuple[Value, ...], Deck, int]]:
         """Each hand of this size, the rest of the deck, and the ways to draw it."""
         faces, left = self.faces, self.size - size
-        found = [] if size else [((), self, 1)]
+        found: list[tuple[tuple[Value, ...], Deck, int]] = [] if size else [((), self, 1)]
         # A hand so far, the faces that it leaves before a place, that place, the cards from there on, and its ways.
         waiting: list[tuple[tuple[Value, ...], Faces, int, int, int]] = [((), (), 0, self.size, 1)]
         for hand, passed, start, later, ways in waiting:

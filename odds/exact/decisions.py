@@ -47,8 +47,10 @@ class Game(Protocol):
     process: ir.Process
     is_contest: bool
     """Whether an opponent chooses too."""
-    size: int
-    """The number of decisions."""
+
+    @property
+    def size(self) -> int:
+        """The number of decisions."""
 
     def decisions(self, lost: bool = False) -> Iterator[Decision]:
         """Those that can arise and are not yet lost, nearest the start first; or else those that are lost."""

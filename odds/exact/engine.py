@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, partial
-from typing import cast
+from typing import Self, cast
 
 from odds.core import ir, passes
 from odds.core.analysis import (
@@ -69,8 +69,14 @@ def _deck_of(routine: ir.Routine) -> str | None:
 
 class Engine(Runtime):
     last_query: Query | None = None
-    solving: Query | None = None
-    """The latest query that it has set about."""
+    solving: tuple[Engine, Query] | None = None
+    """The latest query that it, or a fresh one made from it, has set about."""
+    _first: Engine | None = None
+
+    def fresh(self, depth: int | None = None) -> Self:
+        engine = super().fresh(depth)
+        engine._first = self._first or self
+        return engine
 
     def run(self, routine: ir.Routine, values: Mapping[str, Value] | None = None) -> Pmf[Value]:
         """What a routine gives, worked out afresh. `values` has its arguments by name."""
@@ -287,7 +293,7 @@ class Engine(Runtime):
         return why_not(self, query)
 
     def look(self, query: Query) -> Pmf[Value]:
-        self.solving = query
+        (self._first or self).solving = self, query
         result = self.observer.asked(query, partial(self.whole.solve, query))
         if not query.look.aim and not isinstance(query.look, ir.FromWhen | ir.With):
             self.last_query = query

@@ -100,7 +100,7 @@ class Queries:
             case ir.PlanOf():
                 if not aim:
                     raise no_aim(query)
-                return certain(self.game(aim))
+                return certain(cast(Value, self.game(aim)))
             case ir.ChainOf():
                 return certain(self.stages(query))
             case ir.FromWhen() | ir.With():

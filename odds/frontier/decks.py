@@ -45,7 +45,7 @@ def drawn(scope: Scope, hands: ir.Hands) -> Table:
         return code
 
     def fill(frames: Frames) -> Frames:
-        decks = [rests.pop(code, None) or counted(code) for code in frames[hands.rest].tolist()]
+        decks = [rests.pop(code) if code in rests else counted(code) for code in frames[hands.rest].tolist()]
         scope.meter.spend(sum(20 + 4 * len(deck.faces) for deck in decks))
         cards, left, chances = list[Items](), list[int](), list[float]()
         for deck in decks:

@@ -15,9 +15,9 @@ from odds.chains.waits import POINTS, QUANTILES, Curve
 from odds.core import ir
 from odds.dice.bounds import Bounds, Figure, between, ends
 from odds.dice.pmf import Pmf, certain
-from odds.dice.unbounded import Tail, seal
+from odds.dice.unbounded import Tail, Undecided, seal, tail_of
 from odds.errors import OverBudget
-from odds.exact.runtime import Runtime
+from odds.exact.runtime import FAILURES, Runtime
 from odds.frontier.chain import Chain, means
 from odds.frontier.columns import ROUNDING, Array
 from odds.frontier.iteration import Equations, Interval
@@ -160,20 +160,22 @@ def after(chain: Chain, steps: int) -> Pmf[Value]:
     look = chain.query.look
     pusher = pusher_of(chain, ~chain.alive | (chain.goals if isinstance(look, ir.Ever) else False))
     span, excess, parts = None, 0.0, list[Spread]()
-    if isinstance(pusher, TotalPusher) and isinstance(look.subject, ir.Var):
-        if not (gains := pusher.gains_of_a_step()):
-            raise Unpackable
+    is_the_total = isinstance(pusher, TotalPusher) and isinstance(look.subject, ir.Var)
+    if isinstance(pusher, TotalPusher) and (gains := pusher.gains_of_a_step()):
         firsts = _amounts(chain)[chain.first_gains]
         span = int(firsts.min()) + steps * gains[0], int(firsts.max()) + steps * gains[1]
-        excess = 0 if chain.given else pusher.forget_far_states(steps, chain.unexplored)
+        if is_the_total and not chain.given:
+            excess = pusher.forget_far_states(steps, chain.unexplored)
+    elif is_the_total:
+        raise Unpackable
     for stopped, going in islice(pusher.steps(_opening(chain)), steps + 1):
         parts = [*merged_if_many(parts), stopped]
         if not len(going.states):
             break
     found = gathered([*parts, going])
     found = _weighed(chain, found.where(chain.alive[found.states]))
-    if not span:
-        return observed(chain, found)
+    if not (span and is_the_total):
+        return observed(chain, found, span)
     return certain(span[0]) if span[0] == span[1] else totals(found, lambda listed, left: span, excess)
 
 
@@ -191,8 +193,8 @@ def totals(
     return Pmf(dict([*weights.items(), (Tail(None, narrowed=rest(listed, left)), left)]), 2**BITS)
 
 
-def observed(chain: Chain, found: Spread) -> Pmf[Value]:
-    """Of the subject. Where totals have been dropped, it cannot be a number, since its range is not known."""
+def observed(chain: Chain, found: Spread, span: tuple[int, int] | None = None) -> Pmf[Value]:
+    """Of the subject. Where totals have been dropped, a number needs their `span`, to bound its own."""
     if not chain.reward:
         return listing(chain.runtime, *chain.steps.seen(chain.frames(found.states)), found.chances[:, 0])
     rows, columns = np.nonzero(found.chances)
@@ -202,29 +204,42 @@ def observed(chain: Chain, found: Spread) -> Pmf[Value]:
     )
     frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(amounts)[columns]
     codes, values = chain.steps.seen(frames)
-    if any(map(is_rational, values)):
+    rest = _range(chain, span) if any(map(is_rational, values)) else Tail(None)
+    return listing(chain.runtime, codes, values, found.chances[rows, columns], rest)
+
+
+def _range(chain: Chain, span: tuple[int, int] | None) -> Tail:
+    """Some number whose mean is within the range of the subject, in any state and with any total in the span."""
+    if not (span and chain.reward):
         raise Unpackable
-    return listing(chain.runtime, codes, values, found.chances[rows, columns], has_all=False)
+    frames = chain.frames(np.flatnonzero(chain.between))
+    frames[chain.reward][:] = chain.scope.dictionaries[chain.reward].code(Tail(*span).drawn())
+    try:
+        codes, values = chain.steps.seen(frames)
+    except (Undecided, *FAILURES):  # some of these totals never go with some of these states
+        raise Unpackable from None
+    tails = [tail_of(cast(Rational, values[code])) for code in np.unique(codes)]
+    limits = [end for tail in tails for end in (tail.low, tail.high) if end is not None]
+    if len(limits) < 2 * len(tails):
+        raise Unpackable
+    return Tail(None, narrowed=(min(limits), max(limits)))
 
 
 def listing(
-    runtime: Runtime, codes: Array, values: list[Value], chances: Array, has_all: bool = True
+    runtime: Runtime, codes: Array, values: list[Value], chances: Array, rest: Tail | None = None
 ) -> Pmf[Value]:
-    """The least chance of each value. `has_all` says that they are all that are possible."""
+    """The least chance of each value. If others may be possible, `rest` stands for them where they are numbers."""
     counts = np.bincount(codes)
     sums = np.bincount(codes, chances) * (1 - (counts + 2) * ROUNDING)
     found = {seal(values[code]): int(ldexp(sums[code], BITS)) for code in np.flatnonzero(counts)}
-    if has_all and len(found) == 1:
+    if not rest and len(found) == 1:
         return certain(*found)
-    weights, numbers = (
-        {value: weight for value, weight in found.items() if weight},
-        cast("list[Rational]", found),
-    )
+    weights = {value: weight for value, weight in found.items() if weight}
+    has_all, numbers = not rest and len(weights) == len(found), cast("list[Rational]", found)
     if not all(map(is_rational, found)):
-        is_whole = weights.keys() == {False, True} or (has_all and len(weights) == len(found))
-        runtime.undecided |= not is_whole
-    elif has_all and len(weights) < len(found):  # those too unlikely to list are still in its range
-        weights[Tail(min(numbers), max(numbers))] = 2**BITS - sum(weights.values())
+        runtime.undecided |= not (has_all or weights.keys() == {False, True})
+    elif not has_all:  # those too unlikely to list are still in its range
+        weights[rest or Tail(min(numbers), max(numbers))] = 2**BITS - sum(weights.values())
     return Pmf(weights, 2**BITS)
 
 

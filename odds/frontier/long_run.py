@@ -46,8 +46,8 @@ class _Class(NamedTuple):
 def shares(chain: Chain) -> Pmf[Value]:
     """The subject at a step picked evenly. A chain that has ended stays where it is."""
     found, values, steps = list[tuple[Array, Array]](), list[Value](), chain.between.astype(float)
-    if (ended := chain.ended & chain.alive).any():
-        states, chances, _ = Arrival(chain, ended).arrivals()
+    if chain.ended.any():
+        states, chances, _ = Arrival(chain, chain.ended).arrivals()
         codes, values = chain.steps.seen(chain.frames(states))
         found.append((codes, chances[:, 0]))
     for closed in _classes(chain):
@@ -74,7 +74,7 @@ def rate(chain: Chain) -> Figure:
 
 
 def _classes(chain: Chain) -> Iterator[_Class]:
-    graph, settled = chain.graph, chain.ended | ~chain.alive
+    graph, settled = chain.graph, chain.ended
     pusher = Pusher(graph, chain.between, np.zeros(graph.size, bool))
     while (rest := ~graph.reaching(settled)).any():
         while rest.any():  # it narrows to a closed set, all of which can reach the pivot

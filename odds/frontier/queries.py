@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -33,6 +34,8 @@ from odds.frontier.streaming import streamed
 from odds.frontier.tables import Scope
 from odds.language.values import Record, Value
 
+_MUCH_WORK = 3_000_000
+
 
 class BoundedQueries(queries.Queries):
     exact: Runtime | None = None
@@ -41,6 +44,7 @@ class BoundedQueries(queries.Queries):
     """The refusal of fractions, if they found that the states never run out."""
     unheld: OverBudget | None = None
     """Why the result at hand was pushed forward without a chain, if it was."""
+    _collected = 0
 
     def game(self, aim: Query) -> SolvedGame | BoundedGame:
         if self.exact and (solved := self.exact.processes.get(("played", aim))):
@@ -104,7 +108,7 @@ class BoundedQueries(queries.Queries):
             if not (is_too_large and is_plain):
                 raise
             self.unheld = error.with_traceback(None)
-        self.runtime.processes.pop(Chain, None)
+        self._make_room()
         with suppress(OverBudget):
             if found := streamed(self._steps(query, Wanted(to_goal=isinstance(look, ir.Ever)))):
                 return found
@@ -133,7 +137,8 @@ class BoundedQueries(queries.Queries):
         if (kept := cast("tuple[object, Chain] | None", known.get(Chain))) and kept[0] == key:
             kept[1].query = query
             return kept[1]
-        kept = known[Chain] = None
+        kept = None
+        self._make_room()
         if refusal := known.get((OverBudget, key)):
             raise cast(OverBudget, refusal)
         if self.endless and query.steps is None:
@@ -146,6 +151,13 @@ class BoundedQueries(queries.Queries):
             raise error.with_traceback(None) from None
         known[Chain] = key, chain
         return chain
+
+    def _make_room(self) -> None:
+        """Drops the latest chain. Its arrays would otherwise wait for the collector, which does not know their size."""
+        self.runtime.processes.pop(Chain, None)
+        if self.runtime.meter.spent > self._collected + _MUCH_WORK:
+            self._collected = self.runtime.meter.spent
+            gc.collect()
 
     def _steps(self, query: Query, wanted: Wanted) -> Steps:
         game = self.game(query.run.aim) if query.run.aim and not wanted.free else None

@@ -10,12 +10,12 @@ from itertools import count
 
 import numpy as np
 
-from odds.dice.pmf import Pmf, lost
+from odds.dice.pmf import Pmf
 from odds.dice.unbounded import Tail
 from odds.frontier.columns import CHANCE, ORIGIN, ROUNDING, Array, Frames, selected
 from odds.frontier.figures import listing
 from odds.frontier.steps import Steps
-from odds.language.values import Value, is_rational
+from odds.language.values import Value
 
 _DROPPED = 1e-11
 """The most chance that is dropped before one roll."""
@@ -25,8 +25,8 @@ _PATIENCE, _STUCK = 512, 0.9
 
 
 def streamed(steps: Steps) -> Pmf[Value] | None:
-    """The subject of `ever` or `after`, where there is no condition. None if too much goes on and on."""
-    flow, frames, limits = steps.flow, steps.first, steps.scope.meter.limits
+    """The subject of `ever` or `after`, where there is no condition. None if it would not be done in time."""
+    flow, frames, meter = steps.flow, steps.first, steps.scope.meter
     found, values, going = list[tuple[Array, Array]](), list[Value](), list[float]()
 
     def thinned(merged: Frames) -> Frames:
@@ -34,7 +34,7 @@ def streamed(steps: Steps) -> Pmf[Value] | None:
         sizes = np.maximum(np.frexp(chances)[1] + 200, 0)
         least = np.searchsorted(np.cumsum(np.bincount(sizes, chances)), _DROPPED)
         kept = np.flatnonzero((sizes >= least) & (chances > 0))
-        limits.enforce("outcomes", len(kept), "this has")
+        meter.limits.enforce("outcomes", len(kept), "this has")
         return selected(merged | {CHANCE: chances}, kept)
 
     for step in count():
@@ -48,11 +48,12 @@ def streamed(steps: Steps) -> Pmf[Value] | None:
         if going[-1] < _LITTLE:
             break
         if steps.horizon is None and step >= _PATIENCE:
-            if going[-1] > _STUCK * going[step // 2] or step > limits.horizon:
+            if going[-1] > _STUCK * going[step // 2] or step > meter.limits.horizon:
                 return None
+        before = meter.spent
         frames = flow.through(frames | {ORIGIN: np.zeros_like(frames[ORIGIN])}, thinned)
+        is_growing = len(frames[ORIGIN]) > len(stops)
+        if is_growing and (meter.spent - before) * ((steps.horizon or 0) - step) > meter.left:
+            return None
     codes, chances = map(np.concatenate, zip(*found, strict=True))
-    pmf = listing(steps.runtime, codes, values, chances, has_all=False)
-    if all(map(is_rational, pmf.weights)):
-        return Pmf({**pmf.weights, Tail(None): lost(pmf)}, pmf.total)
-    return pmf
+    return listing(steps.runtime, codes, values, chances, rest=Tail(None))

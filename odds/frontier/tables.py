@@ -106,7 +106,7 @@ class Table:
 
     def joined(self, frames: Frames, kept: Iterable[str]) -> Frames:
         """Each frame with each of its outcomes, and with those of its own columns that are `kept`."""
-        if self._size > _MOST_ENTRIES:
+        if self._size > _MOST_ENTRIES // (8 if self._scope.entries > 2 * _MOST_ENTRIES else 1):
             self._forget()
         self._scope.charge(len(frames[ORIGIN]))
         entries, fresh = self._index.numbered([frames[name] for name in self._reads], len(frames[ORIGIN]))

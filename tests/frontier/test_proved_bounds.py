@@ -147,6 +147,56 @@ def test_exploding_dice_are_listed_further_until_they_settle_every_move():
     held(book)
 
 
+def test_a_sum_of_a_total_and_a_state_has_a_mean():
+    step = "place = max(0, place + d3 - 2); gold += d4 - place"
+    held(process("state place = 2; total gold", step, "no", "show a = run.gold + 2 * run.place after 9"))
+
+
+def test_a_list_changed_at_one_position():
+    step = "which = d3; horses = [horses[i] + (d if i == which else 0) for i in 1..3]; d = d2"
+    shows = "show a = ever run.horses[1] > 3", "show b = run.horses[2] at end"
+    held(process("state horses = [1, 0, 0]; state d = 1", step, "max(horses) > 3", *shows))
+
+
+@pytest.mark.parametrize(
+    ("step", "until"),
+    [
+        ("place = (place + 2d6) mod 12; if place == 7: gold += d4", "no"),
+        ("place = (place + 1) mod 4; gold += place", "no"),  # periodic
+        (  # two closed classes, and an end
+            "if place == 0: place = 10 * d4; else: place = place - place mod 10 + d3 - 1; gold -= place // 10",
+            "place > 25 and place < 35",
+        ),
+        ("repeat:;     face = d6;     place = (place + face) mod 5;     gold += 1; until face < 5", "no"),
+    ],
+)
+def test_the_long_run(step, until):
+    shows = "show a = run.place in the long run", "show b = rate of run.gold"
+    held(process("state place = 0; total gold", step, until, *shows))
+
+
+def test_a_game_whose_states_never_run_out_still_has_chances():
+    step = "if d5 <= 3: a += 1; else: b += 1"
+    shows = "show win = ever run.a >= run.b + 2", "show length = mean(wait until run.ended)"
+    book = process("state a = 0; state b = 0", step, "abs(a - b) >= 2", *shows)
+    answer = book.ask("ask", limits=odds.Limits(states=300))
+    low, high = ends(answer["win"].figure)
+    assert low <= Fraction(9, 13) <= high < low + WIDTH
+    assert answer["length"].over_budget
+
+
+def test_chances_are_pushed_forward_where_the_moves_would_not_fit():
+    step = "repeat:;     face = d6;     place = max(0, place + face - 3); until face > 1; best = max(best, place)"
+    shows = "show a = run.best after 6", "show b = ever run.best - run.place > 3 within 7"
+    book = process("state place = 0; state best = 0", step, "best > 12", *shows)
+    exact, pushed = book.ask("ask"), book.ask("ask", limits=odds.Limits(states=20, moves=100))
+    pairs = [(pushed["a"].probability(value), chance) for value, chance in exact["a"].items()]
+    for figure, truth in [*pairs, (pushed["b"].figure, exact["b"].figure)]:
+        low, high = ends(figure)
+        assert low <= truth <= high < low + WIDTH
+    assert pushed["a"].figure is None  # nothing is known of what was dropped
+
+
 def test_a_game_of_two():
     held(odds.load(EXAMPLES / "pig-duel.md"), "duel", goal=9)
 
