@@ -60,7 +60,7 @@ def test_a_fold_agrees_with_listing_and_costs_far_less(name, monkeypatch):
     with passes.only([]):
         listed = asked(TWO_POOLS + RULES[name], 3).to_json()
     monkeypatch.setattr(revealing, "FEW_WAYS", 0)
-    monkeypatch.setattr(revealing.Revealer, "_listed", None)
+    monkeypatch.setattr(revealing, "listed", None)
     assert asked(TWO_POOLS + RULES[name], 3).to_json() == listed
     assert not asked(TWO_POOLS + RULES[name], 10, work=600_000).is_bounded
 

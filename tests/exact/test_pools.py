@@ -183,7 +183,7 @@ rule streak(dice):
 @pytest.fixture
 def never_listed(monkeypatch):
     monkeypatch.setattr(revealing, "FEW_WAYS", 0)
-    monkeypatch.setattr(revealing.Revealer, "_listed", None)
+    monkeypatch.setattr(revealing, "listed", None)
 
 
 @pytest.fixture

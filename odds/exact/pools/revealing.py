@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import groupby, product
 from math import inf, prod
-from operator import mul
 from typing import NamedTuple, TypeGuard, cast
 
 from odds.core import ir
@@ -16,13 +15,12 @@ from odds.core.analysis import applies, bound, rolls, uses, walk
 from odds.core.decks import Deck
 from odds.core.expressions import listing
 from odds.core.faults import at
-from odds.core.operators import Items, as_deck, descending, drawable
+from odds.core.operators import Items, as_deck, drawable
 from odds.dice import totals
-from odds.dice.costs import make_room, multisets
 from odds.dice.exploding import separate
 from odds.dice.pmf import Memo, Pmf, certain, lost, mix
 from odds.dice.rolls import Roll, check, kept_dice, roll_of
-from odds.dice.unbounded import Sealed, Tail, Undecided, seal, unseal
+from odds.dice.unbounded import Sealed, Tail, Undecided, seal
 from odds.errors import OverBudget
 from odds.exact.pools.dataflow import Untraceable
 from odds.exact.pools.dealing import dealt
@@ -32,12 +30,9 @@ from odds.exact.pools.draws import (
     Group,
     Lot,
     Part,
-    count_of_partitions,
     group_of,
-    later_weights,
-    partitions,
-    shown,
 )
+from odds.exact.pools.listing import listed, ways_of
 from odds.exact.runtime import FAILURES, Frame, OpenCall, Runtime
 from odds.language.values import Value, is_rational
 
@@ -100,7 +95,7 @@ class Revealer:
         with suppress(Untraceable, Undecided, *FAILURES):
             hash(tuple(env.values()))  # an open-ended number may bear on the caller's frame too
             (_, _, lot), *others = self._lots(self._op.lists[0], env)
-            if not others and (ways := _ways(lot)) > FEW_WAYS:
+            if not others and (ways := ways_of(lot)) > FEW_WAYS:
                 most = min(_STEPS_A_WAY * max(ways, 1000), self._runtime.meter.left // 2)
                 if lost(found := dealt(self._runtime.strict(), self._op, [lot], env, most)) == 0:
                     return found.reduced()
@@ -191,7 +186,7 @@ class Revealer:
                 return self._dealt(lots, read)
             return Pmf({}, 1)
         if seal(read) is not read:
-            return self._listed(lots, read)
+            return listed(self._runtime, self._body, lots, read)
         key = tuple(lots), read
         return self._known.get(key) or self._known.keep(key, self._cheapest(lots, read).reduced())
 
@@ -200,12 +195,12 @@ class Revealer:
 
     def _cheapest(self, lots: list[Lot], read: Frame) -> Pmf[Value]:
         lots = [lot._replace(as_sets=True) if self._is_read_as_sets(lot) else lot for lot in lots]
-        ways, closed = prod(map(_ways, lots)), list(map(_closed, lots))
+        ways, closed = prod(map(ways_of, lots)), list(map(_closed, lots))
         as_sets = ways < _MOST_PARTITIONS and all(isinstance(lot, Dice) and lot.as_sets for lot in lots)
         most = min(40 * ways, 8 * _MOST_PARTITIONS) if as_sets else inf
         hands_on = any(isinstance(lot, Cards) and lot.as_counts for lot in lots)
         if ways <= FEW_WAYS * (5 if as_sets else 1) or hands_on or not (self._op.body or closed != lots):
-            return self._listed(lots, read)
+            return listed(self._runtime, self._body, lots, read)
         attempts = [lots] if ways < _FEW_OPEN_WAYS else [lots, list(map(_evened, lots)), closed]
         failure = None
         for attempt, _ in groupby(attempts):
@@ -224,7 +219,7 @@ class Revealer:
         if sum(all_open) > _FEW_UNKNOWNS:
             raise Undecided
         try:
-            return self._listed(lots, read)
+            return listed(self._runtime, self._body, lots, read)
         except OverBudget:
             # Too many ways to find the fault again, in the rules' own order.
             if isinstance(failure, FAILURES) and not applies("attempt", walk(self._op)):
@@ -237,56 +232,6 @@ class Revealer:
         ((group, keep),) = lot.parts
         fair = all(weight == 1 for _, weight in group.faces) and not group.is_open
         return fair and not keep and group.size <= _MOST_IN_SETS
-
-    def _listed(self, lots: list[Lot], read: Frame) -> Pmf[Value]:
-        runtime, meter = self._runtime, self._runtime.meter
-        ways = prod(map(_ways, lots))
-        make_room(ways, sum(lot.total.bit_length() for lot in lots), meter)
-        meter.spend(ways * (4 + sum(_length(lot) for lot in lots) // 4))
-        lists = [self._dice_lists(lot) if isinstance(lot, Dice) else _hands(lot) for lot in lots]
-        loose = seal(read, loosely=True)
-        joint: dict[Value, int] = {}
-        for some in product(*(listed.weights.items() for listed in lists)):
-            parts = (*(key for key, _ in some), loose)
-            values = tuple(value for part in parts for value in cast(Frame, unseal(part)))
-            key = seal(values) if Sealed in map(type, parts) else values
-            joint[key] = joint.get(key, 0) + prod(weight for _, weight in some)
-        body = runtime.function(self._body)
-        found = runtime.mapped(
-            Pmf(joint, prod(listed.total for listed in lists)), lambda values: body(*values)
-        )
-        if loose is not read and found.parts[1]:
-            raise Undecided
-        return found
-
-    def _dice_lists(self, lot: Dice) -> Pmf[Value]:
-        """Every way that the dice can fall. Each key is a tuple that holds one list."""
-        runtime, lists = self._runtime, cast("Pmf[Value]", certain(()))
-        for group, keep in lot.parts:
-            if lot.as_sets:
-                part = _one_for_each_partition(group)
-            elif lot.ordered or group.is_open:
-                pmf: Pmf[Value] = Pmf(dict(group.faces), group.sides).map(lambda face: seal((unseal(face),)))
-                part = cast("Pmf[Value]", certain(()))
-                for _ in range(group.size):
-                    part = self._joined(part, pmf, lot.ordered)
-                if keep:
-                    kept = slice(keep[0]) if keep[1] else slice(group.size - keep[0], None)
-                    part = runtime.mapped(part, lambda items, kept=kept: items[kept])
-            else:
-                part = _multisets(group, *(keep or (group.size, True)))
-            lists = part if len(lot.parts) == 1 else self._joined(lists, part, lot.ordered)
-        return lists.map(lambda key: seal((unseal(key),)) if type(key) is Sealed else (key,))
-
-    def _joined(self, first: Pmf[Value], second: Pmf[Value], ordered: bool) -> Pmf[Value]:
-        self._runtime.meter.spend(4 * len(first.weights) * len(second.weights))
-        pairs: dict[Value, int] = {}
-        for (a, weight), (b, share) in product(first.weights.items(), second.weights.items()):
-            both = cast(Items, unseal(a)) + cast(Items, unseal(b))
-            key = seal(both) if Sealed in (type(a), type(b)) else both if ordered else descending(both)
-            pairs[key] = pairs.get(key, 0) + weight * share
-        joined = Pmf(pairs, first.total * second.total)
-        return joined if ordered or not joined.parts[1] else self._runtime.mapped(joined, descending)
 
 
 def _apart(op: ir.Reveal, names: tuple[str, ...], body: ir.Block) -> ir.Routine | None:
@@ -308,13 +253,6 @@ def _only_sets(op: ir.Reveal, name: str) -> bool:
     sets = {node.operands[0] for node in nodes if isinstance(node, ir.Apply) and node.operator == "sets"}
     mentions = [node for node in nodes if isinstance(node, ir.Var) and node.name in names]
     return names.isdisjoint(op.outputs) and len(mentions) == len(sets.intersection(mentions)) > 0
-
-
-def _one_for_each_partition(group: Group) -> Pmf[Value]:
-    """One list for each pattern of sets, with the weight of all the lists that have that pattern."""
-    faces = [(face,) for face, _ in group.faces]
-    shapes = partitions(group.size, len(faces), group.size)
-    return Pmf({sum(map(mul, faces, sets), ()): ways for sets, ways in shapes}, group.sides**group.size)
 
 
 def _evened(lot: Lot) -> Lot:
@@ -352,55 +290,3 @@ def _closed(lot: Lot) -> Lot:
 
 def _with_groups(lot: Dice, change: Callable[[Group], Group]) -> Dice:
     return lot._replace(parts=tuple(part._replace(group=change(part.group)) for part in lot.parts))
-
-
-def _length(lot: Lot) -> int:
-    if isinstance(lot, Cards):
-        return len(lot.faces) if lot.as_counts else sum(copies for _, copies in lot.faces)
-    return sum(keep[0] if keep else group.size for group, keep in lot.parts)
-
-
-def _ways(lot: Lot) -> int:
-    """An upper bound on the ways that it can fall, cut off at a number past every limit."""
-    most = 10**17
-    if isinstance(lot, Cards):
-        copies = [count for _, count in lot.faces]
-        return prod(
-            min(multisets(len(copies), size, most), prod(n + 1 for n in copies)) for _, size in lot.hands
-        )
-    if lot.as_sets:
-        return count_of_partitions(lot.parts[0].group.size, len(lot.parts[0].group.faces))
-    if lot.ordered:
-        return prod(len(group.faces) ** min(group.size, 60) for group, _ in lot.parts)
-    return prod(
-        multisets(len(g.faces), keep[0] if keep and not g.is_open else g.size, most) for g, keep in lot.parts
-    )
-
-
-def _multisets(group: Group, kept: int, highest: bool) -> Pmf[Value]:
-    """The kept dice, highest first. Those that are dropped are only counted."""
-    faces = group.faces if highest else group.faces[::-1]
-    going: dict[int, dict[Items, int]] = {group.size: {(): 1}}
-    for (face, weight), later in zip(faces, later_weights([w for _, w in faces]), strict=False):
-        # Fewest left first, so that no hand is given the same face twice.
-        for left in sorted(going.keys() - {0}):
-            hands, room = going[left] if later else going.pop(left), kept - (group.size - left)
-            for count, ways in shown(left, weight, later, room):
-                into, more = going.setdefault(left - count, {}), (face,) * min(count, room)
-                for hand, so_far in hands.items() if count else ():
-                    into[hand + more if highest else more + hand] = so_far * ways
-    return Pmf(cast("dict[Value, int]", going.get(0, {})), group.sides**group.size)
-
-
-def _hands(lot: Cards) -> Pmf[Value]:
-    """Each key is a tuple of the hands and the rest of the deck."""
-    going: dict[tuple[Value, ...], int] = {(Deck(lot.faces, sum(copies for _, copies in lot.faces)),): 1}
-    for _, size in lot.hands:
-        going = {
-            (*hands, hand, rest): so_far * ways
-            for (*hands, deck), so_far in going.items()
-            for hand, rest, ways in cast(Deck, deck).draws(size)
-        }
-    if not lot.as_counts:
-        going = {(*hands, tuple(cast(Deck, deck))): ways for (*hands, deck), ways in going.items()}
-    return Pmf(cast("dict[Value, int]", going), lot.total)
