@@ -118,6 +118,11 @@ def leaves(*block: ir.Op) -> bool:
     return contains(ir.Return | ir.Observe, *block)
 
 
+def choosers(block: ir.Block) -> list[int]:
+    """The players who make a choice in it: 0, and 1 for the opponent."""
+    return sorted({int(op.against) for op in operations(block) if isinstance(op, ir.Choose)})
+
+
 def is_straight(op: ir.Op) -> bool:
     """Whether it takes each frame to one frame, in a number of steps that is known when it starts."""
     return not (rolls(op) or contains(ir.Loop, op))
@@ -233,13 +238,15 @@ def with_blocks(op: ir.Op, live: Names, change: Callable[[ir.Block, Names], ir.B
     return op
 
 
+def rewritten(block: ir.Block, change: Callable[[ir.Op], ir.Block]) -> ir.Block:
+    """The block with each operation, at any depth, replaced by what `change` gives for it."""
+    inner = (with_blocks(op, NONE, lambda body, _: rewritten(body, change)) for op in block)
+    return tuple(new for op in inner for new in change(op))
+
+
 def with_results(block: ir.Block, change: Callable[[ir.Term], ir.Term]) -> ir.Block:
-    """The block with the value of each `Return` changed."""
-    return tuple(
-        replace(op, value=change(op.value))
-        if isinstance(op, ir.Return)
-        else with_blocks(op, NONE, lambda inner, _: with_results(inner, change))
-        for op in block
+    return rewritten(
+        block, lambda op: (replace(op, value=change(op.value)) if type(op) is ir.Return else op,)
     )
 
 

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, cast
 
 from odds.chains.graph import Move
 from odds.core import ir, passes
-from odds.core.analysis import NONE, Names, definitions, live_before, only_earned, uses, walk, with_blocks
+from odds.core.analysis import (
+    NONE,
+    Names,
+    definitions,
+    live_before,
+    only_earned,
+    rewritten,
+    uses,
+    walk,
+)
 from odds.core.expressions import listing
 from odds.core.passes.like_items import kept_sorted
 from odds.core.slicing import sliced_round
@@ -184,11 +193,6 @@ def _sliced(
     step, live = sliced_round(step, live, refusals=True)
     read_later = uses(*(ending.text for ending in process.endings))
     return step, live, tuple(sorted(needs.earned & only_earned(step) - read_later))
-
-
-def rewritten(block: ir.Block, change: Callable[[ir.Op], ir.Block]) -> ir.Block:
-    inner = (with_blocks(op, NONE, lambda body, _: rewritten(body, change)) for op in block)
-    return tuple(new for op in inner for new in change(op))
 
 
 def _unkept(op: ir.Op) -> ir.Block:

@@ -18,6 +18,7 @@ from odds.dice.rolls import Roll
 from odds.dice.unbounded import Undecided, seal
 from odds.errors import OverBudget, Refused, RulebookError
 from odds.exact.engine import Engine
+from odds.exact.induced_chain import states_read
 from odds.exact.runtime import Query
 from odds.language.values import Rational, Record, Value, is_rational, whole
 from odds.sampling import intervals, throwing
@@ -280,9 +281,8 @@ class Estimator(Sampler):
     def _stages(self, query: Query) -> Value:
         """Each stage that one playing reaches, with the steps taken from it: -1 if it is never left."""
         subject, spent, stage = self.subject(query), Counter[Value](), None
-        wanted = self._states_read(query.look, query.run.process)
         try:
-            for env in self.steps(query, self.opening(query.run), wanted):
+            for env in self.steps(query, self.opening(query.run), states_read(query)):
                 stage = cast(Record, subject(env)).values[-1]
                 spent[stage] += not env[ir.ENDING]
         except Endless:

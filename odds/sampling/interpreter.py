@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import assert_never, cast
 
 from odds.core import ir
-from odds.core.analysis import operations, walk
+from odds.core.analysis import contains, walk
 from odds.core.faults import at
 from odds.core.operators import Function, Items, descending, drawable, first_option, sort_key
 from odds.dice.pmf import Memo
@@ -103,7 +103,7 @@ class Interpreter(ABC):
             return partial(
                 self._counting if routine.declared.rolling == "count" else self._row, routine, call
             )
-        if any(isinstance(op, ir.Observe) for op in operations(routine.body)):
+        if contains(ir.Observe, *routine.body):
             return lambda *arguments: self.conditioned(partial(call, *arguments))
         return call
 

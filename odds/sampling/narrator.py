@@ -10,7 +10,7 @@ from itertools import count
 from typing import Literal, NamedTuple, cast
 
 from odds.core import ir
-from odds.core.analysis import definitions, operations
+from odds.core.analysis import choosers, definitions
 from odds.core.operators import Function, Items
 from odds.dice.rolls import Roll
 from odds.errors import Place
@@ -22,7 +22,7 @@ from odds.language.secrets import PLAYERS, hidden_titles
 from odds.language.values import Rational, Record, Value, in_words, listed, plural
 from odds.sampling import throwing
 from odds.sampling.interpreter import Env, Evaluate, Execute, Rejected
-from odds.sampling.sampler import NEVER, CutShort, Endless, Planned, Sampler, has_choices
+from odds.sampling.sampler import NEVER, CutShort, Endless, Planned, Sampler
 
 RESULT = "#result "
 MOST_STEPS, MOST_EVENTS = 200, 500
@@ -211,7 +211,8 @@ class Narrator(Sampler):
         if self._events and self._events[-1].kind in ("roll", "draw", "rule"):
             first, *cells = next(row for row in table.rows_near(at) if row.covers(at)).written
             said = cells[table.names.index(column) - 1] if column in table.names[1:] else ", ".join(cells)
-            self._tell("rule", f"{table.title}, row {first}{f', {column}' * table.chart}: {said}", at)
+            cell = f"row {first}, {column}" if table.chart else f"row {first}"
+            self._tell("rule", f"{table.title}, {cell}: {said}", at)
         return value
 
     def conditioned(self, play: Callable[[], Value]) -> Value:
@@ -352,15 +353,13 @@ class Narrator(Sampler):
         self._tell(
             "start", declared.title + (f", as in `{run.origin.look.place.text}`" if run.origin else "")
         )
-        if has_choices(process):
+        if players := choosers(process.step):
             is_planned = run.aim or MIX in definitions(*process.step)
             how = "follow best play" if is_planned else "are made at random, since the question has no aim"
             self._tell("note", f"The choices {how}.")
-        for player, titles in zip(PLAYERS, hidden_titles(declared), strict=True):
-            if titles and any(
-                isinstance(op, ir.Choose) and PLAYERS[op.against] == player for op in operations(process.step)
-            ):
-                self._tell("note", f"The {player} does not see {listed(titles, 'or')}.")
+        for player in players:
+            if titles := hidden_titles(declared)[player]:
+                self._tell("note", f"The {PLAYERS[player]} does not see {listed(titles, 'or')}.")
         with self._quietly() if run.origin else nullcontext():
             steps = self.steps(query, self.opening(run), None)
         before: Env = {}

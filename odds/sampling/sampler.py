@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple, cast
 
 from odds.core import ir
-from odds.core.analysis import Names, operations, uses
+from odds.core.analysis import Names, choosers, uses
 from odds.core.operators import Items
 from odds.core.slicing import sliced_round
 from odds.dice.pmf import lost
@@ -56,11 +56,10 @@ class Sampler(Interpreter):
         self.random, self.planner = Random(), planner
         self.deadline = 0
         self.rolls = 0
-        """How many times chance has had a say."""
+        """The number of random draws so far."""
         self.plan: Planned | None = None
         self._plans: dict[Query, Planned | OverBudget] = {}
         self._step = cache(self._sliced_step)
-        self._states_read = cache(lambda look, process: uses(look.subject).intersection(process.state_names))
 
     def again(self, env: Env) -> None:
         self.effort += 2
@@ -113,7 +112,7 @@ class Sampler(Interpreter):
 
     def plan_for(self, query: Query) -> Planned | None:
         if not (aim := query.run.aim):
-            if self.engine.bound(("chooses", query.run.process), lambda: has_choices(query.run.process)):
+            if self.engine.bound(("chooses", query.run.process), lambda: choosers(query.run.process.step)):
                 raise no_aim(query)
             return None
         if aim not in self._plans:
@@ -130,9 +129,7 @@ class Sampler(Interpreter):
 
     def _sliced_step(self, process: ir.Process, wanted: Names | None) -> tuple[Execute, Evaluate]:
         """The step, with only the lines that the wanted states rest on; and which ending holds."""
-        which: ir.Term = ir.Const(0)
-        for index, ending in reversed(list(enumerate(process.endings, 1))):
-            which = ir.Pick(ending.test, ir.Const(index), which)
+        which = processes.ending(process).value
         step = process.step if wanted is None else sliced_round(process.step, wanted | uses(which), True)[0]
         return self.block(step), self.term(which)
 
@@ -215,11 +212,7 @@ class Sampler(Interpreter):
     def one_playing(self, query: Query) -> Value:
         """What a look sees in a playing of its own. A wait gives its number of steps, or `NEVER`."""
         query = self.as_played(query, keep_choices=False)
-        process = query.run.process
-        wanted = self._states_read(query.look, process)
-        if not query.given:
-            return self.seen(query, self.steps(query, self.opening(query.run), wanted))
-        wanted |= states_read(query.given)
+        wanted = states_read(query) | states_read(query.given or query)
         return self.conditioned(lambda: self.seen(query, self.steps(query, self.opening(query.run), wanted)))
 
     def seen(self, query: Query, steps: Iterable[Env]) -> Value:
@@ -261,7 +254,3 @@ class Sampler(Interpreter):
             return subject(env) if env[ir.ENDING] or clock == last or clock is None else None
 
         return goal if isinstance(query.look, ir.Wait | ir.Ever) else moment
-
-
-def has_choices(process: ir.Process) -> bool:
-    return any(isinstance(op, ir.Choose) for op in operations(process.step))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from odds.core import ir
-from odds.core.analysis import Names
+from odds.core.analysis import Names, rewritten
 from odds.core.expressions import branch, listing
 from odds.core.faults import NoValue
 from odds.dice.bounds import Bounds
@@ -15,7 +15,7 @@ from odds.errors import Place
 from odds.exact.decisions import answered
 from odds.exact.hidden.games import HiddenGame
 from odds.exact.hidden.world import Recall, observed_step, starting
-from odds.exact.processes import MIX, rewritten
+from odds.exact.processes import MIX
 from odds.exact.runtime import Query, Run, Runtime, remembered
 from odds.language.secrets import SEEN
 from odds.language.values import Value

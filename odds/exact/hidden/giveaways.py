@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from odds.core.decks import Deck
 from odds.exact.hidden.world import Choice, Move, Seen, World
 from odds.language.values import Value
 
@@ -27,9 +28,15 @@ def first_giveaway(world: World, player: int) -> Giveaway | None:
             first, *others = sorted(states)
             for other in others if first in world.choices else ():
                 if (choice := world.choices[first]).options != (another := world.choices[other]).options:
-                    return Giveaway((choice, another), (world.values(first), world.values(other)))
+                    return Giveaway((choice, another), (_values(world, first), _values(world, other)))
             waiting += map(list, zip(*(world.moves[state] for state in sorted(states)), strict=True))
     return None
+
+
+def _values(world: World, state: int) -> dict[str, Value]:
+    return {
+        name: tuple(held) if isinstance(held, Deck) else held for name, held in world.values(state).items()
+    }
 
 
 def _alike(world: World, player: int, moves: Iterable[Move]) -> list[frozenset[int]]:

@@ -10,8 +10,8 @@ from typing import NamedTuple, cast
 from odds.chains import linear
 from odds.chains.linear import ONE, ZERO
 from odds.core import ir, passes
-from odds.core.analysis import NONE, Names, definitions, operations, uses
-from odds.core.decks import Deck, drawn_decks, is_only_drawn
+from odds.core.analysis import NONE, Names, choosers, definitions, operations, uses
+from odds.core.decks import drawn_decks, is_only_drawn
 from odds.core.expressions import branch, listing
 from odds.core.operators import Function
 from odds.core.slicing import sliced_round
@@ -68,16 +68,11 @@ def public_states(process: ir.Process, totals: Names) -> list[str]:
     return [name for name, players in hidden if not players and name not in process.totals - totals]
 
 
-def _choosers(process: ir.Process) -> list[int]:
-    """The players who ever choose. What another sees makes no difference."""
-    return sorted({int(op.against) for op in operations(process.step) if isinstance(op, ir.Choose)})
-
-
 def observed_step(process: ir.Process, totals: Names) -> ir.Block:
     """The step that keeps a record in `SEEN`, and starts it with the states."""
     secrets, place = cast(ir.Secrets, process.secrets), process.declared.place
     looks: list[tuple[tuple[int, ...], str, list[str]]] = [(BOTH, STEP, public_states(process, totals))]
-    for player in _choosers(process):
+    for player in choosers(process.step):  # what another sees makes no difference
         own = [name for name, players in secrets.hidden if players == (1 - player,)]
         looks.append(((player,), f"{STEP} own", [name for name in own if name not in process.totals]))
     entries = (
@@ -179,9 +174,9 @@ class World:
         return self.runtime.roller(start)(*processes.fixed(self.runtime, run).values())
 
     def values(self, number: int) -> dict[str, Value]:
+        """A pile that no player sees may be among them as a `Deck`."""
         site, frame = self.states[number]
-        held = (tuple(value) if isinstance(value, Deck) else value for value in frame)
-        return dict(zip(self._machine.blocks[site].live, held, strict=True))
+        return dict(zip(self._machine.blocks[site].live, frame, strict=True))
 
     def _moves(self, number: int, site: int, frame: Frame) -> list[Move]:
         machine = self._machine
