@@ -6,8 +6,9 @@ from unittest.mock import patch
 
 from odds.answers.fallback import Fallback, Foreseen
 from odds.core import passes
+from odds.limits import Limits
 
-AT_ANY_SIZE, BOUNDS = "at any size", "bounds"
+AT_ANY_SIZE, BOUNDS, NO_MOVES = "at any size", "bounds", "no moves stored"
 _THRESHOLDS = {
     "odds.exact.pools.revealing.FEW_WAYS": 0,
     "odds.exact.pools.racing._CHEAP": 0,
@@ -46,7 +47,13 @@ def switches_for(seed, bounds=0.4):
     """Every pass on, and one other setting, which for this share of seeds gives proved bounds in place of fractions."""
     every, random = switches(), Random(seed)
     usual, other = every[random.random() < 0.7], random.choice(every[1:])
-    return [usual, [*other, BOUNDS] if random.random() < bounds else other]
+    if random.random() >= bounds:
+        return [usual, other]
+    return [usual, [*other, BOUNDS, NO_MOVES] if random.random() < 0.2 else [*other, BOUNDS]]
+
+
+def _too_large(queries, query):
+    Limits().enforce("moves", 10**9, "this has")
 
 
 @contextmanager
@@ -59,4 +66,6 @@ def switched(on):
             stack.enter_context(patch(name, value))
         if BOUNDS in on:
             stack.enter_context(patch.object(Fallback, "_watched", side_effect=Foreseen("forced")))
+        if NO_MOVES in on:
+            stack.enter_context(patch("odds.frontier.queries.BoundedQueries.after", _too_large))
         yield
