@@ -158,9 +158,9 @@ class Fallback:
         limits, refusal = self._limits, Foreseen("this is too large for fractions")
         if self._bounded and (query.run, query.asked) in self._bounded.processes:
             return refusal
-        if query.run.aim and ("played", query.run.aim) not in exact.processes:
+        if query.run.aim and ("solved", query.run.aim) not in exact.processes:
             query = query.run.aim
-        if self._bounded and ("played", query) in self._bounded.processes:
+        if self._bounded and ("solved", query) in self._bounded.processes:
             return refusal
         steppers = [kept for kept in exact.processes.values() if isinstance(kept, ProcessStepper)]
         met, explored = sum(len(s.frames) for s in steppers), sum(s.explored for s in steppers)

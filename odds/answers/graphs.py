@@ -62,9 +62,9 @@ def chain(request: Request, state: str) -> Chain:
             ):
                 return shown
     with _listed():
-        playing = InducedChain(asker.deepest, query)
-        found = queries.stages(playing)
-    starts = {playing.stepper.describe(number)[declared.name] for number in playing.opening.to.weights}
+        chain = InducedChain(asker.deepest, query)
+        found = queries.stages(chain)
+    starts = {chain.stepper.describe(number)[declared.name] for number in chain.opening.to.weights}
     labels = {value: (value, starts == {value}) for value in found.labels}
     return chain_of(asker.deepest, query, replace(found, labels=labels))
 

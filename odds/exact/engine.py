@@ -85,7 +85,7 @@ class Engine(Runtime):
     def forget_chains(self) -> None:
         """Frees their memory. Best play stays, so that every result follows one plan."""
         for key in [
-            key for key in self.processes if cast(Frame, key if type(key) is tuple else [key])[0] != "played"
+            key for key in self.processes if cast(Frame, key if type(key) is tuple else [key])[0] != "solved"
         ]:
             del self.processes[key]
 

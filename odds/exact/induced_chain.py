@@ -53,7 +53,7 @@ class InducedChain:
     ) -> None:
         self.runtime, self.query, self._free = runtime, query, free
         run, given = query.run, None if free else query.given
-        self._policy = played(runtime, run.aim).policy if run.aim and not free else None
+        self._policy = solved_game(runtime, run.aim).policy if run.aim and not free else None
         tested = states_read(given) if given else NONE
         keys = self._policy.keys if self._policy else None
         self._needs = Slice(
@@ -218,11 +218,11 @@ class SolvedGame:
     def __init__(self, runtime: Runtime, aim: Query) -> None:
         look = aim.look
         lone = uses(look.subject) & aim.run.process.totals if isinstance(look.subject, ir.Var) else NONE
-        self._playing = InducedChain(
+        self._chain = InducedChain(
             runtime, aim, lone if isinstance(look, ir.AtEnd) else NONE, free=True, vanishing=True
         )
-        self.stepper, self._look = self._playing.stepper, look
-        self.graph = graph = self._playing.graph(to_goal=not isinstance(look, ir.AtEnd))
+        self.stepper, self._look = self._chain.stepper, look
+        self.graph = graph = self._chain.graph(to_goal=not isinstance(look, ir.AtEnd))
         choices = {
             n: choose for n, moves in graph.moves.items() if moves and (choose := self.stepper.choice_at(n))
         }
@@ -286,7 +286,7 @@ class SolvedGame:
             raise stalling(look) from None
 
     def _final(self, number: int) -> fmpq:
-        mean = tail_of(cast(Rational, self._playing.seen(number))).mean
+        mean = tail_of(cast(Rational, self._chain.seen(number))).mean
         if mean is None:
             raise Undecided
         return to_field(mean) * self._look.aim
@@ -351,7 +351,7 @@ class SolvedGame:
         return Policy(tuple(keys.items()), found, is_open)
 
 
-def played(runtime: Runtime, aim: Query) -> SolvedGame:
+def solved_game(runtime: Runtime, aim: Query) -> SolvedGame:
     if aim.run.process.secrets:
         raise Unsupported("this is not offered for a game in which something is hidden", aim.look.place)
-    return remembered(runtime.processes, ("played", aim), lambda: SolvedGame(runtime, aim))
+    return remembered(runtime.processes, ("solved", aim), lambda: SolvedGame(runtime, aim))

@@ -21,7 +21,7 @@ from odds.dice.pmf import Pmf, bounds_of, certain
 from odds.dice.rationals import fmpq, from_field, over_one_total
 from odds.dice.unbounded import Undecided, seal
 from odds.exact.decisions import Solved, answered
-from odds.exact.induced_chain import InducedChain, count_of_steps, no_aim, played, states_read
+from odds.exact.induced_chain import InducedChain, count_of_steps, no_aim, solved_game, states_read
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
 from odds.language.values import Rational, Record, Value
@@ -128,7 +128,7 @@ class Queries:
         return extreme
 
     def game(self, aim: Query) -> Solved:
-        return played(self.runtime, aim)
+        return solved_game(self.runtime, aim)
 
     def arrival(self, query: Query) -> Arriving:
         return waiting(self.runtime, query)
@@ -212,15 +212,15 @@ def why_not(runtime: Runtime, query: Query) -> str:
         from odds.exact.hidden.following import followed
 
         query = followed(runtime, query)
-    aim, playing = query.run.aim, InducedChain(runtime, query, vanishing=True)
+    aim, chain = query.run.aim, InducedChain(runtime, query, vanishing=True)
     if aim and isinstance(aim.look, ir.Wait) and aim.look.aim > 0 and not query.given:
-        return "with best play, " + playing.why_not(to_goal=True)
+        return "with best play, " + chain.why_not(to_goal=True)
     if not aim or query.given or waiting(runtime, query).chance != 0:
-        return playing.why_not(to_goal=True)
-    if len(played(runtime, aim).graph.moves) <= _FEW_STATES:
+        return chain.why_not(to_goal=True)
+    if len(solved_game(runtime, aim).graph.moves) <= _FEW_STATES:
         with suppress(Undecided):  # another plan may lead where an open-ended roll settles nothing
             return InducedChain(runtime, query, free=True).why_not(to_goal=True)
-    return "with best play, " + playing.why_not(to_goal=True)
+    return "with best play, " + chain.why_not(to_goal=True)
 
 
 def graph_of(runtime: Runtime, query: Query) -> Graph:

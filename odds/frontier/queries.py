@@ -47,10 +47,10 @@ class BoundedQueries(queries.Queries):
     _collected = 0
 
     def game(self, aim: Query) -> SolvedGame | BoundedGame:
-        if self.exact and (solved := self.exact.processes.get(("played", aim))):
+        if self.exact and (solved := self.exact.processes.get(("solved", aim))):
             return cast(SolvedGame, solved)
         return remembered(
-            self.runtime.processes, ("played", aim), lambda: BoundedGame(self.chain(aim, self.wanted(aim)))
+            self.runtime.processes, ("solved", aim), lambda: BoundedGame(self.chain(aim, self.wanted(aim)))
         )
 
     def arrival(self, query: Query) -> Arrival:

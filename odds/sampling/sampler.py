@@ -19,7 +19,7 @@ from odds.dice.unbounded import Sealed, Tail, Undecided
 from odds.errors import OverBudget
 from odds.exact import processes, sources
 from odds.exact.engine import Engine
-from odds.exact.induced_chain import count_of_steps, no_aim, played, states_read
+from odds.exact.induced_chain import count_of_steps, no_aim, solved_game, states_read
 from odds.exact.processes import Policy
 from odds.exact.queries import follows_hidden_plan
 from odds.exact.runtime import Query, Run
@@ -118,7 +118,7 @@ class Sampler(Interpreter):
         if aim not in self._plans:
             try:
                 self.planner.meter.restart()
-                policy = played(self.planner, aim).policy
+                policy = solved_game(self.planner, aim).policy
                 self._plans[aim] = Planned(policy, dict(policy.keys))
             except OverBudget as error:
                 message = f"best play has to be worked out exactly, and {error.message}"

@@ -16,7 +16,7 @@ from odds.dice.unbounded import Undecided
 from odds.errors import OddsError, Place
 from odds.exact.decisions import Decision
 from odds.exact.engine import Engine
-from odds.exact.induced_chain import played
+from odds.exact.induced_chain import solved_game
 from odds.exact.runtime import Query
 from odds.language import declarations as d
 from odds.language.values import Value, listed
@@ -90,7 +90,7 @@ class NoOptionIsDominated(Inspected):
                 try:
                     starts.of(engine, routines, point, asked.guard)
                     for aim in (aim for aim in starts.aims if aim.run.process.declared is self.declared):
-                        _narrow(suspects, played(engine, aim).decisions(), aim, question, point)
+                        _narrow(suspects, solved_game(engine, aim).decisions(), aim, question, point)
                     tried, cases = tried + 1, cases + bool(starts.aims)
                 except (OddsError, Undecided):
                     return  # the option may be best just where the game could not be solved
