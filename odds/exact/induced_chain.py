@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import compress
-from typing import cast
+from typing import NamedTuple, cast
 
 from odds.chains import best_play, rewards
 from odds.chains.conditioning import Conditioned
@@ -23,7 +23,7 @@ from odds.errors import OverBudget
 from odds.exact import processes
 from odds.exact.decisions import Decision
 from odds.exact.flowgraph import ENDED
-from odds.exact.processes import POLICY, Policy, Slice, stepper_for
+from odds.exact.processes import POLICY, Keys, Policy, Slice, stepper_for
 from odds.exact.reasons import why_stuck
 from odds.exact.runtime import Frame, Query, Run, Runtime, remembered
 from odds.language.secrets import Unsupported
@@ -34,36 +34,44 @@ def states_read(query: Query) -> Names:
     return uses(query.look.subject).intersection(query.run.process.state_names)
 
 
-def subjects_of(query: Query) -> tuple[ir.Term, ...]:
-    return (query.look.subject, query.given.look.subject) if query.given else (query.look.subject,)
+class Wanted(NamedTuple):
+    """What is asked of a chain, beyond its query."""
+
+    earned: Names = NONE
+    """The states that may be rewards."""
+    also: Names = NONE
+    """States to keep track of, though the query does not read them."""
+    free: bool = False
+    """Whether every choice is left open, and any condition set aside."""
+    stretch: int = 1
+
+    def given(self, query: Query) -> Query | None:
+        return None if self.free else query.given
+
+    def slice(self, query: Query, keys: Keys | None, vanishing: bool) -> Slice:
+        asked = [query, given] if (given := self.given(query)) else [query]
+        tested = states_read(given) if given else NONE
+        return Slice(
+            states_read(query) | tested | self.also,
+            self.earned - tested,
+            keys,
+            stretch=self.stretch,
+            vanishing=vanishing,
+            subjects=tuple(each.look.subject for each in asked) if vanishing and not self.also else None,
+        )
+
+
+PLAIN, FREE = Wanted(), Wanted(free=True)
 
 
 class InducedChain:
-    """With `free`, every choice is left open. `earned` are the states that may be rewards."""
-
     def __init__(
-        self,
-        runtime: Runtime,
-        query: Query,
-        earned: Names = NONE,
-        free: bool = False,
-        also: Names = NONE,
-        stretch: int = 1,
-        vanishing: bool = False,
+        self, runtime: Runtime, query: Query, wanted: Wanted = PLAIN, vanishing: bool = False
     ) -> None:
+        run, given, free = query.run, wanted.given(query), wanted.free
         self.runtime, self.query, self._free = runtime, query, free
-        run, given = query.run, None if free else query.given
         self._policy = solved_game(runtime, run.aim).policy if run.aim and not free else None
-        tested = states_read(given) if given else NONE
-        keys = self._policy.keys if self._policy else None
-        self._needs = Slice(
-            states_read(query) | tested | also,
-            earned - tested,
-            keys,
-            stretch=stretch,
-            vanishing=vanishing,
-            subjects=subjects_of(query) if vanishing and not also else None,
-        )
+        self._needs = wanted.slice(query, self._policy.keys if self._policy else None, vanishing)
         self.stepper = stepper_for(runtime, run, self._needs)
         if self.stepper.has_choices and not free:
             raise no_aim(query)
@@ -173,7 +181,7 @@ def resumed(runtime: Runtime, run: Run, names: tuple[str, ...]) -> Pmf[Value]:
     origin, totals = cast(Query, run.origin), run.process.totals
     # Only a start is read of a process whose states are changed, so its choices need no plan.
     before = InducedChain(
-        runtime, origin, free=isinstance(origin.look, ir.With), also=frozenset(names) - totals
+        runtime, origin, Wanted(also=frozenset(names) - totals, free=isinstance(origin.look, ir.With))
     )
     reached, live, observe = before.opening.to, before.stepper.live, before.observer()
     if isinstance(origin.look, ir.FromWhen):
@@ -219,7 +227,7 @@ class SolvedGame:
         look = aim.look
         lone = uses(look.subject) & aim.run.process.totals if isinstance(look.subject, ir.Var) else NONE
         self._chain = InducedChain(
-            runtime, aim, lone if isinstance(look, ir.AtEnd) else NONE, free=True, vanishing=True
+            runtime, aim, Wanted(lone if isinstance(look, ir.AtEnd) else NONE, free=True), vanishing=True
         )
         self.stepper, self._look = self._chain.stepper, look
         self.graph = graph = self._chain.graph(to_goal=not isinstance(look, ir.AtEnd))

@@ -21,7 +21,15 @@ from odds.dice.pmf import Pmf, bounds_of, certain
 from odds.dice.rationals import fmpq, from_field, over_one_total
 from odds.dice.unbounded import Undecided, seal
 from odds.exact.decisions import Solved, answered
-from odds.exact.induced_chain import InducedChain, count_of_steps, no_aim, solved_game, states_read
+from odds.exact.induced_chain import (
+    FREE,
+    InducedChain,
+    Wanted,
+    count_of_steps,
+    no_aim,
+    solved_game,
+    states_read,
+)
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
 from odds.language.values import Rational, Record, Value
@@ -146,13 +154,18 @@ class Queries:
             return chain.observed(found.map(lambda pair: (pair[0], pair[1:])))
 
         for name in () if is_ever else sorted(states_read(query)):
-            if (chain := InducedChain(runtime, query, frozenset([name]), vanishing=True)).stepper.rewards:
+            if (
+                chain := InducedChain(runtime, query, Wanted(frozenset([name])), vanishing=True)
+            ).stepper.rewards:
                 with suppress(transient.Unpackable):
                     return seen(chain)
         return seen(InducedChain(runtime, query, vanishing=True))
 
     def at_end(self, query: Query) -> Pmf[Value]:
-        chain, look = InducedChain(self.runtime, query, states_read(query), vanishing=True), query.look
+        chain, look = (
+            InducedChain(self.runtime, query, Wanted(states_read(query)), vanishing=True),
+            query.look,
+        )
         graph, earned = chain.graph(to_goal=False), chain.stepper.rewards
         if len(graph.leading_to(graph.ends)) < len(graph.moves):
             raise never_ending(chain.why_not(to_goal=False), look)
@@ -172,12 +185,14 @@ class Queries:
         return chain.observed(over_one_total(cast("dict[tuple[int, Value], fmpq]", steps)))
 
     def rate(self, query: Query) -> Figure:
-        graph = InducedChain(self.runtime, query, states_read(query), vanishing=True).graph(to_goal=False)
+        graph = InducedChain(self.runtime, query, Wanted(states_read(query)), vanishing=True).graph(
+            to_goal=False
+        )
         moves = ((share, move) for number, share in _shares(graph).items() for move in graph.moves[number])
         return from_field(sum((share * rewards.mean_gain(move) for share, move in moves if move.ways), ZERO))
 
     def reachable(self, query: Query, stretch: int) -> Iterable[Value]:
-        chain = InducedChain(self.runtime, query, free=True, stretch=stretch)
+        chain = InducedChain(self.runtime, query, Wanted(free=True, stretch=stretch))
         return map(chain.seen, chain.graph(to_goal=False).moves)
 
     def stages(self, query: Query) -> Stages:
@@ -219,13 +234,13 @@ def why_not(runtime: Runtime, query: Query) -> str:
         return chain.why_not(to_goal=True)
     if len(solved_game(runtime, aim).graph.moves) <= _FEW_STATES:
         with suppress(Undecided):  # another plan may lead where an open-ended roll settles nothing
-            return InducedChain(runtime, query, free=True).why_not(to_goal=True)
+            return InducedChain(runtime, query, FREE).why_not(to_goal=True)
     return "with best play, " + chain.why_not(to_goal=True)
 
 
 def graph_of(runtime: Runtime, query: Query) -> Graph:
     """The graph behind a look, with every choice left open. Its space is a `ProcessStepper`."""
-    return InducedChain(runtime, query, free=True).graph(isinstance(query.look, ir.Wait | ir.Ever))
+    return InducedChain(runtime, query, FREE).graph(isinstance(query.look, ir.Wait | ir.Ever))
 
 
 def never_ending(reason: str, query: ir.Query) -> NoValue:

@@ -20,7 +20,7 @@ from odds.dice.unbounded import Undecided, unseal
 from odds.errors import OverBudget
 from odds.exact import processes, queries
 from odds.exact.decisions import answered
-from odds.exact.induced_chain import SolvedGame, count_of_steps, states_read
+from odds.exact.induced_chain import PLAIN, SolvedGame, Wanted, count_of_steps, states_read
 from odds.exact.processes import Slice
 from odds.exact.runtime import Frame, Query, Run, Runtime, remembered
 from odds.frontier import figures, long_run
@@ -29,7 +29,7 @@ from odds.frontier.chain import Chain
 from odds.frontier.columns import CHANCE, ROUNDING, Array, Frames, started
 from odds.frontier.figures import Arrival
 from odds.frontier.games import BoundedGame
-from odds.frontier.steps import Steps, Wanted
+from odds.frontier.steps import Steps, seeks_a_goal
 from odds.frontier.streaming import streamed
 from odds.frontier.tables import Scope
 from odds.language.values import Record, Value
@@ -54,7 +54,7 @@ class BoundedQueries(queries.Queries):
         )
 
     def arrival(self, query: Query) -> Arrival:
-        chain = self.chain(query, Wanted(to_goal=True))
+        chain = self.chain(query, PLAIN)
         return Arrival(chain, chain.goals)
 
     def why_not(self, query: Query) -> str:
@@ -80,7 +80,7 @@ class BoundedQueries(queries.Queries):
         try:
             return find(self.chain(query, self.wanted(query)))
         except figures.Unpackable:
-            return find(self.chain(query, Wanted(to_goal=False)))
+            return find(self.chain(query, PLAIN))
 
     def long_run(self, query: Query) -> Pmf[Value]:
         return long_run.shares(self.chain(query, self.wanted(query)))
@@ -89,7 +89,7 @@ class BoundedQueries(queries.Queries):
         return long_run.rate(self.chain(query, self.wanted(query)))
 
     def reachable(self, query: Query, stretch: int) -> list[Value]:
-        chain = self.chain(query, Wanted(False, free=True, stretch=stretch))
+        chain = self.chain(query, Wanted(free=True, stretch=stretch))
         codes, values = chain.steps.seen(chain.frames(np.flatnonzero(chain.between)))
         return [values[code] for code in np.unique(codes)]
 
@@ -110,7 +110,7 @@ class BoundedQueries(queries.Queries):
             self.unheld = error.with_traceback(None)
         self._make_room()
         with suppress(OverBudget):
-            if found := streamed(self._steps(query, Wanted(to_goal=isinstance(look, ir.Ever)))):
+            if found := streamed(self._steps(query, PLAIN)):
                 return found
         raise self.unheld
 
@@ -118,22 +118,21 @@ class BoundedQueries(queries.Queries):
         """At most one state is a reward, and for a mean only if it is the whole subject."""
         look, free = query.look, bool(query.look.aim) or isinstance(query.look, ir.Highest | ir.Lowest)
         if isinstance(look, ir.Rate):
-            return Wanted(False, states_read(query))
+            return Wanted(states_read(query))
         if not isinstance(look, ir.After | ir.AtEnd):
-            return Wanted(isinstance(look, ir.Wait | ir.Ever), free=free)
+            return Wanted(free=free)
         read = states_read(query)
         may_earn = read & query.run.process.totals if look.aim else read
         if (look.mean or look.aim) and not isinstance(look.subject, ir.Var):
             may_earn = NONE
         return Wanted(
-            False,
             frozenset(processes.sliced_step(self.runtime, query.run, Slice(read, may_earn)).rewards[:1]),
             free=free,
         )
 
     def chain(self, query: Query, wanted: Wanted, patient: bool = True) -> Chain:
         """Only the latest is kept."""
-        key, known = (query.run, query.about, wanted), self.runtime.processes
+        key, known = (query.run, query.about, seeks_a_goal(query), wanted), self.runtime.processes
         if (kept := cast("tuple[object, Chain] | None", known.get(Chain))) and kept[0] == key:
             kept[1].query = query
             return kept[1]
@@ -176,10 +175,10 @@ class BoundedQueries(queries.Queries):
             return started(scope.encoded(process.state_names, rows), len(rows)) | {CHANCE: chances}
         kept = frozenset(names) - process.totals
         if isinstance(origin.look, ir.With):
-            before = self.chain(replace(origin, steps=0), Wanted(False, also=kept, free=True))
+            before = self.chain(replace(origin, steps=0), Wanted(also=kept, free=True))
             states, chances = before.start
         else:
-            before = self.chain(origin, Wanted(True, also=kept))
+            before = self.chain(origin, Wanted(also=kept))
             if not before.goals.any():
                 raise NoValue("it never gets there: " + before.why_not(before.alive), origin.look.place)
             states, chances, _ = (arrival := Arrival(before, before.goals)).arrivals()

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
 from odds.core import ir, passes
-from odds.core.analysis import NONE, Names, definitions, uses
+from odds.core.analysis import definitions, uses
 from odds.core.expressions import branch, temporary
 from odds.exact import processes
-from odds.exact.induced_chain import count_of_steps, no_aim, states_read, subjects_of
-from odds.exact.processes import POLICY, Policy, Slice
+from odds.exact.induced_chain import Wanted, count_of_steps, no_aim
+from odds.exact.processes import POLICY, Policy
 from odds.exact.runtime import Query, Runtime, remembered
 from odds.frontier.columns import ORIGIN, Array, Dictionary, Frames, started
 from odds.frontier.flow import END, Flow
@@ -22,18 +22,6 @@ from odds.language.values import Value
 
 _VERDICT, _CLOCK = "#verdict", "#clock"
 _OPEN, _HELD, _FAILED = range(3)
-
-
-class Wanted(NamedTuple):
-    """What is asked of a chain, beyond its query."""
-
-    to_goal: bool
-    """Whether the states where the subject holds are followed no further."""
-    earned: Names = NONE
-    also: Names = NONE
-    free: bool = False
-    """Whether every choice is left open."""
-    stretch: int = 1
 
 
 class Steps:
@@ -47,15 +35,8 @@ class Steps:
         policy: Policy | Planner | None,
         opening: Callable[[Scope, tuple[str, ...]], Frames],
     ) -> None:
-        self.runtime, self.query, self.given = runtime, query, None if wanted.free else query.given
-        process, tested = query.run.process, states_read(self.given) if self.given else NONE
-        needs = Slice(
-            states_read(query) | tested | wanted.also,
-            wanted.earned - tested,
-            policy.keys if policy else None,
-            stretch=wanted.stretch,
-            subjects=None if wanted.also else subjects_of(query),
-        )
+        self.runtime, self.query, self.given, process = runtime, query, wanted.given(query), query.run.process
+        needs = wanted.slice(query, policy.keys if policy else None, vanishing=True)
         key, step, live, earned, seen = processes.sliced_step(runtime, query.run, needs)
         self.reward, self.process, verdict = earned[0] if earned else None, process, self._verdict()
         fixed = processes.fixed(runtime, query.run)
@@ -86,7 +67,7 @@ class Steps:
             for n in sorted(needed & unset.keys() - constants.keys() - first.keys())
         ]
         settled = Flow(self.scope, (*setting, processes.ending(process), *verdict), live).through(first)
-        self.first, self._to_goal, self._flows = settled, wanted.to_goal, dict[Hashable, Flow]()
+        self.first, self._to_goal, self._flows = settled, seeks_a_goal(query), dict[Hashable, Flow]()
 
     def _verdict(self) -> ir.Block:
         """The lines that keep track of whether the condition has held, after the start and after each step."""
@@ -150,6 +131,11 @@ class Steps:
         return flow.through(started(frames, len(frames[ORIGIN])))[name], dictionary.decoded(
             np.arange(len(dictionary.values))
         )
+
+
+def seeks_a_goal(query: Query) -> bool:
+    """Whether the states where its subject holds are followed no further."""
+    return isinstance(query.look, ir.Wait | ir.Ever | ir.FromWhen)
 
 
 def _captured(query: Query | None) -> dict[str, Value]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from odds.chains.graph import Graph
 from odds.dice.unbounded import Sealed
 from odds.exact.engine import Engine
-from odds.exact.induced_chain import InducedChain
+from odds.exact.induced_chain import FREE, InducedChain
 from odds.exact.runtime import Query
 from odds.language.values import Value, listed
 from verify.symbolic.invariants import lasting
@@ -42,7 +42,7 @@ class Opening:
     """The states nearest the start. Those at its edge count as goals, since anything may lie beyond."""
 
     def __init__(self, engine: Engine, query: Query) -> None:
-        self.chain = chain = InducedChain(engine, query, free=True)
+        self.chain = chain = InducedChain(engine, query, FREE)
         self._stepper, seen, meter = chain.stepper, count(), engine.meter
         spare = meter.left // 2
 

@@ -22,7 +22,7 @@ from odds.errors import OddsError, OverBudget, Refused
 from odds.exact import processes
 from odds.exact.engine import Engine
 from odds.exact.flowgraph import ENDED
-from odds.exact.induced_chain import InducedChain, states_read
+from odds.exact.induced_chain import FREE, InducedChain, states_read
 from odds.exact.queries import why_not
 from odds.exact.runtime import Query, Run
 from odds.language import declarations as d
@@ -138,7 +138,7 @@ class WaitReplay:
             raise
 
     def _explored(self, query: Query, engine: Engine) -> Stuck | None:
-        chain = InducedChain(engine, query, free=True)
+        chain = InducedChain(engine, query, FREE)
         graph = chain.graph(to_goal=True)
         self.over_at_once = graph.goals.issuperset(graph.start.weights)
         if not _is_dead(chain, graph, self.anywhere):
@@ -204,7 +204,7 @@ def _doomed(engine: Engine, query: Query, step: Step) -> str | None:
         query.run.process.state_names,
     )
     with suppress(OddsError, Undecided):
-        chain = InducedChain(engine, query, free=True)
+        chain = InducedChain(engine, query, FREE)
         state: Pmf[Value] = certain(tuple(step.env[name] for name in names))
         chain.opening = chain.stepper.opening(processes.fixed(engine, query.run), names, state)
         graph = chain.graph(to_goal=True)
@@ -248,7 +248,7 @@ class _Hopeful:
 
         readings = {**runtime.readings, HOPING: True}
         engine = Engine(program, readings, runtime.meter, runtime.depth, runtime.observer)
-        self._actual, self.chain = actual.stepper, InducedChain(engine, moved(actual.query), free=True)
+        self._actual, self.chain = actual.stepper, InducedChain(engine, moved(actual.query), FREE)
 
     def escapes(self, trap: list[int]) -> bool:
         actual, stepper = self._actual, self.chain.stepper
