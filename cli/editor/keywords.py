@@ -9,7 +9,7 @@ from typing import NamedTuple
 from odds.errors import Place
 from odds.language.builtins import DECLARATIONS, FUNCTIONS, RESERVED
 from odds.language.markdown import Document
-from odds.language.notation import starts_with_dice
+from odds.language.parsing.grammar import starts_with_dice
 from odds.language.parsing.snippet import QUOTED
 from odds.language.parsing.syntax_errors import FORMS
 

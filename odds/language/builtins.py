@@ -77,3 +77,9 @@ OPTIONS = (
 """An input of a question may not take one of these names."""
 BY_DIGITS = ("66", "666")
 """Sizes of die that most games roll as a d6 for each digit."""
+
+
+def count_and_sides(die: str) -> tuple[int | None, int]:
+    """Of dice with no modifier, such as `3d6`. The count is None if it is left out, and a Fate die has 3 sides."""
+    count, _, sides = die.lower().partition("d")
+    return int(count) if count else None, {"%": 100, "f": 3}.get(sides) or int(sides)

@@ -8,7 +8,7 @@ from functools import cache
 from math import comb
 from typing import NamedTuple
 
-from odds.language.notation import count_and_sides
+from odds.language.builtins import count_and_sides
 
 _DICE = r"(?<![\w.])(?P<dice>\d{0,3}d(?:[1-9]\d{0,3}|%))"
 _SIGN = r"(?:[<>]=?|=)"

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import product
 
-from odds.language.builtins import BY_DIGITS
-from odds.language.parsing.grammar import parser
+from odds.language.builtins import BY_DIGITS, count_and_sides
+from odds.language.parsing.grammar import terminal
 from odds.language.rows import Stretch
 
 # Chinese and Japanese set no space round dice, so their characters do not count as letters here.
@@ -19,23 +19,6 @@ _NUMBER = r"\d{1,6}"
 _ARITHMETIC = re.compile(r"[-+−–×x*/()\d ]*", re.IGNORECASE)
 _ENDS_HEADING = re.compile(r" ?(?:[^\w ]|$|(?:roll|result|total|table)s?\b)", re.IGNORECASE)
 _LONGEST_CELL = 80
-
-
-@cache
-def terminal(name: str) -> str:
-    """The pattern of one of the grammar's terminals, such as `DIE` or `KEEP`."""
-    return str(parser().get_terminal(name).pattern.to_regexp())
-
-
-def count_and_sides(die: str) -> tuple[int | None, int]:
-    """Of what `DIE` matches. The count is None if it is left out, and a Fate die has 3 sides."""
-    count, _, sides = die.lower().partition("d")
-    return int(count) if count else None, {"%": 100, "f": 3}.get(sides) or int(sides)
-
-
-def starts_with_dice(word: str) -> bool:
-    """Whether an expression would read a word as dice, and not as a name."""
-    return bool(re.match(r"\d*d[\d%f]", word) and re.match(terminal("DIE"), word))
 
 
 @cache

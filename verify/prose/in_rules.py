@@ -9,8 +9,9 @@ from fractions import Fraction
 from functools import cache
 
 from odds.errors import Place
+from odds.language.builtins import count_and_sides
 from odds.language.markdown import Document, Passage
-from odds.language.notation import count_and_sides, terminal
+from odds.language.parsing.grammar import terminal
 from odds.language.parsing.modifiers import parts_of
 from odds.language.parsing.snippet import QUOTED
 from verify.prose.figures import Figure, Role, stems

@@ -10,8 +10,9 @@ from functools import cache
 from typing import cast
 
 from odds.errors import Place
+from odds.language.builtins import count_and_sides
 from odds.language.markdown import Document, Passage
-from odds.language.notation import count_and_sides, terminal
+from odds.language.parsing.grammar import terminal
 from verify.prose import english
 from verify.prose.figures import Figure, Role, stems
 

@@ -15,8 +15,8 @@ from odds.language import syntax as s
 from odds.language.builtins import BY_DIGITS, RESERVED
 from odds.language.desugaring import copies
 from odds.language.hints import meant_chain, refuse_thousands
-from odds.language.notation import starts_with_dice
 from odds.language.parsing import modifiers
+from odds.language.parsing.grammar import starts_with_dice
 from odds.language.parsing.parser import parse
 from odds.language.parsing.snippet import Snippet
 from odds.language.values import is_rational, name_key, whole

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -72,6 +73,17 @@ def parser() -> Lark:
             built.save(saved := io.BytesIO())
             write_whole(file, _digest(recipe, saved.getvalue()) + b"\n" + saved.getvalue())
     return built
+
+
+@cache
+def terminal(name: str) -> str:
+    """The pattern of one of the grammar's terminals, such as `DIE` or `KEEP`."""
+    return str(parser().get_terminal(name).pattern.to_regexp())
+
+
+def starts_with_dice(word: str) -> bool:
+    """Whether an expression would read a word as dice, and not as a name."""
+    return bool(re.match(r"\d*d[\d%f]", word) and re.match(terminal("DIE"), word))
 
 
 class _DataOnly(pickle.Unpickler):

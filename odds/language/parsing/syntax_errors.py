@@ -10,7 +10,7 @@ from lark import UnexpectedInput, UnexpectedToken
 from odds.errors import Place, RulebookError, nearest
 from odds.language.builtins import DECLARATIONS, RESERVED
 from odds.language.hints import expression_at, loose_dice, meant_dice
-from odds.language.notation import starts_with_dice
+from odds.language.parsing.grammar import starts_with_dice
 from odds.language.parsing.modifiers import STAGES
 from odds.language.parsing.snippet import QUOTED, Snippet
 
