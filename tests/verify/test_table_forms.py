@@ -119,6 +119,10 @@ def test_a_list_as_long_as_a_large_die_needs_no_words():
     assert faults("## Names\n\n" + "".join(f"{number}. Ash\n" for number in range(1, 37))) == []
 
 
+def test_one_range_is_enough_after_a_word_of_rolling():
+    assert faults("Each turn, roll a die to act\n\n- 1-2: a\n- 3: b\n- 5: c\n- 6: d\n") == [("gap", 4)]
+
+
 def test_a_grid_of_two_kinds_of_dice():
     rows = "1|a|b|c|d;2|a|b|c|d;3|a|KEY|c|d;4|a|b|c|d;5|a|b|c|d;6|a|b|c|d"
     assert faults(grid(f"d6 / d4|1|2|3|4;{rows}")) == []

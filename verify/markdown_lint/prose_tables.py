@@ -77,7 +77,8 @@ def _in_list(cue: Cue, rows: list[Row]) -> Iterator[Column]:
         )
         # Few lists of any other kind have just 20, 36 or 100 items.
         is_sized = ends[-1] in SIDES and (len(rows) == ends[-1] >= 20 or _TITLED.search(cue.words))
-        if by_digits(ends) or bands * 3 >= len(rows) or (are_results and (is_spanned or is_sized)):
+        is_banded = bands * 3 >= len(rows) or (bands and "roll" in cue.words.lower())
+        if by_digits(ends) or is_banded or (are_results and (is_spanned or is_sized)):
             yield _column(Cue(), rows)
 
 
