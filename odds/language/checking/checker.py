@@ -184,9 +184,6 @@ class Checker(LookChecker):
     def _start(self, state: d.State, wanted: Kind, known: Environment, earlier: Environment) -> Kind:
         if not isinstance(deal := state.start, s.Deal):
             return self.expect(deal, wanted, known | earlier)
-        if deal.deck not in earlier:
-            help = f"declare `state {deal.deck} = ...` above this"
-            raise RulebookError("a state is drawn from an earlier state", deal.deck_place, help)
         dealt = known | earlier | {state.name: ANY}
         self._deal(deal, dealt, _Frame("process"))
         return self.expect(s.Word(deal.place, state.name), wanted, dealt)

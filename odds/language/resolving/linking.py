@@ -316,7 +316,9 @@ class _Linker(ComponentResolver):
         body = self.block(node.body, scope)
         rate = node.rate and self.resolve(node.rate, scope)
         fixed = ChainMap(dict(scope))
-        states = tuple(self._state(state, fixed, scope) for state in node.states)
+        states = tuple(
+            self._state(state, node.states[:at], fixed, scope) for at, state in enumerate(node.states)
+        )
         conditions = tuple(replace(given, test=self.resolve(given.test, scope)) for given in node.conditions)
         endings = tuple(self.resolve(ending, scope) for ending in node.endings)
         earlier = {f"previous {state.name}": False for state in states if not state.total}
@@ -334,17 +336,21 @@ class _Linker(ComponentResolver):
             step=step,
         )
 
-    def _state(self, node: d.State, fixed: Scope, scope: Scope) -> d.State:
+    def _state(self, node: d.State, earlier: tuple[d.State, ...], fixed: Scope, scope: Scope) -> d.State:
         """Its range speaks of what is fixed; its start may speak of earlier states too."""
         if node.name == "ended":
             raise RulebookError("every process already has `ended`", node.place, "rename this state")
-        state = replace(
-            node,
-            domain=node.domain and self.resolve(node.domain, fixed),
-            start=self.resolve(node.start, scope),
-        )
+        domain, start = node.domain and self.resolve(node.domain, fixed), node.start
+        if isinstance(start, s.Deal) and all(state.name != start.deck for state in earlier):
+            help = f"declare `state {start.deck} = ...` above this"
+            self.diagnostics.note(
+                RulebookError("a state is drawn from an earlier state", start.deck_place, help)
+            )
+            start = self.diagnostics.stand_in(start.place)
+        elif not isinstance(start := self.resolve(start, scope), s.Expr | s.Deal):
+            start = self.diagnostics.stand_in(node.start.place)  # what stands in for a line gives no value
         scope[node.name] = False
-        return state
+        return replace(node, domain=domain, start=start)
 
     def claim(self, node: d.Claim, scope: Scope | None = None) -> d.Claim:
         if node.version and node.version not in self.model.versions:
