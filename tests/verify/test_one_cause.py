@@ -232,3 +232,24 @@ def test_traces_go_on_where_a_longer_way_with_no_choice_replaces_a_shorter():
             show shut = ever count(game.tiles) == 0""")
     report = verify.check(book, limits=odds.Limits(work=3_000_000, solver=1))
     assert {finding.check for finding in report.findings} <= {"unknown"}
+
+
+def test_a_fault_that_was_met_on_the_way_is_told_when_the_budget_is_spent():
+    book = book_from("""
+        input size: 3..7 = 5
+        process play(size):
+            state pile = bag([rank for rank in 1..10, copy in 1..4])
+            state hand = draw size from pile
+            state score = 0
+            each turn:
+                choose card in distinct(hand)
+                take card from hand
+                score += card
+                fresh = draw from pile
+                put fresh in hand
+            until score >= 30
+        question quick(size):
+            game = play(size)
+            show turns = wait until game.ended""")
+    report = verify.check(book, limits=odds.Limits(work=1_000_000, solver=1), explain=False)
+    assert any("depend on how it is played" in finding.message for finding in report.findings)

@@ -108,6 +108,9 @@ class Safe(Witnessed[Met]):
     def examine(self, point: Point) -> Met | None:
         return self.audit.examine(point, self.site)
 
+    def met_already(self) -> Iterable[Point]:
+        return self.audit.cases_meeting(self.site)
+
     def is_blocked_by(self, refuted: AnyObligation) -> bool:
         """A query may not need the line of a step that stops the search. Nor may a mean get past its first fault."""
         hides = self.risk.in_process or isinstance(self.declared, d.Claim)

@@ -156,6 +156,10 @@ class Audit:
     def trace(self, point: Point, site: Site, effort: int) -> Met | None:
         return self._remembered(self._traced, point, site, partial(self._play, effort)).faults.get(site)
 
+    def cases_meeting(self, site: Site) -> list[Point]:
+        heard_of = (*self._examined.items(), *self._traced.items())
+        return [dict(sorted(case)) for case, heard in heard_of if site in heard.faults]
+
     def _remembered(
         self,
         known: dict[frozenset[tuple[str, Value]], _Heard],

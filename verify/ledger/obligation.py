@@ -120,6 +120,10 @@ class Obligation(Generic[Evidence]):
         """Evidence from the exact engine, or None if this case has none. It may raise `Incomplete` or `OverBudget`."""
         raise Incomplete
 
+    def met_already(self) -> Iterable[Point]:
+        """Witnesses that the search for another obligation came across, which may have used up their shared budget."""
+        return ()
+
     def grid(self) -> Iterable[Point] | None:
         """The only cases to try, for an obligation that is merely searched."""
         return None

@@ -26,8 +26,11 @@ _HARD_QUERIES = 4
 """After the work of this many queries that ran out of budget, a declaration gets no more of the solver."""
 
 
-def decide(obligation: Obligation[Evidence]) -> Decision[Evidence]:
-    return _Search(obligation).decision()
+def decide(obligation: Obligation[Evidence], blocked: bool = False) -> Decision[Evidence]:
+    """Of one that is `blocked` by another fault no proof would be listed, so the costly attempts are left out."""
+    if blocked and obligation.seeks and not obligation.parameters:
+        return Decision()
+    return _Search(obligation).decision(blocked)
 
 
 def on_grid(obligation: Obligation[Evidence]) -> Iterator[tuple[Point, Evidence]]:
@@ -58,7 +61,7 @@ class _Search(Generic[Evidence]):
         self._examined: dict[frozenset[object], tuple[Evidence | None, bool]] = {}
         self._has_traced = False
 
-    def decision(self) -> Decision[Evidence]:
+    def decision(self, blocked: bool) -> Decision[Evidence]:
         obligation = self._obligation
         if (grid := obligation.grid()) is not None:  # one that covers every case settles it
             return self._by_trying(
@@ -68,7 +71,13 @@ class _Search(Generic[Evidence]):
             for attempt in obligation.attempts():
                 if decision := self._by_solver(attempt) if attempt else self._cheaply():
                     return decision
-        return self._cheaply() or self._by_every_case()
+                if blocked and not attempt:
+                    break
+        decision = self._cheaply() or self._by_every_case()
+        for point in () if decision.evidence or decision.exhausted else obligation.met_already():
+            if evidence := self.followed(point)[0]:
+                return Decision(point, evidence)
+        return decision
 
     def examined(self, point: Point) -> tuple[Evidence | None, bool]:
         """The evidence, if any, and whether the case was followed to its end."""

@@ -44,7 +44,7 @@ def entries_of(
     decisions: dict[AnyObligation, Decision[Any]] = {}
     refuted: list[AnyObligation] = []
     for obligation in obligations:
-        decisions[obligation] = decision = decide(obligation)
+        decisions[obligation] = decision = decide(obligation, any(map(obligation.is_blocked_by, refuted)))
         if _is_refuted(obligation, decision):
             refuted.append(obligation)
     return tuple(_entry(obligation, decision, refuted) for obligation, decision in decisions.items())

@@ -275,11 +275,13 @@ def _compared(sign: str, first: Number, second: Number) -> Truth:
 
 def _quotient(term: Number) -> tuple[Number, Number] | None:
     """Its top and its bottom, if it divides by an unknown, with a constant added or not. The bottom is above 0."""
-    match (term.operator, *term.operands) if isinstance(term, Expr) else ():
-        case "/", top, bottom:
+    match term:
+        case Expr(operator="/", operands=(top, bottom)):
             # As in `divide`, a divisor of 0 counts as 1: no two comparisons may then contradict each other.
             return pick(bottom >= 0, top, -top), pick(same(bottom, 0), 1, absolute(bottom))
-        case "+", part, int() | Fraction() as constant if quotient := _quotient(part):
+        case Expr(operator="+", operands=(part, int() | Fraction() as constant)) if quotient := _quotient(
+            part
+        ):
             return quotient[0] + quotient[1] * constant, quotient[1]
     return None
 

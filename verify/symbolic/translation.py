@@ -65,11 +65,16 @@ class Translation(Execution):
             assert parameter.domain
             value, given = self._any_of(parameter.domain), t.variable("bool") if parameter.optional else True
             self.inputs[parameter.name] = v.merged([(given, value), (negated(given), None)])
+        since = self.mark()
         self.gives = self.call(subject.routine, list(self.inputs.values()))
         if isinstance(subject.declared, d.Claim):
             self.fault("broken-claim", subject.declared.place, negated(as_truth(self.gives)), stops=False)
+        # A stronger invariant can only rule out a fault that rests on some approximation.
+        approximated = {site for site, when in self.faults.items() if t.looseness([when]) > since.time}
         for deep in (False, True) if self.deferred else ():
-            if not self.prover.possible(self.any_fault(lambda site: site.check != "no-value")):
+            if not self.prover.possible(
+                self.any_fault(lambda site: site in approximated and site.check != "no-value")
+            ):
                 break
             for strengthen in self.deferred:
                 strengthen(deep)
