@@ -94,7 +94,7 @@ class Fallback:
                 raise
             refusal: OverBudget | LeftOpen = error.with_traceback(None)
         except OverBudget as error:
-            if error.is_endless and not any(map(_may_do_without_an_end, walk_calls(*routine.body))):
+            if error.is_endless and not any(isinstance(n, ir.Query) for n in walk_calls(*routine.body)):
                 raise
             refusal = error.with_traceback(None)
         self._exact.forget_chains()
@@ -173,12 +173,18 @@ class Fallback:
         for stepper in steppers if query.steps is None else ():
             stepper.explain(refusal)
         if refusal.is_endless:
-            return refusal if limits.hurried and isinstance(query.look, ir.Ever) else None
+            return refusal if limits.hurried else None
         read = uses(query.look.subject).intersection(query.run.process.state_names)
         is_plain = not (query.run.origin or query.run.process.secrets) and isinstance(query.look, _FORESEEN)
         if not is_plain or len(sliced_step(exact, query.run, Slice(read, read)).rewards) > 1:
             return None
-        chain = self._chain(query)
+        try:
+            chain = self._chain(query)
+        except OverBudget as error:
+            refusal.is_sure = error.limit == "moves" and limits.moves > limits.work
+            if refusal.is_sure:
+                return refusal
+            raise
         states = chain.builder.states
         # What the rules cost the first time that they meet some values is not spent again on every state.
         projected = (spent - chain.scope.spent_on_rules) * states // max(explored, _FAIR_SAMPLE)
@@ -186,9 +192,8 @@ class Fallback:
             states > limits.states or _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves > limits.work
         )
         carrying = cast(int, query.steps or 0) * chain.graph.moves // 4
-        is_slow = limits.hurried and max(2 * spent, projected, carrying) > limits.work // (
-            50 if self._is_quick else 5
-        )
+        patience = limits.work // (_TRIAL if self._is_quick else 5)
+        is_slow = limits.hurried and max(2 * spent, projected, carrying) > patience
         return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None
 
     def _chain(self, query: Query) -> Chain:
@@ -204,9 +209,7 @@ def checked(result: Result | None, bounded: Engine | None) -> Result | None:
         low, high = ends(result.figure or 0)
         is_meanless = isinstance(result, Distribution) and result.numeric and result.figure is None
         if isinstance(result, Distribution) and cast("BoundedEngine", bounded).queries.unheld:
-            is_meanless = (
-                result.rest > _WIDTH
-            )  # where frames were dropped, its chances are all that can be had
+            is_meanless = result.rest > _WIDTH  # frames were dropped, so chances are all there is
         if (
             is_meanless
             or getattr(result, "unsettled", False)
@@ -218,8 +221,3 @@ def checked(result: Result | None, bounded: Engine | None) -> Result | None:
 
 def _has_a_chain(routine: ir.Routine) -> bool:
     return any(isinstance(node, ir.Query | ir.Loop | ir.For) for node in walk_calls(*routine.body))
-
-
-def _may_do_without_an_end(node: ir.Node) -> bool:
-    """Whether it is a query that may have bounds, though the states never run out."""
-    return isinstance(node, ir.Ever | ir.After)

@@ -247,7 +247,7 @@ class Flow:
             frames = concatenated(pending.pop(number), self.columns(number))
             rolls = bool(site.table and site.table.rolls)
             if has_rolled and (rolls or number == END):
-                frames = thinned(_merged(frames, site))
+                frames = thinned(merged(frames, site))
             if number == END:
                 return selected(frames, np.argsort(frames[ORIGIN], kind="stable"))
             has_rolled |= rolls
@@ -265,12 +265,12 @@ def _steers(op: ir.Op) -> bool:
     )
 
 
-def _merged(frames: Frames, site: Site) -> Frames:
+def merged(frames: Frames, site: Site) -> Frames:
     names = (ORIGIN, *site.live)
     numbers, firsts = Index(len(names)).numbered([frames[name] for name in names], len(frames[ORIGIN]))
     counts, sums = np.bincount(numbers), np.bincount(numbers, frames[CHANCE])
     if len(long := np.flatnonzero(counts > _LONG_SUM)):  # rounded once, and not at each term
         terms, ends = frames[CHANCE][np.argsort(numbers)], np.cumsum(counts)
         sums[long] = [fsum(terms[ends[at] - counts[at] : ends[at]].tolist()) for at in long]
-    site.largest_sum = max(site.largest_sum, min(int(counts.max()), _LONG_SUM))
+    site.largest_sum = max(site.largest_sum, min(int(counts.max(initial=0)), _LONG_SUM))
     return selected(frames, firsts, names) | {CHANCE: sums}

@@ -34,14 +34,14 @@ from odds.frontier.streaming import streamed
 from odds.frontier.tables import Scope
 from odds.language.values import Record, Value
 
-_MUCH_WORK = 3_000_000
+_MUCH_WORK, _MOVES_A_STATE = 3_000_000, 100
 
 
 class BoundedQueries(queries.Queries):
     exact: Runtime | None = None
     """Any plan that this has found is the one to follow."""
     endless: OverBudget | None = None
-    """The refusal of fractions, if they found that the states never run out."""
+    """The refusal of fractions, if the states seemed never to run out."""
     unheld: OverBudget | None = None
     """Why the result at hand was pushed forward without a chain, if it was."""
     _collected = 0
@@ -140,14 +140,20 @@ class BoundedQueries(queries.Queries):
         self._make_room()
         if refusal := known.get((OverBudget, key)):
             raise cast(OverBudget, refusal)
-        if self.endless and query.steps is None:
-            raise self.endless
+        meter, endless = self.runtime.meter, self.endless if query.steps is None else None
+        limits = meter.limits
         try:
-            chain = Chain(self._steps(query, wanted), patient)
+            if endless:  # that is only a guess, which is worth a short try
+                meter.limits = replace(limits, moves=min(limits.moves, _MOVES_A_STATE * limits.states))
+            chain = Chain(self._steps(query, wanted), patient and not endless)
         except OverBudget as error:
-            if not isinstance(error, Thin):  # so that it is not built again, only to be refused again
-                known[OverBudget, key] = error
-            raise error.with_traceback(None) from None
+            if endless or not isinstance(
+                error, Thin
+            ):  # so that it is not built again, only to be refused again
+                known[OverBudget, key] = endless or error
+            raise (endless or error).with_traceback(None) from None
+        finally:
+            meter.limits = limits
         known[Chain] = key, chain
         return chain
 

@@ -185,6 +185,13 @@ def test_a_game_whose_states_never_run_out_still_has_chances():
     assert answer["length"].over_budget
 
 
+def test_a_count_that_only_seems_to_run_away_is_no_reason_to_refuse():
+    step = "day += 1; gold += d3 + gold // 9"
+    book = process("state day = 0; state gold = 0", step, "day == 14", "show a = mean(run.gold at end)")
+    low, high = ends(book.ask("ask", limits=odds.Limits(states=150))["a"].figure)
+    assert low < book.ask("ask")["a"].figure < high
+
+
 def test_chances_are_pushed_forward_where_the_moves_would_not_fit():
     step = "repeat:;     face = d6;     place = max(0, place + face - 3); until face > 1; best = max(best, place)"
     shows = "show a = run.best after 6", "show b = ever run.best - run.place > 3 within 7"
