@@ -335,3 +335,7 @@ def test_dominated_rows_agree_with_comparing_each_pair():
 def test_html_is_read_as_a_browser_reads_it(text):
     (table,) = html_tables(read_markdown(text, "moor.md"))
     assert [row.cells for row in table.rows] == [("1", "x &amp; y")]
+
+
+def test_a_list_under_the_range_of_a_first_roll_is_a_table():
+    assert faults("##### (1-3)\n\n1. a\n2. b\n3. c\n4. d\n6. e\n") == [("gap", 5)]

@@ -36,7 +36,7 @@ _STEP = re.compile(
     r"|consult|look up|calculate|resolve|repeat|declare|describe|assign|if|then|next|first|finally)\b",
     re.IGNORECASE,
 )
-_TITLED = re.compile(r"^random\b.{0,40}$|\btable:?$", re.IGNORECASE)
+_TITLED = re.compile(r"^random\b.{0,40}$|\btable:?$|^\(?\d ?[-–] ?\d\)?$", re.IGNORECASE)
 _OF_STEPS = re.compile(r"\b(?:steps?|in order|procedure|sequence|for each of|how to)\b", re.IGNORECASE)
 
 
