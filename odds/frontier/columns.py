@@ -38,6 +38,8 @@ class Dictionary:
         self.values: list[Value] = []
         self._codes: dict[object, int] = {}
         self.has_open = False
+        self.held = 0
+        """The memory that it takes, counted in moves."""
 
     def code(self, value: Value) -> int:
         key = _TRUTHS[value] if type(value) is bool else value  # Python takes yes for 1
@@ -47,6 +49,7 @@ class Dictionary:
             return self.code(seal(value, loosely=True))
         if code == len(self.values):
             self.values.append(value)
+            self.held += 10 + (len(value) // 2 if type(value) is tuple else 2)
             self.has_open |= type(value) in (Sealed, Tail)
         return code
 

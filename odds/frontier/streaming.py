@@ -21,7 +21,7 @@ from odds.language.values import Value
 _DROPPED = 1e-11
 """The most chance that is dropped before one roll."""
 _LITTLE = 1e-9
-_AT_ONCE = 100_000
+_AT_ONCE, _MOVES_A_FRAME = 100_000, 50
 _PATIENCE, _STUCK = 512, 0.9
 """After so many steps it is given up, unless what goes on shrinks to this share whenever the steps double."""
 
@@ -36,7 +36,7 @@ def streamed(steps: Steps) -> Pmf[Value] | None:
         sizes = np.maximum(np.frexp(chances)[1] + 200, 0)
         least = np.searchsorted(np.cumsum(np.bincount(sizes, chances)), _DROPPED)
         kept = np.flatnonzero((sizes >= least) & (chances > 0))
-        meter.limits.enforce("outcomes", len(kept), "this has")
+        meter.limits.enforce("outcomes", len(kept) + steps.scope.held // _MOVES_A_FRAME, "this has")
         return selected(frames | {CHANCE: chances}, kept)
 
     def stepped(frames: Frames) -> Frames:

@@ -61,9 +61,7 @@ class Scope:
     @property
     def held(self) -> int:
         """The memory that its tables and values take, counted in moves."""
-        return 3 * self.entries + 25 * sum(
-            len(dictionary.values) for dictionary in self.dictionaries.values()
-        )
+        return 3 * self.entries + sum(dictionary.held for dictionary in self.dictionaries.values())
 
     def tested(self, name: str, codes: Array, test: Callable[[Value], object] = bool) -> Array:
         return np.array(list(map(test, self.dictionaries[name].values)), bool).take(codes)
