@@ -123,7 +123,7 @@ class Reweighter:
         meter: Meter,
     ) -> None:
         self._slot, self._plain, self._with_rest, self._meter = slot, plain, with_rest, meter
-        self._bases: Memo[Frame, _Base] = Memo()
+        self._bases: Memo[tuple[object, ...], _Base] = Memo()
 
     def __call__(self, arguments: Frame) -> Pmf[Value]:
         before, after = arguments[: self._slot], arguments[self._slot + 1 :]

@@ -16,7 +16,6 @@ from odds.language.desugaring import temporary
 PLAYERS = ("player", "opponent")
 BOTH = (0, 1)
 SEEN = "#seen"
-"""Where it is None, no record is kept."""
 TABLE = "#table"
 """The name of the observation of the states that a player makes before choosing."""
 HISTORY = "seen_so_far"
@@ -210,7 +209,4 @@ def _seen(players: s.Players, name: str, value: s.Expr, record: str = SEEN) -> I
 
 def _recorded(record: str, entries: s.Expr) -> s.Line:
     place, so_far = entries.place, s.Word(entries.place, record)
-    longer = s.Operation(place, "join", (so_far, entries))
-    return s.Assign(
-        place, record, s.Conditional(place, s.Operation(place, "given", (so_far,)), longer, so_far)
-    )
+    return s.Assign(place, record, s.Operation(place, "join", (so_far, entries)))

@@ -134,6 +134,22 @@ def test_a_player_goes_by_what_is_seen(states, before, value):
     assert game(before + GUESS, states).ask("ask")["value"].exact == Fraction(value)
 
 
+def test_a_dealer_may_play_in_the_step_itself():
+    """The cards that end the game are neither recorded nor kept, so one dealer serves for every shoe."""
+    loop = """dealt = up + hole
+            ace = up == 1 or hole == 1
+            while points(dealt, ace) < 17:
+                next = draw from shoe
+                dealt += next
+                if next == 1: ace = yes
+            theirs = points(dealt, ace)"""
+    text = (EXAMPLES / "blackjack.md").read_text(encoding="utf-8")
+    rules = "".join(part.partition("```")[0] for part in text.split("```odds")[1:])
+    inline = book_from(rules.replace("theirs = dealer(shoe, up, hole)", loop), odds.Limits(work=1_000_000))
+    hand = {"only": "winnings", "up": 7, "first": 6, "second": 7}
+    assert inline.ask("hand", **hand)["winnings"].exact == ask("blackjack", "hand", **hand)["winnings"].exact
+
+
 def test_the_rolls_of_a_loop_are_remembered():
     """Two cards are turned up, each forgotten by the rules at once; the third is one of the two that are left."""
     states = "state pile = bag(1..4)\nstate secret = draw from pile, hidden from both"

@@ -14,6 +14,7 @@ _THRESHOLDS = {
     "odds.exact.pools.racing._CHEAP": 0,
     "odds.exact.pools.dealing._A_STEP": -500,
     "odds.exact.reweighting._WORTH_A_FORMULA": 0,
+    "odds.exact.hidden.world._MANY_STATES": 0,
     "odds.exact.machine._WORTH_CONVOLVING": 0,
     "odds.exact.codegen._DEEPEST": 3,
     "odds.chains.linear._FEW_ENTRIES": 0,

@@ -6,7 +6,8 @@ A routine remembers its results, so those lines then run once for all the frames
 from __future__ import annotations
 
 from odds.core import ir
-from odds.core.analysis import Names, contains, definitions, live_before, outlined, uses, with_blocks
+from odds.core.analysis import NONE, Names, contains, definitions, live_before, outlined, uses, with_blocks
+from odds.core.decks import drawn_decks
 from odds.core.expressions import listing, temporary
 
 _LONGEST = 40
@@ -29,7 +30,9 @@ def _within(block: ir.Block, live: Names, varying: Names) -> ir.Block:
         for candidate in _ends(block, start, after):
             segment = block[start:candidate]
             outputs = sorted(definitions(*segment) & after[candidate])
-            if (after[start] & varying) - live_before(segment, frozenset(outputs)):
+            if (after[start] & varying) - live_before(segment, frozenset(outputs)) and not _only_calls(
+                segment
+            ):
                 done += _called(segment, outputs)
                 end = candidate
                 break
@@ -66,6 +69,40 @@ def _ends(block: ir.Block, start: int, live: list[Names]) -> list[int]:
             if not ends or (op.name not in live[end - 1] and temporaries.isdisjoint(live[start])):
                 ends.append(end)
     return ends[:1] if not opens_a_sum else ends[-1:] + ends[:-1][:1]
+
+
+def _only_calls(segment: ir.Block) -> bool:
+    """Whether it just names the result of a routine, or its parts. That is remembered already."""
+    for at, op in enumerate(segment):
+        match op:
+            case ir.Draw(source=ir.Call()) if not at:
+                pass
+            case ir.Let(value=ir.Var() | ir.Apply(operator="part")) if at:
+                pass
+            case _:
+                return False
+    return True
+
+
+def with_draws_apart(block: ir.Block, live: Names) -> ir.Block:
+    """Outlines each loop that draws from a deck which is then forgotten, so that it can be reweighted.
+
+    The lines that then read only what the loop has set go with it, which leaves fewer results.
+    """
+    done: list[ir.Op] = []
+    for op in reversed(block):
+        after, decks = live_before(tuple(done), live), []
+        match op:
+            case ir.Loop() | ir.For() | ir.Branch(arms=(ir.Arm(body=(ir.Loop(),)),), otherwise=()):
+                decks = drawn_decks((op,))
+        if not decks or not after.isdisjoint(decks) or contains(ir.Return | ir.Choose | ir.Observe, op):
+            done.insert(0, with_blocks(op, after, with_draws_apart))
+            continue
+        segment: ir.Block = (op,)
+        while done and isinstance(done[0], ir.Let) and NONE < uses(done[0]) <= definitions(*segment):
+            segment += (done.pop(0),)
+        done[:0] = _called(segment, sorted(definitions(*segment) & live_before(tuple(done), live)))
+    return tuple(done)
 
 
 def _called(segment: ir.Block, outputs: list[str]) -> list[ir.Op]:

@@ -14,19 +14,22 @@ from odds.core.analysis import NONE, Names, choosers, definitions, operations, u
 from odds.core.decks import drawn_decks, is_only_drawn
 from odds.core.expressions import branch, listing
 from odds.core.operators import Function
-from odds.core.slicing import sliced_round
+from odds.core.passes.outlining import with_draws_apart
+from odds.core.slicing import sliced, sliced_round
 from odds.dice.pmf import Pmf
 from odds.dice.rationals import fmpq, to_field
 from odds.dice.unbounded import Undecided
 from odds.errors import OverBudget, Place
 from odds.exact import processes
 from odds.exact.flowgraph import ENDED, FlowGraph
-from odds.exact.machine import Machine
+from odds.exact.machine import Exits, Machine
 from odds.exact.runtime import Frame, Query, Run, Runtime
 from odds.exact.stepper import solve_loop
 from odds.language.secrets import BOTH, SEEN, Unsupported
 from odds.language.values import Rational, Value
 
+_MANY_STATES = 300
+"""With fewer, it does not pay to compile the step a second time."""
 STEP = "#step"
 """The name of the observation that starts a step: the states that both players see."""
 Observation = tuple[str, Value]
@@ -79,8 +82,7 @@ def observed_step(process: ir.Process, totals: Names) -> ir.Block:
         listing(place, ir.Const(players), ir.Const(name), listing(place, *map(ir.Var, states)))
         for players, name, states in looks
     )
-    start = ir.Pick(ir.Apply("given", (ir.Var(SEEN),), place), listing(place, *entries), ir.Const(None))
-    return ir.Let(SEEN, start, place), *secrets.step
+    return ir.Let(SEEN, listing(place, *entries), place), *secrets.step
 
 
 def starting(run: Run) -> ir.Block:
@@ -107,6 +109,44 @@ def starting(run: Run) -> ir.Block:
     )
 
 
+class _Step:
+    """The step of a process, compiled for an aim that reads some of its states."""
+
+    def __init__(self, process: ir.Process, read: Names, totals: Names) -> None:
+        step, place = (*observed_step(process, totals), processes.ending(process)), process.declared.place
+        step, live = sliced_round(step, read | {ir.ENDING, SEEN}, refusals=True)
+        self._block, self.live = step, tuple(sorted(live))
+        self.decks = {
+            deck for deck in live.intersection(drawn_decks(step)) - read if is_only_drawn(deck, step)
+        }
+        """Those that it can hold as counts."""
+        self.records_a_loop = any(
+            isinstance(op, ir.Loop | ir.For) and SEEN in definitions(op) for op in operations(step)
+        )
+        # Once the game is over, frames that differ only in what the aim does not read can merge.
+        self._forget = tuple(ir.Let(name, ir.Const(()), place) for name in sorted(live - read - {ir.ENDING}))
+        step = (*passes.optimised(step, live), branch(ir.Var(ir.ENDING), self._forget, (), place))
+        self.graph = FlowGraph(step, self.live, self.live, place)
+
+    @cached_property
+    def last(self) -> tuple[FlowGraph, dict[int, tuple[int, list[int]]]]:
+        """The step as the last of a game, which need keep no record, nor any state that the aim does not read.
+
+        With it, for each block at which a move starts: the same block here, and the slots of the frame that it takes.
+        """
+        live = frozenset(self.live)
+        step = with_draws_apart(sliced((*self._block, *self._forget), live, refusals=True), live)
+        last = FlowGraph(passes.optimised(step, live), self.live, self.live, self.graph.place)
+        sites = {
+            block.op: site for site, block in enumerate(self.graph.blocks) if type(block.op) is ir.Choose
+        }
+        starts = {self.graph.entry: (last.entry, list(range(len(live))))}
+        for site, block in enumerate(last.blocks):
+            if block.op in sites and set(held := self.graph.blocks[sites[block.op]].live) >= set(block.live):
+                starts[sites[block.op]] = site, list(map(held.index, block.live))
+        return last, starts
+
+
 class World:
     """Every state at a choice or between steps. Without an `aim` nothing is won, and no roots are sought.
 
@@ -123,15 +163,12 @@ class World:
         self._reward = min(read) if is_reward and read else None
         self.totals = NONE if self._reward else read & process.totals
         """Those that are part of a state, because the aim does more than add them up."""
-        graph, self._decks = runtime.compiled(
-            ("world", process, read, self.totals), lambda: self._compiled(read)
+        self._step = runtime.compiled(
+            ("world", process, read, self.totals), lambda: _Step(process, read, self.totals)
         )
-        self._machine = Machine(runtime, graph, solve_loop)
-        self._live = self._machine.blocks[ENDED].live
-        self._unrecorded = any(
-            isinstance(op, ir.Loop | ir.For) and SEEN in definitions(op)
-            for op in operations(cast(ir.Secrets, process.secrets).step)
-        )
+        self._machine, self._live = Machine(runtime, self._step.graph, solve_loop), self._step.live
+        self._ended: set[tuple[int, Value]] = set()
+        """The options that ended the game when they were last taken, each with its block."""
         self.states: list[tuple[int, Frame]] = []
         self._numbers: dict[tuple[int, Frame], int] = {}
         self.choices: dict[int, Choice] = {}
@@ -147,30 +184,19 @@ class World:
         """The roots that both players know, by the observation that starts their step."""
         self.roots = self._roots() if aim else set()
 
-    def _compiled(self, read: Names) -> tuple[FlowGraph, Names]:
-        """The step, and the decks that it can hold as counts."""
-        step = (*observed_step(self.process, self.totals), processes.ending(self.process))
-        step, live = sliced_round(step, read | {ir.ENDING, SEEN}, refusals=True)
-        decks = frozenset(
-            deck for deck in live.intersection(drawn_decks(step)) - read if is_only_drawn(deck, step)
-        )
-        # Once the game is over, frames that differ only in what the aim does not read can merge.
-        forget = tuple(ir.Let(name, ir.Const(()), self.place) for name in sorted(live - read - {ir.ENDING}))
-        step = (*passes.optimised(step, live), branch(ir.Var(ir.ENDING), forget, (), self.place))
-        return FlowGraph(step, sorted(live), sorted(live), self.place), decks
-
     def _first_frames(self, run: Run) -> Pmf[Value]:
         process, place = run.process, self.place
 
         def routine() -> ir.Routine:
             held = (
-                ir.Apply("deck", (ir.Var(n),), place) if n in self._decks else ir.Var(n) for n in self._live
+                ir.Apply("deck", (ir.Var(n),), place) if n in self._step.decks else ir.Var(n)
+                for n in self._live
             )
             frame = ir.Return(listing(place, *held), place)
             body = (*starting(run), processes.ending(process), ir.Let(SEEN, ir.Const(()), place), frame)
             return ir.Routine(process.fixed, body, True, place)
 
-        start = self.runtime.compiled(("world start", process, run.origin, self._live, self._decks), routine)
+        start = self.runtime.compiled(("world start", run.origin, self._step), routine)
         return self.runtime.roller(start)(*processes.fixed(self.runtime, run).values())
 
     def values(self, number: int) -> dict[str, Value]:
@@ -191,22 +217,34 @@ class World:
         return [self._followed(site, frame, option) for option in options]
 
     def _followed(self, site: int, frame: Frame, option: Value) -> Move:
-        """A record of each roll of a loop keeps many frames apart, so it is kept only if the game may go on."""
-        follow = self._machine.follow
+        """A record keeps many frames apart, so a move that is likely to end the game is first tried without one."""
+        is_likely = self._step.records_a_loop or (
+            len(self.states) > _MANY_STATES and (site, option) in self._ended
+        )
         try:
-            if self._unrecorded:
-                slot = self._machine.blocks[site].live.index(SEEN)
-                exits = follow(site, (*frame[:slot], None, *frame[slot + 1 :]), ENDED, option)
-                finals = map(self._final, self._plain(exits[ENDED])) if exits.keys() == {ENDED} else [None]
-                if all(final is not None for final in finals):
-                    return self._move(exits)
-            return self._move(follow(site, frame, ENDED, option))
+            exits = is_likely and self._as_the_last(site, frame, option)
+            move = self._move(exits or self._machine.follow(site, frame, ENDED, option))
         except OverBudget as error:
-            if self._unrecorded:
+            if self._step.records_a_loop:
                 error.help = (
                     "players remember each roll of a loop; put it in a rule, and they see only its result"
                 )
             raise
+        (self._ended.discard if move.outcomes else self._ended.add)((site, option))
+        return move
+
+    def _as_the_last(self, site: int, frame: Frame, option: Value) -> Exits | None:
+        """None if the game may go on."""
+        graph, starts = self._step.last
+        if site not in starts:
+            return None
+        start, slots = starts[site]
+        machine = self.runtime.bound(graph, lambda: Machine(self.runtime, graph, solve_loop))
+        exits = machine.follow(start, tuple(frame[slot] for slot in slots), ENDED, option)
+        is_over = exits.keys() == {ENDED} and all(
+            self._final(last) is not None for last in self._plain(exits[ENDED])
+        )
+        return exits if is_over else None
 
     def _plain(self, frames: Pmf[Value]) -> dict[Frame, int]:
         if any(type(weight) is not int for weight in frames.weights.values()):
@@ -217,7 +255,7 @@ class World:
             raise Undecided
         return cast("dict[Frame, int]", frames.weights)
 
-    def _move(self, exits: dict[int, Pmf[Value]]) -> Move:
+    def _move(self, exits: Exits) -> Move:
         payoff, missed, outcomes = ZERO, ZERO, dict[tuple[int, tuple[Seen, Seen]], fmpq]()
         is_wait = self._aim and isinstance(self._aim.look, ir.Wait)
         for site, frames in exits.items():
