@@ -80,6 +80,57 @@ def raises(n: int) -> Any:
     return _Raises()(d(10).pool(n))
 
 
+class _Margin(MultisetEvaluator):
+    """The side that is ahead, and the face at which it got ahead; or once the other has shown a die, the gap."""
+
+    def initial_state(self, order: Any, *_: Any) -> Any:
+        if order != Order.Descending:
+            raise UnsupportedOrder
+        return 0, 0
+
+    def next_state(self, state: Any, order: Any, face: int, mine: int, theirs: int) -> Any:
+        side, value = state
+        if side == 0 and mine != theirs:
+            return 1 if mine > theirs else -1, face
+        if side and (theirs if side > 0 else mine):
+            return None, side * (value - face)
+        return state
+
+    def final_outcome(self, state: Any, *_: Any) -> Any:
+        return state[1]
+
+
+def margin(n: int) -> Any:
+    return _Margin()(d(10).pool(n), d(10).pool(n))
+
+
+class _Needed(_Raises):
+    def next_state(self, state: Any, order: Any, face: int, count: int) -> Any:
+        used, total = state
+        more = min(count, -((total - 40) // face))
+        return used + more, min(40, total + more * face)
+
+    def final_outcome(self, state: Any, *_: Any) -> Any:
+        return state[0] if state[1] == 40 else 0
+
+
+def needed(n: int) -> Any:
+    return _Needed()(d(10).pool(n))
+
+
+class _Ranks(MultisetEvaluator):
+    def next_state(self, state: Any, order: Any, face: int, count: int) -> Any:
+        (width, faces), size = state or (0, 0), min(count, 6)
+        return (width, faces + face) if size == width else max((width, faces), (size, face))
+
+    def final_outcome(self, state: Any, *_: Any) -> Any:
+        return state[1] + (100 * state[0] if state[0] > 1 else 0)
+
+
+def ranks(n: int) -> Any:
+    return _Ranks()(d(8).pool(n))
+
+
 def stress(n: int) -> Any:
     return d(6).pool(n).max_pair_drop("<=", d(6).pool(n), "high").size()
 

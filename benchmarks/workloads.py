@@ -46,6 +46,7 @@ def _pool(book: str, question: str, **inputs: int) -> Workload:
 
 _DICE = {"straight": 20, "best_set": 20, "cancel": 15, "pairs": 15, "top_two": 40, "third_best": 12}
 _DICE |= {"widest_set": 30, "criticals": 30, "unbeaten": 30, "middle": 40, "singles": 30, "raises": 20}
+_DICE |= {"margin": 10, "needed": 20, "ranks": 20}
 _REWORKED = {"stress": 15, "noir": 15, "outgunned": 14, "l5r": 20, "reroll": 40, "colours": 10}
 _REWORKED |= {"danger": 15, "shields": 10, "shared": 8, "willpower": 15, "sevens": 30, "aces": 6}
 _CARDS, _MIXED, _SYMBOLS = (f"examples/{name}.md" for name in ("cards", "mixed-pool", "symbol-dice"))
@@ -118,6 +119,7 @@ COMMANDS = {
     "carry --crystals 21 --days 400 --recovery 2": 10,
     "--book examples/liars-dice.md round --sides 6": 40,
     "--book examples/blackjack.md hand --decks 1 --up 10 --first 10 --second 6": 5,
+    "--book examples/blackjack.md hand --decks 8 --up 2 --first 1 --second 1": 40,
     **{f"--book examples/yahtzee.md turn --box {box}": 5 for box in _BOXES},
     ENDLESS: 20,
     "verify --no-cache": 15,
