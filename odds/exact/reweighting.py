@@ -26,8 +26,8 @@ from odds.limits import Meter
 
 Powers = tuple[int, ...]
 Tables = tuple[tuple[int, ...], ...]
-_WORTH_A_FORMULA = 4
-"""A formula is tried once plain runs have cost so many times the first of them, or the last try."""
+_WORTH_A_FORMULA = 2
+"""A formula is tried once plain runs have cost so many times the first of them. Each later try waits longer."""
 _SETTING_UP = 2000
 _MOST_HELD = 30_000
 
@@ -149,7 +149,7 @@ class Reweighter:
         try:
             outcomes = self._with_rest(arguments, base.spent + _SETTING_UP)
         except OverBudget:
-            base.next_try = (1 + _WORTH_A_FORMULA) * base.spent
+            base.next_try = (2 + _WORTH_A_FORMULA) * base.spent
         except (Undecided, *FAILURES):
             pass  # a plain run meets the same, and its observer hears of it
         else:

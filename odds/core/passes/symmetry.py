@@ -168,6 +168,8 @@ class _Views:
             self._visit(node)
 
     def _is_view(self, node: ir.Node, held: Names) -> bool:
+        if isinstance(node, ir.Var):  # the card itself tells every one from the others
+            return False
         if len(held) != 1 or not held <= self._cards or (isinstance(node, ir.Call) and node.routine.rolls):
             return False
         varies = any(name in self._varies or name[0] == "#" for name in uses(node) - held)
