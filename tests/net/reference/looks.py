@@ -80,7 +80,7 @@ class Run:
 
             return {self._from(mapped(self.start([]), changed)): 1}
         look = self._look(query, scope, reads_totals=query.kind != "rate")
-        if type(look) is Stop:
+        if type(look) is Stop and not query.steps:
             return {self._from({look: 1}) if query.kind == "from" else look: 1}
         match query.kind:
             case "from":
@@ -99,7 +99,9 @@ class Run:
 
             def after(steps):
                 is_count = type(steps) is int and steps >= 0
-                return look.after(steps) if is_count else {interpreter.stop("out-of-range", query.place): 1}
+                if not is_count:
+                    return {interpreter.stop("out-of-range", query.place): 1}
+                return {look: 1} if type(look) is Stop else look.after(steps)
 
             return then(interpreter.exact(query.steps, scope), after)
         return look.ever() if query.kind == "ever" else look.at_end()
