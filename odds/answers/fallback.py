@@ -12,7 +12,7 @@ from odds.answers.deepening import LeftOpen
 from odds.answers.distribution import Distribution
 from odds.answers.results import Result
 from odds.core import ir
-from odds.core.analysis import uses, walk_calls
+from odds.core.analysis import is_straight, walk_calls
 from odds.dice.bounds import ends
 from odds.dice.unbounded import Undecided
 from odds.errors import OddsError, OverBudget
@@ -153,7 +153,8 @@ class Fallback:
 
     def _foreseen(self, exact: Engine, query: Query, spent: int) -> Foreseen | None:
         """Builds the chain for bounds, which is far quicker, and judges the cost of fractions by its size."""
-        from odds.exact.processes import ProcessStepper, Slice, sliced_step
+        from odds.exact.processes import ProcessStepper
+        from odds.exact.scores import scored, totals_read
 
         limits, refusal = self._limits, Foreseen("this is too large for fractions")
         if self._bounded and (query.run, query.asked) in self._bounded.processes:
@@ -167,16 +168,15 @@ class Fallback:
         # With few states met, the work is in the rules themselves; with most explored, the end may be near.
         is_impatient = self._is_quick or (limits.hurried and query.steps is not None)
         is_nearly_done = 5 * explored > 4 * met and not is_impatient
-        has_few = met < _MANY_STATES and not self._is_quick
+        has_few = met < _MANY_STATES and not (self._is_quick or (limits.hurried and 0 < met == explored))
         if spent < limits.work // (4 if has_few else 10 if is_nearly_done else _TRIAL**2):
             return None
         for stepper in steppers if query.steps is None else ():
             stepper.explain(refusal)
         if refusal.is_endless:
             return refusal if limits.hurried else None
-        read = uses(query.look.subject).intersection(query.run.process.state_names)
         is_plain = not (query.run.origin or query.run.process.secrets) and isinstance(query.look, _FORESEEN)
-        if not is_plain or len(sliced_step(exact, query.run, Slice(read, read)).rewards) > 1:
+        if not is_plain or len(totals_read(scored(exact, query))) > 1:
             return None
         try:
             chain = self._chain(query)
@@ -199,7 +199,7 @@ class Fallback:
     def _chain(self, query: Query) -> Chain:
         for engine in self._engines():
             with suppress(Undecided):
-                return engine.queries.chain(query, engine.queries.wanted(query), patient=False)
+                return engine.queries.chain(query, patient=False)
         raise Undecided
 
 
@@ -220,4 +220,7 @@ def checked(result: Result | None, bounded: Engine | None) -> Result | None:
 
 
 def _has_a_chain(routine: ir.Routine) -> bool:
-    return any(isinstance(node, ir.Query | ir.Loop | ir.For) for node in walk_calls(*routine.body))
+    return any(
+        isinstance(node, ir.Query | ir.Loop) or (isinstance(node, ir.For) and not is_straight(node))
+        for node in walk_calls(*routine.body)
+    )

@@ -32,6 +32,7 @@ from odds.exact.induced_chain import (
 )
 from odds.exact.reasons import cited
 from odds.exact.runtime import Query, Run, Runtime, remembered
+from odds.exact.scores import scored, totals_read
 from odds.language.values import Rational, Record, Value
 
 _FEW_STATES = 5000
@@ -145,7 +146,7 @@ class Queries:
         return why_not(self.runtime, query)
 
     def after(self, query: Query) -> Pmf[Value]:
-        runtime = self.runtime
+        runtime, query = self.runtime, self._with_one_total(query)
         steps, is_ever = count_of_steps(runtime, query), isinstance(query.look, ir.Ever)
 
         def seen(chain: InducedChain) -> Pmf[Value]:
@@ -161,7 +162,11 @@ class Queries:
                     return seen(chain)
         return seen(InducedChain(runtime, query, vanishing=True))
 
+    def _with_one_total(self, query: Query) -> Query:
+        return scored(self.runtime, query) if len(totals_read(query)) > 1 else query
+
     def at_end(self, query: Query) -> Pmf[Value]:
+        query = self._with_one_total(query) if query.look.mean else query
         chain, look = (
             InducedChain(self.runtime, query, Wanted(states_read(query)), vanishing=True),
             query.look,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from math import ldexp
 from typing import cast
@@ -13,13 +13,15 @@ import numpy as np
 
 from odds.chains.waits import POINTS, QUANTILES, Curve
 from odds.core import ir
+from odds.core.analysis import uses
 from odds.dice.bounds import Bounds, Figure, between, ends
 from odds.dice.pmf import Pmf, certain
 from odds.dice.unbounded import Tail, Undecided, seal, tail_of
 from odds.errors import OverBudget
 from odds.exact.runtime import FAILURES, Runtime
+from odds.exact.scores import is_additive
 from odds.frontier.chain import Chain, means
-from odds.frontier.columns import ROUNDING, Array
+from odds.frontier.columns import ROUNDING, Array, Index
 from odds.frontier.iteration import Equations, Interval
 from odds.frontier.pushing import Pusher, Spread, gathered, merged_if_many
 from odds.frontier.totals import TotalPusher
@@ -75,15 +77,16 @@ class Arrival:
         )
 
     def mean_of_subject(self) -> Figure:
-        """At the targets, which are sure to be reached. The subject is the reward itself, if there is one."""
+        """At the targets, which are sure to be reached. The subject only adds to the reward, if there is one."""
         chain = self.chain
+        finals = chain.weighed(final_means(chain, self.targets))
         if not chain.reward:
-            return self._mean(chain.weighed(final_means(chain, self.targets)), None)
+            return self._mean(finals, None)
         first = chain.weighed(
             Interval(*(side.take(chain.first_gains) for side in means(chain.amounts))), chain.start.states
         )
         opening = chain.start._replace(states=np.arange(len(chain.start.states))).mean(first)
-        return self._mean(None, chain.gains()) + opening / chain.likelihood
+        return self._mean(finals, chain.gains()) + opening / chain.likelihood
 
     def _mean(self, finals: Interval | None, gains: Interval | None) -> Figure:
         chain, nothing = self.chain, np.zeros(self.chain.graph.size)
@@ -128,10 +131,14 @@ class Arrival:
 
     def subject(self) -> Pmf[Value]:
         """At the targets, which are sure to be reached."""
-        if not (self.chain.reward and isinstance(self.chain.query.look.subject, ir.Var)):
-            return observed(self.chain, self.arrivals())
-        low, high = (end * 2**BITS for end in ends(self.mean_of_subject()))
-        return totals(self.arrivals(), lambda listed, left: ((low - listed) / left, (high - listed) / left))
+        chain = self.chain
+        if not (chain.reward and is_additive(chain.query.look.subject)):
+            return observed(chain, self.arrivals(), partial(_range, chain, None))
+        listed = observed(chain, self.arrivals(), lambda: Tail(None))
+        weights = cast("dict[Rational, int]", listed.parts[0])
+        left, known = 2**BITS - sum(weights.values()), sum(value * w for value, w in weights.items())
+        low, high = ((end * 2**BITS - known) / left for end in ends(self.mean_of_subject()))
+        return Pmf({**listed.parts[0], Tail(None, narrowed=(low, high)): left}, 2**BITS)
 
     def arrivals(self) -> Spread:
         """Where it arrives. Without a reward, that has every target, however unlikely."""
@@ -174,29 +181,21 @@ def after(chain: Chain, steps: int) -> Pmf[Value]:
             break
     found = gathered([*parts, going])
     found = _weighed(chain, found.where(chain.alive[found.states]))
-    if not (span and is_the_total):
-        return observed(chain, found, span)
-    return certain(span[0]) if span[0] == span[1] else totals(found, lambda listed, left: span, excess)
+    if span and is_the_total and span[0] == span[1]:
+        return certain(span[0])
+    return observed(chain, found, partial(_range, chain, span), excess)
 
 
-def totals(
-    found: Spread, rest: Callable[[int, int], tuple[Rational, Rational]], excess: float = 0
-) -> Pmf[Value]:
-    """Of the reward. `rest` bounds the mean of what is left over, given the sum of the others and its weight."""
-    sums = found.chances.sum(0) * (1 - (len(found.states) + 2) * ROUNDING) - excess
-    weights = {
-        total: weight
-        for total, chance in enumerate(sums, found.least)
-        if (weight := int(ldexp(chance, BITS))) > 0
-    }
-    left, listed = 2**BITS - sum(weights.values()), sum(total * weight for total, weight in weights.items())
-    return Pmf(dict([*weights.items(), (Tail(None, narrowed=rest(listed, left)), left)]), 2**BITS)
-
-
-def observed(chain: Chain, found: Spread, span: tuple[int, int] | None = None) -> Pmf[Value]:
-    """Of the subject. Where totals have been dropped, a number needs their `span`, to bound its own."""
+def observed(chain: Chain, found: Spread, rest: Callable[[], Tail], excess: float = 0) -> Pmf[Value]:
+    """Of the subject. If it is a number, `rest` stands for the totals that were dropped."""
     if not chain.reward:
         return listing(chain.runtime, *chain.steps.seen(chain.frames(found.states)), found.chances[:, 0])
+    if isinstance(chain.query.look.subject, ir.Var):
+        sums = np.maximum(found.chances.sum(0) * (1 - (len(found.states) + 2) * ROUNDING) - excess, 0)
+        totals: list[Value] = list(range(found.least, found.least + len(sums)))
+        return listing(chain.runtime, np.arange(len(sums)), totals, sums, rest())
+    found = _by_view(chain, found)
+    chain.graph.meter.limits.enforce("moves", 10 * found.chances.size, "with its total, this has")
     rows, columns = np.nonzero(found.chances)
     frames, amounts = (
         chain.frames(found.states[rows]),
@@ -204,14 +203,26 @@ def observed(chain: Chain, found: Spread, span: tuple[int, int] | None = None) -
     )
     frames[chain.reward] = chain.scope.dictionaries[chain.reward].encoded(amounts)[columns]
     codes, values = chain.steps.seen(frames)
-    rest = _range(chain, span) if any(map(is_rational, values)) else Tail(None)
-    return listing(chain.runtime, codes, values, found.chances[rows, columns], rest)
+    tail = rest() if any(map(is_rational, values)) else Tail(None)
+    return listing(chain.runtime, codes, values, found.chances[rows, columns], tail)
+
+
+def _by_view(chain: Chain, found: Spread) -> Spread:
+    """One state stands for all in which the subject reads the same."""
+    frames = chain.frames(found.states)
+    read = [frames[name] for name in sorted(uses(chain.query.look.subject) & frames.keys())]
+    views, firsts = Index(len(read)).numbered(read, len(found.states))
+    chances = np.zeros((len(firsts), found.chances.shape[1]))
+    np.add.at(chances, views, found.chances)
+    return Spread(found.states[firsts], chances * (1 - (len(views) + 2) * ROUNDING), found.least)
 
 
 def _range(chain: Chain, span: tuple[int, int] | None) -> Tail:
     """Some number whose mean is within the range of the subject, in any state and with any total in the span."""
     if not (span and chain.reward):
         raise Unpackable
+    if isinstance(chain.query.look.subject, ir.Var):
+        return Tail(None, narrowed=span)
     frames = chain.frames(np.flatnonzero(chain.between))
     frames[chain.reward][:] = chain.scope.dictionaries[chain.reward].code(Tail(*span).drawn())
     try:

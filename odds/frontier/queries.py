@@ -23,6 +23,7 @@ from odds.exact.decisions import answered
 from odds.exact.induced_chain import PLAIN, SolvedGame, Wanted, count_of_steps, states_read
 from odds.exact.processes import Slice
 from odds.exact.runtime import Frame, Query, Run, Runtime, remembered
+from odds.exact.scores import SCORE, is_additive, scored
 from odds.frontier import figures, long_run
 from odds.frontier.building import Thin
 from odds.frontier.chain import Chain
@@ -49,9 +50,7 @@ class BoundedQueries(queries.Queries):
     def game(self, aim: Query) -> SolvedGame | BoundedGame:
         if self.exact and (solved := self.exact.processes.get(("solved", aim))):
             return cast(SolvedGame, solved)
-        return remembered(
-            self.runtime.processes, ("solved", aim), lambda: BoundedGame(self.chain(aim, self.wanted(aim)))
-        )
+        return remembered(self.runtime.processes, ("solved", aim), lambda: BoundedGame(self.chain(aim)))
 
     def arrival(self, query: Query) -> Arrival:
         chain = self.chain(query, PLAIN)
@@ -78,15 +77,15 @@ class BoundedQueries(queries.Queries):
     def _with_total(self, query: Query, find: Callable[[Chain], Pmf[Value]]) -> Pmf[Value]:
         """It is a reward if it can be, and else part of the state."""
         try:
-            return find(self.chain(query, self.wanted(query)))
+            return find(self.chain(query))
         except figures.Unpackable:
             return find(self.chain(query, PLAIN))
 
     def long_run(self, query: Query) -> Pmf[Value]:
-        return long_run.shares(self.chain(query, self.wanted(query)))
+        return long_run.shares(self.chain(query))
 
     def rate(self, query: Query) -> Figure:
-        return long_run.rate(self.chain(query, self.wanted(query)))
+        return long_run.rate(self.chain(query))
 
     def reachable(self, query: Query, stretch: int) -> list[Value]:
         chain = self.chain(query, Wanted(free=True, stretch=stretch))
@@ -114,24 +113,28 @@ class BoundedQueries(queries.Queries):
                 return found
         raise self.unheld
 
-    def wanted(self, query: Query) -> Wanted:
-        """At most one state is a reward, and for a mean only if it is the whole subject."""
+    def _wanted(self, query: Query) -> Wanted:
+        """At most one state is a reward, and for a mean only if the subject just adds to it."""
         look, free = query.look, bool(query.look.aim) or isinstance(query.look, ir.Highest | ir.Lowest)
         if isinstance(look, ir.Rate):
             return Wanted(states_read(query))
         if not isinstance(look, ir.After | ir.AtEnd):
             return Wanted(free=free)
         read = states_read(query)
-        may_earn = read & query.run.process.totals if look.aim else read
-        if (look.mean or look.aim) and not isinstance(look.subject, ir.Var):
+        may_earn = read & {SCORE} or (read & query.run.process.totals if look.aim else read)
+        if (look.mean or look.aim) and not is_additive(look.subject):
             may_earn = NONE
         return Wanted(
             frozenset(processes.sliced_step(self.runtime, query.run, Slice(read, may_earn)).rewards[:1]),
             free=free,
         )
 
-    def chain(self, query: Query, wanted: Wanted, patient: bool = True) -> Chain:
+    def chain(self, query: Query, wanted: Wanted | None = None, patient: bool = True) -> Chain:
         """Only the latest is kept."""
+        query = scored(self.runtime, query)
+        wanted = wanted or self._wanted(query)
+        if query.run.aim and not wanted.free:
+            self.game(query.run.aim)  # while the chain that it needs may still be kept
         key, known = (query.run, query.about, seeks_a_goal(query), wanted), self.runtime.processes
         if (kept := cast("tuple[object, Chain] | None", known.get(Chain))) and kept[0] == key:
             kept[1].query = query
@@ -147,9 +150,7 @@ class BoundedQueries(queries.Queries):
                 meter.limits = replace(limits, moves=min(limits.moves, _MOVES_A_STATE * limits.states))
             chain = Chain(self._steps(query, wanted), patient and not endless)
         except OverBudget as error:
-            if endless or not isinstance(
-                error, Thin
-            ):  # so that it is not built again, only to be refused again
+            if endless or not isinstance(error, Thin):  # or it would be built again, only to be refused
                 known[OverBudget, key] = endless or error
             raise (endless or error).with_traceback(None) from None
         finally:

@@ -46,7 +46,7 @@ class Steps:
 
         def flow() -> Flow:
             dictionaries = runtime.bound(
-                (Dictionary, process), lambda: defaultdict[str, Dictionary](Dictionary)
+                (Dictionary, process.declared), lambda: defaultdict[str, Dictionary](Dictionary)
             )
             block = (*passes.optimised(step, live, seen, but="outlining"), *verdict)
             return Flow(Scope(runtime, constants, dictionaries), block, live, live)

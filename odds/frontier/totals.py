@@ -69,25 +69,31 @@ class TotalPusher(Pusher):
             going = self.moved(going)
 
     def moved(self, going: Spread) -> Spread:
-        firsts, counts, parts = self._firsts[going.states], self._counts[going.states], []
+        if not len((going := _trimmed(going)).states):
+            return going
+        firsts, counts, parts = self._firsts[going.states], self._counts[going.states], list[Spread]()
         size, at_once = int(counts.sum()), 80 * _AT_ONCE
         self._graph.meter.spend(
             CALL_STEPS + size // _MOVES_A_STEP + size * going.chances.shape[1] // _TERMS_A_STEP
         )
-        if not size:
-            return going
         ends = np.searchsorted(np.cumsum(counts), np.arange(at_once, size, at_once))
         cuts = sorted({0, *ends.tolist(), len(counts)})
         for some in map(slice, cuts, cuts[1:]):
             owners, moves = spread(firsts[some], counts[some])
             keys = np.sort(self._targets[moves].astype(np.int64) << 32 | np.arange(len(moves)))
             order, targets = keys & 2**32 - 1, keys >> 32  # quicker than argsort
-            parts.append(
-                self._shifted(
-                    going._replace(chances=going.chances[some]), owners[order], moves[order], targets
-                )
-            )
-        return _trimmed(gathered(parts))
+            theirs, stops = going._replace(chances=going.chances[some]), self._stopped[targets]
+            # A prize at the end would widen the rows of all that go on.
+            for kept in (stops, ~stops) if self._has_a_prize and stops.any() and not stops.all() else [...]:
+                parts.append(self._shifted(theirs, owners[order[kept]], moves[order[kept]], targets[kept]))
+            held = sum(len(part.states) for part in parts) * max(part.chances.shape[1] for part in parts)
+            self._graph.meter.limits.enforce("moves", 3 * held, "with its total, this has")
+        return gathered(parts)
+
+    @cached_property
+    def _has_a_prize(self) -> bool:
+        sizes = abs(self._gains)
+        return bool(sizes.max(initial=0) > 2 * sizes[~self._stopped[self._targets]].max(initial=0))
 
     def _shifted(self, going: Spread, owners: Array, moves: Array, targets: Array) -> Spread:
         """The moves are in order of their targets. Each shifts a whole row by its gain."""

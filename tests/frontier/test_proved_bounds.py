@@ -152,6 +152,31 @@ def test_a_sum_of_a_total_and_a_state_has_a_mean():
     held(process("state place = 2; total gold", step, "no", "show a = run.gold + 2 * run.place after 9"))
 
 
+def test_a_sum_of_totals_is_one_total():
+    states, step = "state tool = 3; total ore; total gems", "ore += d3; if d4 == 1: gems += 1; tool -= d2 - 1"
+    score = "run.ore + 5 * run.gems - 2 * run.tool"
+    shows = f"show a = mean({score} at end)", f"show b = {score} after 2", f"show c = {score} > 9 after 4"
+    book = process(states, step, "tool == 0", *shows, f"show d = {score} at end")
+    answer = book.ask("ask", only=["a", "b"])
+    assert answer["a"].figure == 6 * Fraction(13, 4)
+    assert answer["b"].mean == 2 * Fraction(13, 4) - 4
+    held(book, only=["a", "b", "c"])
+    with switched([*switches()[0], BOUNDS]):
+        low, high = ends(book.ask("ask", only="d")["d"].figure)
+    assert low < Fraction(39, 2) < high
+
+
+def test_best_play_for_a_sum_of_totals():
+    step = "choose job in dig | sift; if job is dig: ore += d6; else: gems += d2 - 1; tool -= d2 - 1"
+    figure = "mean(run.ore + 8 * run.gems at end)"
+    shows = f"aim for greatest {figure}", f"show a = {figure}", "show b = mean(run.ore at end)"
+    book = process("state tool = 3; total ore; total gems", step, "tool == 0", *shows)
+    answer = book.ask("ask", limits=odds.Limits(states=2000))
+    for name, truth in (("a", 24), ("b", 0)):
+        low, high = ends(answer[name].figure)
+        assert low <= truth <= high < low + WIDTH * 24
+
+
 def test_a_list_changed_at_one_position():
     step = "which = d3; horses = [horses[i] + (d if i == which else 0) for i in 1..3]; d = d2"
     shows = "show a = ever run.horses[1] > 3", "show b = run.horses[2] at end"
