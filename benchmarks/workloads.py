@@ -117,6 +117,7 @@ COMMANDS = {
     "--book benchmarks/volley.md shoot --shots 100 --models 30 --json": 10,
     "--book benchmarks/party.md fight --only win": 100,
     "carry --crystals 21 --days 400 --recovery 2": 10,
+    "carry --crystals 253 --dark 71 --days 348 --recovery 3 --threshold 195": 10,
     "--book examples/liars-dice.md round --sides 6": 40,
     "--book examples/blackjack.md hand --decks 1 --up 10 --first 10 --second 6": 5,
     "--book examples/blackjack.md hand --decks 8 --up 2 --first 1 --second 1": 40,
