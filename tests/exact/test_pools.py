@@ -33,6 +33,9 @@ def tiebreak(a, b):
 
 RULES = {
     "tiebreak(a, b)": tiebreak,
+    "[a[i] - b[i] for i in 1..3 where a[i] != b[i]][1] if highest(3, a) != b else 0": lambda a, b: next(
+        (x - y for x, y in zip(a, b, strict=False) if x != y), 0
+    ),
     "needed(a)": lambda a, b: next((n for n in range(1, 5) if sum(a[:n]) >= 9), -sum(a)),
     "sum(a) if b[1] == 3 else max(sets(a)) if a[2] <= b[2] else a[4]": lambda a, b: (
         sum(a) if b[0] == 3 else max(Counter(a).values()) if a[1] <= b[1] else a[3]

@@ -49,6 +49,8 @@ class Node:
 
 
 Sym: TypeAlias = "Node | Value"
+Alternatives = list[tuple[Sym, Sym]]
+"""Truths of which no two hold together, each with a value."""
 Linear = tuple[Rational, dict[Node, Rational]]
 
 
@@ -68,6 +70,12 @@ class Dataflow:
         self._present: dict[Node, Sym] = {}
         self.as_number: dict[Node, Callable[[], Sym]] = {}
         """For some truths, a sum that is 1 where they hold and 0 elsewhere."""
+        self.alternatives: dict[Node, Alternatives] = {}
+        """For a node that merges the values of several paths, those paths."""
+
+    def merged(self, value: Sym, paths: Alternatives) -> None:
+        if isinstance(value, Node) and all(other is not value for _, other in paths):
+            self.alternatives.setdefault(value, paths)
 
     def node(self, op: str, operands: tuple[Sym, ...], detail: object, kind: int) -> Node:
         key = op, detail, operands, tuple(map(type, operands))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import chain, combinations_with_replacement, groupby, pairwise, repeat
+from itertools import accumulate, chain, combinations_with_replacement, groupby, pairwise, repeat
 from math import inf
 from operator import itemgetter
 from typing import Literal, cast
@@ -276,7 +276,10 @@ class Multisets(Dataflow):
                 _item, (self._best(bag, most), place), OTHER if is_truth(bag.entries[0][0]) else kind
             )
         entries = bag.read(most or inf, bag.size - most + 1 if most and type(bag.size) is int else inf)
-        reaches = [self.compare(">=", so_far, place) for so_far in self._running(entries)]
+        if most == 1 and all(is_truth(times) for _, times in entries):  # as truths they are settled sooner
+            reaches = list(accumulate((times for _, times in entries), self.either))
+        else:
+            reaches = [self.compare(">=", so_far, place) for so_far in self._running(entries)]
         if type(top := entries[0][0]) is Open:
             lowered = Bag([(_least(top), entries[0][1]), *entries[1:]], bag.order, bag.size)
             return self.plus(self.at(lowered, place), self._excess(reaches[0]))
@@ -289,6 +292,10 @@ class Multisets(Dataflow):
         found = entries[0][0]
         for (item, _), before in zip(entries[1:], reaches, strict=False):
             found = self.pick(before, found, item)
+        steps = zip(entries, pairwise([False, *reaches[:-1], True]), strict=True)
+        self.merged(
+            found, [(self.both(self.negated(before), now), item) for (item, _), (before, now) in steps]
+        )
         return found
 
     def pick(self, test: Sym, then: Sym, otherwise: Sym) -> Sym:

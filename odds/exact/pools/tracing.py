@@ -13,15 +13,13 @@ from odds.core.analysis import Names, rolls, uses
 from odds.dice.unbounded import Undecided
 from odds.errors import Place
 from odds.exact.pools.applying import Applier, SureFault
-from odds.exact.pools.dataflow import WHOLE, Node, Sym, Untraceable, kind_of
+from odds.exact.pools.dataflow import WHOLE, Alternatives, Node, Sym, Untraceable, kind_of
 from odds.exact.pools.multisets import Bag, Entry, is_truth
 from odds.exact.pools.positions import by_faces
 from odds.exact.runtime import Runtime
 from odds.language.values import Value
 
 Env = dict[str, Sym]
-Alternatives = list[tuple[Sym, Sym]]
-"""Truths of which no two hold together, each with a value."""
 _YES = ir.Const(True)
 
 
@@ -42,8 +40,6 @@ class Trace(Applier, ABC):
         super().__init__(runtime)
         self._given: Alternatives = []
         """What the routine at hand has returned so far."""
-        self.alternatives: dict[Node, Alternatives] = {}
-        """For a node that merges the values of several paths, those paths."""
         self.unrolling: list[ir.Loop] = []
 
     def outputs(self, op: ir.Reveal, env: Env) -> list[Sym]:
@@ -126,12 +122,11 @@ class Trace(Applier, ABC):
             value = self.either_value(truth, other, value)
         values = [other for _, other in paths]
         if (
-            isinstance(value, Node)
-            and all(other is not value for other in values)
+            type(value) is Node
             and Bag not in map(type, values)
+            and (is_result or not self._share_a_term(values))
         ):
-            if is_result or not self._share_a_term(values):
-                self.alternatives.setdefault(value, paths)
+            self.merged(value, paths)
         return value
 
     def _share_a_term(self, values: list[Sym]) -> bool:
