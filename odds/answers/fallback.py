@@ -191,7 +191,7 @@ class Fallback:
         refusal.is_sure = (
             states > limits.states or _STATE_STEPS * states + _MOVE_STEPS * chain.graph.moves > limits.work
         )
-        carrying = cast(int, query.steps or 0) * chain.graph.moves // 4
+        carrying = cast(int, query.steps or 0) * chain.graph.moves // (1 if chain.reward else 4)
         patience = limits.work // (_TRIAL if self._is_quick else 5)
         is_slow = limits.hurried and max(2 * spent, projected, carrying) > patience
         return refusal if refusal.is_sure or is_slow or projected > 2 * limits.work else None

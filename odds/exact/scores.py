@@ -8,8 +8,7 @@ from functools import partial, reduce
 from typing import cast
 
 from odds.core import ir
-from odds.core.analysis import Names, only_earned, rebuilt, uses, walk
-from odds.exact.processes import rewritten
+from odds.core.analysis import Names, only_earned, rebuilt, rewritten, uses, walk
 from odds.exact.runtime import Query, Runtime
 from odds.language.values import Rational, Value, is_rational
 
