@@ -31,6 +31,7 @@ _USES = [
     "spun(gift)",
     "happens(«1¦gift¦(gift - 1)¦(3 - gift)» / «gift¦(gift + 1)¦(gift - 3)¦(4 - gift)»«¦ + 1/2¦ - 1»)",
     "lined_up(gift)",
+    "per_turn(gift)",
 ]
 _WORKED = [
     "hoard[top]",
@@ -52,6 +53,11 @@ _DECLARED = {
     "        at = «1¦max(1, n)¦d2¦d(count(men))¦min(k for k in 1..count(men) where men[k] > 0)»\n"
     "        men[at] = max(0, men[at] - «1¦(d2 - 1)»)\n    until «all¦all¦any»(man == 0 for man in men)\n"
     "rule lined_up(n):\n    run = row(n)\n    «mean(wait until run.ended)¦chance(ever run.ended)»",
+    "per_turn": "process tally(n):\n    state left = «n¦n + 1¦2»\n    total score\n    each turn:\n"
+    "        left -= «1¦d2»\n        score += «1¦1¦n¦(n - 1)¦d2 - 1¦1/2»\n    until left <= 0\n"
+    "rule per_turn(n):\n    first = tally(n)\n"
+    "    run = «tally(n)¦first with {left: 3 - n}¦first from when first.left <= 1»\n"
+    "    mean(«6 / run.score¦6 / (run.score - 2)¦6 / (run.left + 1)¦[1, 2, 3, 4][run.score]» «at end¦at end¦after n»)",
     "graded": "rule graded(n):\n    cases:\n        n «<¦<=» 1: 0\n        n «>=¦>» 1: 1",
     "hoard": "outcomes shelves = top | bottom\ninput hoard: 0..3 = «0¦1» for each shelf in shelves",
     "margin": "setting margin: «0¦1»..3 = «1¦2»",

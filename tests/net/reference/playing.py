@@ -8,7 +8,7 @@ from dataclasses import replace
 from odds.language import syntax as s
 
 from . import chains
-from .values import NO_VALUE, Bounds, Deciding, Record, Scope, Stop, TooBig, certain, mapped, stops_in
+from .values import NO_VALUE, Bounds, Deciding, Record, Scope, Stop, TooBig, certain, mapped, stops_in, tidy
 
 
 class Playing:
@@ -76,7 +76,9 @@ class Playing:
         def arrival(end):
             to, gains = end
             spoilt = stops_in([gains[name] for name in kept])
-            return spoilt[0] if spoilt else (to, Scope({name: kept[name] + gains[name] for name in kept}))
+            return (
+                spoilt[0] if spoilt else (to, Scope({name: tidy(kept[name] + gains[name]) for name in kept}))
+            )
 
         return {option: mapped(move, arrival) for option, move in self.moves(at).items()}
 
