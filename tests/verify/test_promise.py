@@ -134,3 +134,40 @@ def test_the_fault_is_found_where_the_engine_raises_it(sample):
     # The solver does not know when an opponent can stall, and so leaves that open.
     assert {found.check for found in errors} >= {"unknown" if "opponent" in sample[0] else raised.value.check}
     assert all(found.witness.get("n", 777) == 777 for found in errors)
+
+
+@pytest.mark.parametrize(("far", "errors"), [(41, {"out-of-range"}), (0, set()), (10**6, {"unknown"})])
+def test_the_far_end_of_a_total_is_never_taken_to_be_checked(far, errors):
+    book = book_from(f"""
+        process waiting:
+            state done = no
+            total tries
+            each turn:
+                tries += 1
+                done = d2 == 1
+            until done
+        question ask:
+            run = waiting()
+            show it = mean(1 / (run.tries - {far}) at end)""")
+    assert {found.check for found in verify.check(book).findings if found.severity == "error"} == errors
+
+
+def test_a_hidden_game_that_cannot_be_gone_on_from_is_no_pass():
+    book = book_from("""
+        process guessing:
+            state card = d3, hidden from player
+            state won = no
+            state done = no
+            each turn:
+                choose guess in 1..3
+                won = guess == card
+                done = yes
+            until done
+        question ask:
+            game = guessing()
+            aim for greatest chance(ever game.won)
+            later = game from when game.card == 2
+            show it = ever later.won""")
+    with pytest.raises(odds.RulebookError, match="cannot go on from"):
+        book.ask("ask")
+    assert any("cannot go on from" in found.message for found in verify.check(book).findings)

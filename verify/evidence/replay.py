@@ -67,10 +67,12 @@ class Starts(Lenient):
         self._runs.append(run)
 
     def asked(self, query: Query, solve: Callable[[], Pmf[Value]]) -> Pmf[Value]:
-        if query.look.aim:
-            self.aims += [] if query in self.aims else [query]
-            return solve()
-        raise Refused("")
+        if not (query.look.aim or isinstance(query.look, ir.FromWhen | ir.With)):
+            raise Refused("")
+        runs = solve()  # which only makes a new run
+        aims = (run.aim for run in runs.weights if isinstance(run, Run) and run.aim)
+        self.aims = list(dict.fromkeys([*self.aims, *aims]))
+        return runs
 
     def stopped(self, error: Stop) -> None:
         """Faults have obligations of their own."""
@@ -108,6 +110,6 @@ class Replay:
             engine.forget_processes()
             with suppress(Undecided):
                 result = work(engine)
-                if not engine.undecided or enough(result):
+                if not (engine.undecided or engine.whole.undecided) or enough(result):
                     return result
         raise Incomplete

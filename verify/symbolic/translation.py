@@ -208,9 +208,20 @@ class Translation(Execution):
             if self.unrolling <= ROUGH and cycle.covers(self.prover, start, begins):
                 return replace(run, start=start, begins=begins)
             return replace(self._run(process, start, begins), aimed=run.aimed)
-        totals: Env = {name: t.variable("real") for name in sorted(process.totals)}
+        gains = {name: v.as_number(cycle.after.get(name, 0)) for name in sorted(process.totals)}
+        totals, faults = {name: _any_total(gain) for name, gain in gains.items()}, dict(self.faults)
         with self.aside(cycle.invariant):
             value = self._seen(goal, cycle.before | totals)
+        if isinstance(look, ir.AtEnd) and any(
+            when is not faults.get(site) for site, when in self.faults.items()
+        ):
+            # Only an end is looked at: the start, or where some round leads.
+            self.faults, later = faults, {name: totals[name] + gain for name, gain in gains.items()}
+            for way, state in ((run.begins, run.start), (cycle.again, cycle.after | later)):
+                with self.aside(way):
+                    if (is_end := way is not False and self.ended(process, state)) is not False:
+                        with self.under(is_end):
+                            self._seen(goal, state)
         if isinstance(look, ir.Wait | ir.Ever) and uses(look.subject).isdisjoint(totals):
             self.goals.setdefault(look.place, []).append(goal)
         if isinstance(look, ir.FromWhen):  # every state from there on is one of the same cycle
@@ -255,3 +266,9 @@ class Translation(Execution):
         run, cycle = goal.run, goal.run.cycle
         step_in = both(cycle.again, negated(self.met(goal, cycle.before)), self.met(goal, cycle.after))
         return both(goal.asked, either(both(run.begins, self.met(goal, run.start)), step_in))
+
+
+def _any_total(gain: t.Number) -> t.Number:
+    """What any number of rounds may add up to."""
+    low, high = t.bounds(gain)
+    return t.variable(t.sort_of(gain), 0 if low >= 0 else -inf, 0 if high <= 0 else inf)
