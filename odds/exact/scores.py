@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial, reduce
 from typing import cast
 
 from odds.core import ir
 from odds.core.analysis import Names, only_earned, rebuilt, rewritten, uses, walk
 from odds.exact.runtime import Query, Runtime
-from odds.language.values import Rational, Value, is_rational
+from odds.language.values import Rational, Value, is_rational, whole
 
 SCORE = "#score"
 Weights = tuple[tuple[str, Rational], ...]
@@ -73,9 +74,11 @@ def _summands(
             yield from _summands(first, weight, known)
             yield from _summands(second, weight if sign == "+" else -weight, known)
         case ir.Apply(operator="*", operands=(first, second)) if is_rational(factor := value(first)):
-            yield from _summands(second, weight * factor, known)
+            yield from _summands(second, whole(weight * factor), known)
         case ir.Apply(operator="*", operands=(first, second)) if is_rational(factor := value(second)):
-            yield from _summands(first, weight * factor, known)
+            yield from _summands(first, whole(weight * factor), known)
+        case ir.Apply(operator="/", operands=(first, second)) if is_rational(by := value(second)) and by:
+            yield from _summands(first, whole(Fraction(weight) / by), known)
         case _:
             yield term, weight
 
