@@ -253,3 +253,14 @@ def test_a_fault_that_was_met_on_the_way_is_told_when_the_budget_is_spent():
             show turns = wait until game.ended""")
     report = verify.check(book, limits=odds.Limits(work=1_000_000, solver=1), explain=False)
     assert any("depend on how it is played" in finding.message for finding in report.findings)
+
+
+@pytest.mark.parametrize(("cap", "words"), [("min(20, {})", "probability 1"), ("{}", "always has a way out")])
+def test_a_loop_that_can_drift_away_is_not_said_to_be_sure_to_end(cap, words):
+    book = book_from(f"""
+        rule drift:
+            x = 1
+            while x > 0: x = {cap.format("x + (1 if d6 > 1 else -1)")}
+            x""")
+    (proof,) = (proof for proof in verify.check(book).proved if proof.check == "dead-end")
+    assert words in proof.message

@@ -23,6 +23,7 @@ from verify.ledger.context import REPLAY_SHARE, Context, proof, sentence
 from verify.ledger.obligation import AnyObligation, Decision
 from verify.ledger.search import evidence_at
 from verify.ledger.witnessed import Witnessed
+from verify.symbolic.paths import ROUGH
 from verify.symbolic.terms import Truth, either
 from verify.symbolic.translation import Translation
 
@@ -131,10 +132,16 @@ class Safe(Witnessed[Met]):
     def proofs(self, decision: Decision[Met]) -> Iterator[Proof]:
         if self.site in self._promises:
             words = self._promises[self.site] or f"`{self.place.text}` always has an entry"
+            if self.check == "dead-end" and not decision.how and self._roams():
+                words = "Going round again always has a way out"
             uses = "" if self._owner.name == self.declared.name else f"the uses in {self.declared.name}"
             over = ", ".join(filter(None, (uses, self.over(decision, in_force=not self.risk.stops))))
             listed = proof(self.check, self._owner, words, over, self.place)
             yield replace(listed, routine=not self._promises[self.site])
+
+    def _roams(self) -> bool:
+        translation = self.translation(ROUGH)
+        return translation is None or self.place in translation.roaming
 
     def unknown(self, decision: Decision[Met]) -> Finding:
         name, why = self.declared.name, f"the solver did not settle it, and {decision.fruitless('fault')}"

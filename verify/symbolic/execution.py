@@ -389,6 +389,8 @@ class Execution(Paths, ABC):
             self, env, carried, round_, lambda state: (False, [*invariants.comparisons(leaving(state))])
         )
         way_out, left, onward = ways_out[-1]
+        if self.prover.possible(cycle.again, cycle.is_far()):
+            self.roaming.add(loop.place)
         done, goal = both(cycle.inside, left), either(*leaving(cycle.before))
         stalls = ranking.stalls(self, cycle, cycle.again, done, cycle.again, goal)
         if self.prover.possible(plain := next(stalls)) and self.prover.possible(next(stalls)):

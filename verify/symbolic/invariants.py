@@ -20,6 +20,7 @@ from verify.symbolic.values import Env, Symbolic
 
 _MOST_WIDENINGS, _LIST_WIDENINGS = 40, 3
 _MOST_ATOMS, _MOST_PAIRS = 12, 60
+_FAR = 10**12
 
 
 class _TooNarrow(Exception):
@@ -97,6 +98,13 @@ class Cycle:
             for measure in _measures(self.before[name])
             if isinstance(measure, Expr)
         ]
+
+    def is_far(self) -> Truth:
+        """That the state is outside some finite set."""
+        if any(isinstance(self.before[name], v.Summary) for name in self.names):
+            return True
+        numbers = (variable for variable in self.first if variable.sort != "bool")
+        return either(*(number.sort == "real" or t.absolute(number) > _FAR for number in numbers))
 
     def quantities(self) -> list[Expr]:
         """The numbers among its measures, and then the sums of its lists and what those are made of."""

@@ -88,6 +88,8 @@ class Paths:
         """The dice that cannot be fixed at will, since a loop or a `given` may reject what they show."""
         self.deferred: list[Callable[[bool], None]] = []
         """Work that would make the invariants stronger, inner ones first. Each is told whether to go deep."""
+        self.roaming: set[Place] = set()
+        """The loops whose states may have no end, so that even with a way out they need not take it."""
         self.entries: dict[tuple[d.Table, Symbolic, str | None], Entry] = {}
         """What each table has given for each key."""
         self._sampling = False
