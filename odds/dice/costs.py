@@ -41,7 +41,9 @@ def weigh(frame: Sequence[Value], copies: int, meter: Meter) -> None:
     """Copying, hashing and adding are not metered one by one, so now and then a frame stands for many."""
     longest = max((size_of(value) for value in frame if not isinstance(value, tuple)), default=0)
     meter.limits.enforce("digits", longest * 3 // 10, "a number has grown to")
-    meter.spend(copies * (handling(tuple(frame)) + longest**2 // 2_000_000))
+    # Halves of halves have only 61 hashes among them, so a long fraction is compared with very many others.
+    comparing = longest // 8 if longest > _FREE_BITS and Fraction in map(type, frame) else 0
+    meter.spend(copies * (handling(tuple(frame)) + longest**2 // 2_000_000 + comparing))
 
 
 def handling(value: Value) -> int:
