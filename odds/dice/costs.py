@@ -41,14 +41,22 @@ def weigh(frame: Sequence[Value], copies: int, meter: Meter) -> None:
     """Copying, hashing and adding are not metered one by one, so now and then a frame stands for many."""
     longest = max((size_of(value) for value in frame if not isinstance(value, tuple)), default=0)
     meter.limits.enforce("digits", longest * 3 // 10, "a number has grown to")
-    # Halves of halves have only 61 hashes among them, so a long fraction is compared with very many others.
-    comparing = longest // 8 if longest > _FREE_BITS and Fraction in map(type, frame) else 0
-    meter.spend(copies * (handling(tuple(frame)) + longest**2 // 2_000_000 + comparing))
+    meter.spend(copies * (handling(tuple(frame)) + longest**2 // 2_000_000))
 
 
 def handling(value: Value) -> int:
     """Steps for making or handling a value, beyond those for a small one."""
-    return max(0, size_of(value) - _FREE_BITS) // (4 * _BYTES_A_STEP)
+    if (size := size_of(value)) <= _FREE_BITS:
+        return 0
+    # Halves of halves have only 61 hashes among them, so a long fraction is compared with very many others.
+    return (size - _FREE_BITS) // (4 * _BYTES_A_STEP) + _longest_fraction(value) // 4
+
+
+def _longest_fraction(value: Value) -> int:
+    if type(value) is Fraction:
+        return max(0, size_of(value) - _FREE_BITS)
+    items = value.values if type(value) is Record else value if type(value) is tuple else ()
+    return max(map(_longest_fraction, items), default=0)
 
 
 def size_of(value: Value) -> int:

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from odds.dice.costs import handling
 from odds.dice.unbounded import Sealed, Tail, Undecided, seal, unseal
 from odds.language.values import Value
 
@@ -49,7 +50,7 @@ class Dictionary:
             return self.code(seal(value, loosely=True))
         if code == len(self.values):
             self.values.append(value)
-            self.held += 10 + (len(value) // 2 if type(value) is tuple else 2)
+            self.held += 10 + (len(value) // 2 if type(value) is tuple else 2 + 10 * handling(value))
             self.has_open |= type(value) in (Sealed, Tail)
         return code
 
