@@ -8,6 +8,7 @@ from typing import cast
 
 from odds.core import ir
 from odds.core.analysis import NONE, Names, live_before, rebuilt, walk_calls
+from odds.core.expressions import listing
 from odds.core.slicing import can_refuse, sliced
 
 
@@ -52,5 +53,6 @@ def _as_routine(process: ir.Process) -> ir.Routine:
     seen += [part for ending in process.endings for part in (ending.test, ending.text)]
     seen += [ir.Call(claim, tuple(map(ir.Var, claim.parameters)), place) for claim in process.claims]
     whole = ir.Apply("list", cast("tuple[ir.Term, ...]", tuple(filter(None, (*seen, process.rate)))), place)
-    body = (*process.setup, *process.start, ir.Loop(process.step, whole, place), ir.Return(whole, place))
+    steps = ir.Let("#start", whole, place), ir.Loop(process.step, whole, place)
+    body = (*process.setup, *process.start, *steps, ir.Return(listing(place, ir.Var("#start"), whole), place))
     return ir.Routine(process.parameters, body, True, place)
