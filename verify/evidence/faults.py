@@ -106,13 +106,19 @@ class Audit:
     @cached_property
     def _slices(self) -> list[ir.Routine]:
         """What the engine runs to answer a question, less the results in which nothing can fail."""
-        program = self._subject.program
-        sites = {
-            routine: set(sites_in(program, nodes_behind(program, *routine.body)))
-            for routine in (*self._subject.slices, self._subject.routine)
+        subject, program = self._subject, self._subject.program
+
+        def sites_behind(*lines: ir.Op) -> set[Site]:
+            return set(sites_in(program, nodes_behind(program, *lines)))
+
+        sites = {routine: sites_behind(*routine.body) for routine in subject.slices}
+        # The whole routine is run only for the lines that no result needs, though a result may call the same rule.
+        needed = {
+            op.place for part in (subject.guard, *subject.slices) if part for op in operations(part.body)
         }
-        # The whole routine is run only for the lines that no result needs.
-        sites[self._subject.routine] -= {site for routine in self._subject.slices for site in sites[routine]}
+        spare = (op for op in operations(subject.routine.body) if op.place not in needed)
+        unmet = sites_behind(*subject.routine.body).difference(*sites.values())
+        sites[subject.routine] = unmet | sites_behind(*spare)
         return [routine for routine, own in sites.items() if (self._only in own if self._only else own)]
 
     @cached_property
