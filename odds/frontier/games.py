@@ -15,8 +15,9 @@ from odds.dice.unbounded import Undecided
 from odds.errors import Place
 from odds.exact.decisions import Decision
 from odds.exact.induced_chain import is_flipped, sign_of, stalling
+from odds.exact.runtime import Frame
 from odds.frontier.chain import Chain
-from odds.frontier.columns import ORIGIN, Array, Frames
+from odds.frontier.columns import ORIGIN, Array, Frames, started
 from odds.frontier.figures import final_means
 from odds.frontier.graph import earliest
 from odds.frontier.iteration import Equations, Interval
@@ -175,6 +176,12 @@ class BoundedGame:
             )
         name = cast(ir.Choose, self._chain.flow.sites[site].choose).binder.name
         return codes + 1, [None, *self._chain.scope.dictionaries[name].values]
+
+    def choice(self, place: Place, situation: Frame) -> Value:
+        """For one frame, where a pass has put the plan inside a rule or a pool."""
+        frames = started(self._chain.scope.encoded(dict(self.keys)[place], [situation]), 1)
+        codes, options = self.chosen(place, frames)
+        return options[int(codes[0])]
 
     def _choices(self, lost: bool) -> Array:
         hopeful = self._graph.reaching(self._targets) | self._is_flipped
