@@ -17,7 +17,7 @@ from odds.dice.unbounded import Undecided, unseal
 from odds.errors import Place
 from odds.exact.codegen import Module
 from odds.exact.processes import Keys
-from odds.exact.runtime import Frame, Runtime
+from odds.exact.runtime import Frame, OpenCall, Runtime
 from odds.frontier.columns import CHANCE, ORIGIN, Array, Dictionary, Frames, Growing, Index, selected, spread
 from odds.language.values import Value
 
@@ -146,7 +146,10 @@ def compiled(scope: Scope, op: ir.Op, writes: tuple[str, ...]) -> Table:
         roll = scope.runtime.roller(routine)
 
         def outcomes(arguments: Frame) -> Pmf[Value]:
-            pmf = roll(*arguments)
+            try:
+                pmf = roll(*arguments)
+            except OpenCall:  # or whatever rule asked for this chain would take the call for its own
+                raise Undecided from None
             if type(left := lost(pmf)) is not int or left:  # a chance is a symbol, or was left open
                 raise Undecided
             return pmf
