@@ -183,7 +183,7 @@ def _plan(result, truth, blur):
     for variables, name, option, matters in plan.choices:
         rows = [row for row in result.rows if row.choose == name]
         rows = [row for row in rows if all(_same(variables.get(k, v), v) for k, v in row.situation.items())]
-        if any(row.choice != option for row in rows) or (matters and not rows):
+        if any(row.choice != option for row in rows) or (matters and not rows and not result.unlisted):
             raise Disagreement(
                 "wrong plan", f"at {variables} it takes {[r.choice for r in rows]}, not {option}"
             )
