@@ -53,9 +53,11 @@ class Fallback:
         """As they are for a whole result. Part of its work may be given less."""
         self._is_large = False
         """Whether some result has been given by its bounds, for any inputs."""
+        self._has_planned = False
+        """Whether one followed a plan that bounds had found. Where plans tie, fractions might find another."""
 
     def forget(self) -> None:
-        self._bounded, self._unforeseen = None, set()
+        self._bounded, self._unforeseen, self._has_planned = None, set(), False
 
     def _engines(self) -> Iterator[BoundedEngine]:
         """The one in use, and then those that list open-ended rolls further. If none serves, it is the first again."""
@@ -103,6 +105,7 @@ class Fallback:
             engine.queries.endless, engine.queries.unheld = endless, None
             try:
                 found, self._is_large = work(engine), True
+                self._has_planned |= engine.queries.has_planned
                 return found
             except Undecided:
                 if not (why := engine.queries.unheld) or why is endless:
@@ -111,11 +114,11 @@ class Fallback:
                 why = error.with_traceback(None)
             finally:
                 engine.queries.endless = None
-            if isinstance(refusal, Foreseen) and not refusal.is_sure:
+            if isinstance(refusal, Foreseen) and not (refusal.is_sure or self._has_planned):
                 break
             why.place = why.place or refusal.place or routine.place
             raise endless or why
-        if isinstance(refusal, Foreseen):  # a guess, which must not be the last word
+        if isinstance(refusal, Foreseen) and not self._has_planned:  # a guess must not be the last word
             return work(None)
         raise refusal
 

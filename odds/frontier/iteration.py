@@ -90,7 +90,7 @@ class Equations:
         )
         """The size of the figure wanted, against which smaller values need not be settled; at first a guess."""
         low = self._first_guess()
-        least = 8 * graph.error
+        least, width = 8 * graph.error, np.inf
         margin = max(least, 1e-13 if graph.moves < _FEW_MOVES else 5e-10)
         while True:
             self._settle(low, -margin)
@@ -103,9 +103,11 @@ class Equations:
             wanted = WIDTH * 0.45 * max(abs(below), abs(above), _LEAST_SCALE if self.is_chance else 1)
             if above - below <= wanted or (margin == least and above - below <= WIDTH / 2):
                 return Interval(low, np.minimum(high, 1) if self.is_chance else high)
-            if margin == least:
+            # Levels are found by a sample of the moves. If one leads back after all, each pass comes nearer.
+            if margin == least and above - below > 0.99 * width:
                 raise OverBudget("this goes round too many times for its digits to be proved")
-            margin = max(least, margin * wanted / (above - below) / 2)
+            width = above - below
+            margin = max(least, margin * wanted / width / 2)
 
     def _first_guess(self) -> Array:
         """Below the value wherever a player can stall, since going round would keep a guess that is too high."""

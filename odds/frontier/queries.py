@@ -45,11 +45,13 @@ class BoundedQueries(queries.Queries):
     """The refusal of fractions, if the states seemed never to run out."""
     unheld: OverBudget | None = None
     """Why the result at hand was pushed forward without a chain, if it was."""
+    has_planned = False
     _collected = 0
 
     def game(self, aim: Query) -> SolvedGame | BoundedGame:
         if self.exact and (solved := self.exact.processes.get(("solved", aim))):
             return cast(SolvedGame, solved)
+        self.has_planned = True
         return remembered(self.runtime.processes, ("solved", aim), lambda: BoundedGame(self.chain(aim)))
 
     def arrival(self, query: Query) -> Arrival:

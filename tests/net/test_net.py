@@ -46,7 +46,7 @@ def test_random_rulebooks_agree_with_brute_force(first):
 @pytest.mark.parametrize("file", [one for one in KEPT if one.stem not in KNOWN], ids=lambda file: file.stem)
 def test_a_kept_rulebook_agrees_with_brute_force(file):
     text = file.read_text(encoding="utf-8")
-    tally = trial(text, True, [*switches()[1:3], [*switches()[0], BOUNDS]], work=400_000)
+    tally = trial(text, True, [*switches()[1:3], [*switches()[1], BOUNDS]], work=400_000)
     assert tally.keys() & {"equal", WITHIN}
     assert TOO_BIG not in tally
 
